@@ -1,0 +1,164 @@
+#include "common/cli.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "common/diag.h"
+
+enum { HELP_COLUMN = 28 };
+
+struct parser {
+    const struct cli *cli;
+    char **next;
+    void *settings;
+};
+
+static bool needs_value(const struct cli_option *option)
+{
+    return option->value_name && option->value_name[0] != '[';
+}
+
+static bool apply(struct parser *parser, const struct cli_option *option, const char *typed,
+                  const char *value)
+{
+    if (value && !option->value_name)
+        return fail("%s takes no value", typed);
+    if (!value && needs_value(option)) {
+        if (!*parser->next)
+            return fail("%s needs a value: %s %s", typed, typed, option->value_name);
+        value = *parser->next++;
+    }
+    return option->set((char *)parser->settings + option->offset, value, typed);
+}
+
+static bool parse_long(struct parser *parser, const char *word)
+{
+    size_t length = strcspn(word + 2, "=");
+    char typed[64];
+
+    snprintf(typed, sizeof typed, "%.*s", (int)MIN(length + 2, sizeof typed), word);
+    for (size_t i = 0; i < parser->cli->option_count; i++) {
+        const struct cli_option *option = &parser->cli->options[i];
+        if (option->name && strcmp(option->name, typed + 2) == 0)
+            return apply(parser, option, typed, word[2 + length] ? word + 3 + length : NULL);
+    }
+    return fail("unknown option %s; --help lists the options", typed);
+}
+
+static bool parse_letters(struct parser *parser, const char *word)
+{
+    for (const char *at = word + 1; *at; at++) {
+        const struct cli_option *option = NULL;
+        for (size_t i = 0; i < parser->cli->option_count && !option; i++)
+            if (parser->cli->options[i].letter == *at)
+                option = &parser->cli->options[i];
+        if (!option)
+            return fail("unknown option -%c; --help lists the options", *at);
+
+        char typed[] = {'-', *at, '\0'};
+        if (option->value_name)
+            return apply(parser, option, typed, at[1] ? at + 1 : NULL);
+        if (!apply(parser, option, typed, NULL))
+            return false;
+    }
+    return true;
+}
+
+bool cli_parse(const struct cli *cli, char **arguments, void *settings, cli_list *operands)
+{
+    struct parser parser = {cli, arguments, settings};
+    bool options_ended = false;
+
+    while (*parser.next) {
+        const char *word = *parser.next++;
+        if (options_ended || word[0] != '-' || word[1] == '\0') {
+            vec_push(operands, word);
+            options_ended |= cli->first_operand_ends_options;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (!(word[1] == '-' ? parse_long : parse_letters)(&parser, word)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int print_synopsis(const struct cli_option *option, FILE *to)
+{
+    int width = fprintf(to, "  ");
+
+    if (option->letter)
+        width += fprintf(to, "-%c%s", option->letter, option->name ? ", " : "");
+    if (option->name)
+        width += fprintf(to, "--%s", option->name);
+    if (needs_value(option))
+        width += fprintf(to, " %s", option->value_name);
+    else if (option->value_name)
+        width += fprintf(to, "[%s%s", option->name ? "=" : "", option->value_name + 1);
+    return width;
+}
+
+void cli_print_options(const struct cli *cli, FILE *to)
+{
+    for (size_t i = 0; i < cli->option_count; i++) {
+        const struct cli_option *option = &cli->options[i];
+        if (!option->help)
+            continue;
+        if (!option->name && !option->letter) {
+            fprintf(to, "\n%s:\n", option->help);
+            continue;
+        }
+        int width = print_synopsis(option, to);
+        if (width > HELP_COLUMN - 2) {
+            fputc('\n', to);
+            width = 0;
+        }
+        fprintf(to, "%*s%s\n", HELP_COLUMN - width, "", option->help);
+    }
+}
+
+bool cli_set_flag(void *field, const char *value, const char *option)
+{
+    (void)value, (void)option;
+    *(bool *)field = true;
+    return true;
+}
+
+bool cli_set_text(void *field, const char *value, const char *option)
+{
+    (void)option;
+    *(const char **)field = value;
+    return true;
+}
+
+bool cli_add_text(void *field, const char *value, const char *option)
+{
+    (void)option;
+    vec_push((cli_list *)field, value);
+    return true;
+}
+
+bool cli_set_integer(void *field, const char *value, const char *option)
+{
+    char *end;
+
+    errno = 0;
+    uint64_t number = strtoull(value, &end, 10);
+    if (!isdigit((unsigned char)value[0]) || *end || errno)
+        return fail("%s needs a whole number, not '%s'", option, value);
+    *(uint64_t *)field = number;
+    return true;
+}
+
+bool cli_set_number(void *field, const char *value, const char *option)
+{
+    char *end;
+    double number = strtod(value, &end);
+
+    if (end == value || *end || !isfinite(number) || number < 0)
+        return fail("%s needs a number that is not negative, not '%s'", option, value);
+    *(double *)field = number;
+    return true;
+}

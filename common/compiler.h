@@ -1,0 +1,38 @@
+/* Every compiler extension that common/ and report/ use, so that the rest is plain C11. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define ALIGN_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
+#define BIT(n) (UINT64_C(1) << (n))
+
+#ifdef __GNUC__
+#ifdef __MINGW32__
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#else
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#endif
+#define NEVER_NULL __attribute__((returns_nonnull))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define swap_u16 __builtin_bswap16
+#define swap_u32 __builtin_bswap32
+#define swap_u64 __builtin_bswap64
+#define count_bits(value) ((unsigned)__builtin_popcountll(value))
+#define lowest_bit(nonzero) ((unsigned)__builtin_ctzll(nonzero))
+#else
+#include <intrin.h>
+#define PRINTF_LIKE(format_at, first_at)
+#define NEVER_NULL
+#define LIKELY(condition) (condition)
+#define UNLIKELY(condition) (condition)
+#define swap_u16 _byteswap_ushort
+#define swap_u32 _byteswap_ulong
+#define swap_u64 _byteswap_uint64
+#define count_bits(value) ((unsigned)__popcnt64(value))
+#define lowest_bit(nonzero) ((unsigned)_tzcnt_u64(nonzero))
+#endif

@@ -1,0 +1,83 @@
+#include "common/perf/extension.h"
+
+#include "common/perf/task_records.h"
+
+/* It lies where an old event-type record has the event's number, and is no such number. */
+static const char magic[8] = {'T', 'H', 'U', 'M', 'B', 'P', 'R', 'F'};
+
+enum { LIST_END = 0, SYMBOL_ENTRY = 1 };
+
+size_t extension_begin(struct buffer *out, enum extension_kind kind)
+{
+    size_t start = record_begin(out, RECORD_HEADER_EVENT_TYPE, 0);
+
+    buffer_put(out, magic, sizeof magic);
+    buffer_put_u32(out, kind);
+    buffer_put_u32(out, 0);
+    return start;
+}
+
+uint32_t extension_open(struct cursor *body)
+{
+    if (cursor_left(body) < sizeof magic + 8 || memcmp(body->at, magic, sizeof magic) != 0)
+        return 0;
+    cursor_skip(body, sizeof magic);
+    uint32_t kind = cursor_u32(body);
+    cursor_skip(body, 4);
+    return kind;
+}
+
+void extension_put_binary(struct buffer *out, const struct extension_binary *binary)
+{
+    buffer_put_string(out, binary->path);
+    buffer_put_u8(out, binary->build_id.size);
+    buffer_put(out, binary->build_id.bytes, binary->build_id.size);
+}
+
+void extension_put_symbol(struct buffer *out, const struct extension_symbol *symbol)
+{
+    buffer_put_u8(out, SYMBOL_ENTRY);
+    buffer_put_uleb(out, symbol->location);
+    buffer_put_uleb(out, symbol->size);
+    buffer_put_uleb(out, symbol->address - symbol->location);
+    buffer_put_string(out, symbol->name);
+}
+
+void extension_put_stack_end(struct buffer *out, const struct extension_stack_end *stop)
+{
+    buffer_put_u8(out, stop->end);
+    buffer_put_uleb(out, stop->location);
+}
+
+void extension_end_list(struct buffer *out, size_t start)
+{
+    buffer_put_u8(out, LIST_END);
+    record_end(out, start);
+}
+
+bool extension_take_binary(struct cursor *body, struct extension_binary *binary)
+{
+    binary->path = cursor_string(body);
+    binary->build_id = build_id_from(cursor_take(body, cursor_u8(body)));
+    return !body->overrun;
+}
+
+bool extension_take_symbol(struct cursor *body, struct extension_symbol *symbol)
+{
+    if (cursor_u8(body) != SYMBOL_ENTRY)
+        return false;
+    symbol->location = cursor_uleb(body);
+    symbol->size = cursor_uleb(body);
+    symbol->address = symbol->location + cursor_uleb(body);
+    symbol->name = cursor_string(body);
+    return !body->overrun;
+}
+
+bool extension_take_stack_end(struct cursor *body, struct extension_stack_end *stop)
+{
+    stop->end = cursor_u8(body);
+    if (stop->end == LIST_END)
+        return false;
+    stop->location = cursor_uleb(body);
+    return !body->overrun;
+}

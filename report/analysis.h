@@ -1,0 +1,36 @@
+/* From files to a named profile: the stages of report, put together for a view. */
+#pragma once
+
+#include "report/options.h"
+#include "report/profile/profile.h"
+#include "report/symbols/namer.h"
+
+/* What a view needs beyond the sampled function. Each costs time or memory. */
+enum {
+    NEED_STACKS = 1 << 0,   /* Without it, each stack is its innermost frame. */
+    NEED_CPUS = 1 << 1,     /* bucket.cpu */
+    NEED_TIMELINE = 1 << 2, /* profile.timeline */
+    NEED_LINES = 1 << 3,    /* frame.file and frame.line */
+    NEED_BRANCHES = 1 << 4, /* Each branch counts, as a stack of its target and its source. */
+};
+
+struct analysis {
+    const struct options *options;
+    struct profile profile;
+    VEC(struct recording *) recordings; /* Read to their ends, and open for their info. */
+    struct locator *locator;
+    struct namer *namer;
+};
+
+/* Reads and merges the files, then names and filters the profile. With --inline, its stacks hold
+ * the inlined frames. Call analysis_deinit() whether or not this succeeds. */
+bool analysis_init(struct analysis *analysis, const struct options *options,
+                   const char *const *files, size_t file_count, unsigned needs);
+void analysis_deinit(struct analysis *analysis);
+
+/* One line on the share of whole stacks, what stopped the rest and the remedy. NULL if there are no
+ * stacks. The caller frees it. */
+char *analysis_describe_stacks(const struct analysis *analysis);
+
+/* The closing notes, on standard error: lost samples, stacks, missing names. */
+void analysis_print_notes(const struct analysis *analysis);

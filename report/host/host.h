@@ -1,0 +1,89 @@
+/* What report needs from the operating system. Only this folder knows POSIX from Windows.
+ *
+ * Paths and arguments are UTF-8 on Windows, and `/` separates everywhere. These functions print
+ * nothing: they return false or NULL with errno set, since only the caller knows whether that is an
+ * error, and what to do about it. Returned strings are the caller's to free. */
+#pragma once
+
+#include <stdio.h>
+
+#include "common/buffer.h"
+
+/* Call first. Makes the standard streams binary and ends the program quietly on a closed pipe.
+ * Returns the arguments to use. */
+char **host_init(char **argv);
+/* Not to be freed. NULL if unset or empty. */
+const char *host_environment(const char *name);
+uint64_t host_milliseconds(void);
+unsigned host_cpu_count(void);
+
+/* Files. */
+
+enum host_file_kind { HOST_MISSING, HOST_REGULAR, HOST_DIRECTORY, HOST_LINK, HOST_SPECIAL };
+
+struct host_file_status {
+    enum host_file_kind kind;
+    uint64_t size, modified;
+};
+
+struct host_file_status host_status(const char *path, bool follow_links);
+/* NULL if it is no link. */
+char *host_read_link(const char *path);
+/* Calls `visit` with each name but `.` and `..`, in no order. */
+bool host_list_directory(const char *path, void (*visit)(void *context, const char *name),
+                         void *context);
+bool host_make_directories(const char *path);
+/* $THUMBPROF_CACHE, or else our part of the user's cache. It may not exist yet. NULL if none. */
+char *host_cache_directory(void);
+
+/* Binary mode, and not inherited by tools. `mode` is "r" or "w". */
+FILE *host_open(const char *path, const char *mode);
+/* For reading and writing; it is gone once closed. */
+FILE *host_open_temporary(void);
+/* False for what cannot seek, such as a pipe. */
+bool host_file_size(FILE *file, uint64_t *size);
+bool host_seek(FILE *file, uint64_t offset);
+/* Like read(2), past the FILE's buffer: it returns what a pipe has now. 0 at the end, -1 on error.
+ */
+ptrdiff_t host_read(FILE *file, void *bytes, size_t size);
+
+/* A regular file, read-only. */
+bool host_map(const char *path, struct span *bytes);
+void host_unmap(struct span bytes);
+
+/* A file that takes the place of `path` all at once, or not at all. A `path` that is a device or a
+ * pipe is written directly, and a link keeps pointing at the new contents. */
+struct host_replacement {
+    FILE *file;
+    char *path, *temporary_path;
+};
+
+bool host_replacement_begin(struct host_replacement *replacement, const char *path);
+/* Closes the file. With `keep` it takes its place; without, or on failure, it is removed. */
+bool host_replacement_end(struct host_replacement *replacement, bool keep);
+
+/* Tools. */
+
+/* The program that `name` would start, searching PATH unless `name` has a folder in it. */
+char *host_find_tool(const char *name);
+
+struct host_tool {
+    const char *const *arguments; /* Ends with NULL. No shell sees them. */
+    struct span input;
+
+    struct buffer output, errors; /* With LF line ends. The caller's to release. */
+    int start_error;              /* An errno if it could not be started, else 0. */
+    int status;                   /* -1 if it was killed. */
+};
+
+/* Runs the tools in the C locale, several at a time, and calls `finished`, if given, as each ends,
+ * so that its output can be used and released while the others run. */
+void host_run_tools(struct host_tool *tools, size_t count,
+                    void (*finished)(void *context, size_t index), void *context);
+
+/* The terminal. */
+
+/* 0 if `stream` is no terminal. */
+unsigned host_terminal_columns(FILE *stream);
+/* Whether `stream` is a terminal that understands ANSI escapes. */
+bool host_terminal_has_escapes(FILE *stream);

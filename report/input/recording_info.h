@@ -1,0 +1,55 @@
+/* What a recording says about itself. The recording owns all of it. A string is NULL if absent. */
+#pragma once
+
+#include "common/build_id.h"
+#include "common/containers/vec.h"
+#include "common/perf/extension.h"
+
+struct recorded_event {
+    const char *name; /* Never NULL. */
+    struct attr attr;
+    bool in_nanoseconds;                 /* Its periods are time. */
+    const struct tracepoint *tracepoint; /* Its format, if stored. */
+};
+
+enum symbol_space {
+    SYMBOLS_BY_OFFSET,  /* `location` is a file offset. */
+    SYMBOLS_BY_ADDRESS, /* `location` is the run-time address. */
+};
+
+/* A binary that the recording has facts about. The kernel is "[kernel.kallsyms]". */
+struct recorded_binary {
+    const char *path;
+    struct build_id build_id;
+
+    /* In no order, maybe mangled, without Thumb bits. Size 0 reaches to the next symbol. */
+    enum symbol_space symbol_space;
+    VEC(struct extension_symbol) symbols;
+    VEC(struct extension_stack_end) stack_ends;
+    struct span image; /* The ELF file itself: for the vDSO. */
+};
+
+struct recording_info {
+    const char *path;   /* As given; "standard input" for "-". */
+    const char *format; /* "thumbprof", "perf", "hiperf", "simpleperf" or "ark". */
+    const char *arch;   /* As uname gave it on the device. */
+    const char *hostname, *os_release, *cpu_description, *command_line;
+    uint32_t cpu_count;
+    bool big_endian;
+
+    VEC(struct recorded_event) events;
+    VEC(struct recorded_binary *) binaries; /* These stay in place. */
+
+    bool unwound_on_device; /* RECORDING_UNWOUND. */
+    bool symbols_trail;     /* A symbol may come later in the stream than its samples. */
+    bool has_wall_clock;
+    int64_t wall_clock_offset; /* Add to a sample's time for nanoseconds since 1970. */
+
+    /* Final once the stream has ended. */
+    uint64_t sample_records, lost;
+    bool truncated;
+};
+
+/* The newest entry for `path` whose build id does not contradict `id`, or NULL. Constant time. */
+const struct recorded_binary *recording_info_binary(const struct recording_info *info,
+                                                    const char *path, const struct build_id *id);

@@ -1,0 +1,175 @@
+#include "report/profile/profile.h"
+
+#include "common/memory.h"
+
+enum frame_role { ROLE_EXACT, ROLE_RETURN, ROLE_INLINED };
+
+const char *profile_string(struct profile *profile, const char *text)
+{
+    return blob_set_keep(&profile->strings, text);
+}
+
+uint32_t profile_event(struct profile *profile, const char *name, bool in_nanoseconds)
+{
+    uint32_t id = blob_set_intern_text(&profile->event_keys, name);
+    if (id == profile->events.count)
+        vec_push(&profile->events, (struct event_total){.name = profile_string(profile, name),
+                                                        .in_nanoseconds = in_nanoseconds});
+    return id;
+}
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+uint32_t profile_binary(struct profile *profile, const struct binary *binary)
+{
+    /* Recordings share a binary only where a build id proves it the same, and its frames do not
+     * depend on where it was loaded. */
+    bool shared =
+        binary->kind == BINARY_LABEL || (binary->kind == BINARY_FILE && binary->build_id.size);
+    uint64_t key[7] = {
+        blob_set_intern_text(&profile->strings, binary->path),
+        (uint64_t)binary->kind << 32 | (uint32_t)binary->pid,
+        binary->anchor_address,
+        shared ? 0 : (uintptr_t)binary->recording,
+    };
+    memcpy(&key[4], binary->build_id.bytes, BUILD_ID_MAX);
+
+    uint32_t id = blob_set_intern(&profile->binary_keys, key, sizeof key);
+    if (id == profile->binaries.count) {
+        struct binary *added = xmalloc(sizeof *added);
+        *added = *binary;
+        added->id = id;
+        added->path = profile_string(profile, binary->path);
+        added->name = last_part(added->path);
+        if (binary->anchor_symbol)
+            added->anchor_symbol = profile_string(profile, binary->anchor_symbol);
+        vec_push(&profile->binaries, added);
+    }
+    return id;
+}
+
+uint32_t profile_thread(struct profile *profile, struct thread thread)
+{
+    thread.comm = profile_string(profile, thread.comm);
+    uint64_t ids = (uint64_t)(uint32_t)thread.pid << 32 | (uint32_t)thread.tid;
+    uint32_t id = key_set_intern(&profile->thread_keys, ids, (uintptr_t)thread.comm);
+    if (id == profile->threads.count)
+        vec_push(&profile->threads, thread);
+    return id;
+}
+
+static uint32_t intern_frame(struct profile *profile, uint64_t key, enum frame_role role,
+                             const struct frame *frame)
+{
+    uint32_t id = key_set_intern(&profile->frame_keys, key, (uint64_t)frame->binary << 2 | role);
+    if (id == profile->frames.count)
+        vec_push(&profile->frames, *frame);
+    return id;
+}
+
+uint32_t profile_frame(struct profile *profile, uint32_t binary, uint64_t location, bool is_return)
+{
+    struct frame frame = {location, binary, is_return, NO_ID, NO_ADDRESS, .inlined = NO_ID};
+    return intern_frame(profile, location, is_return ? ROLE_RETURN : ROLE_EXACT, &frame);
+}
+
+uint32_t profile_add_inlined(struct profile *profile, uint32_t outer, uint32_t function)
+{
+    struct frame frame = profile->frames.items[outer];
+    frame.function = function;
+    frame.file = NULL;
+    frame.line = 0;
+    frame.inlined = NO_ID;
+
+    uint32_t id = intern_frame(profile, outer, ROLE_INLINED, &frame);
+    profile->frames.items[outer].inlined = id;
+    return id;
+}
+
+uint32_t profile_stack(struct profile *profile, struct stack stack)
+{
+    return blob_set_intern(&profile->stacks, stack.frames, stack.depth * sizeof *stack.frames);
+}
+
+uint32_t profile_function(struct profile *profile, struct function function)
+{
+    uint32_t name = blob_set_intern_text(&profile->strings, function.name);
+    uint32_t id = key_set_intern(&profile->function_keys, (uint64_t)function.binary << 32 | name,
+                                 function.address);
+    if (id == profile->functions.count) {
+        function.name = blob_set_text(&profile->strings, name);
+        vec_push(&profile->functions, function);
+    }
+    return id;
+}
+
+uint32_t profile_label(struct profile *profile, const char *text)
+{
+    uint32_t binary = profile_binary(profile, &(struct binary){.kind = BINARY_LABEL, .path = ""});
+    uint32_t function = profile_function(
+        profile, (struct function){text, binary, .named = true, .address = NO_ADDRESS});
+    uint32_t frame = profile_frame(profile, binary, function, false);
+
+    profile->frames.items[frame].function = function;
+    return frame;
+}
+
+uint32_t profile_count(struct profile *profile, const struct bucket *samples)
+{
+    weight_add(&profile->events.items[samples->event].weight, samples->weight);
+
+    uint32_t hash = hash_pair((uint64_t)samples->stack << 32 | samples->thread,
+                              (uint64_t)samples->event << 32 | (uint32_t)samples->cpu);
+    struct hash_probe probe = hash_index_probe(&profile->bucket_index, hash);
+    while (hash_index_next(&profile->bucket_index, &probe)) {
+        struct bucket *bucket = &profile->buckets.items[probe.id];
+        if (bucket->stack == samples->stack && bucket->thread == samples->thread &&
+            bucket->event == samples->event && bucket->cpu == samples->cpu) {
+            weight_add(&bucket->weight, samples->weight);
+            return probe.id;
+        }
+    }
+    hash_index_add(&profile->bucket_index, hash, profile->buckets.count);
+    vec_push(&profile->buckets, *samples);
+    return (uint32_t)profile->buckets.count - 1;
+}
+
+void profile_count_end(struct profile *profile, enum stack_end end, uint32_t binary,
+                       uint64_t samples)
+{
+    profile->stack_ends[end] += samples;
+    if (!stack_end_is_cut(end))
+        return;
+
+    uint32_t id = key_set_intern(&profile->cut_keys, end, binary);
+    if (id == profile->cuts.count)
+        vec_push(&profile->cuts, (struct cut_total){end, binary, 0});
+    profile->cuts.items[id].samples += samples;
+}
+
+void profile_deinit(struct profile *profile)
+{
+    vec_for_each (struct binary *, binary, &profile->binaries)
+        free(*binary);
+    vec_deinit(&profile->events);
+    vec_deinit(&profile->binaries);
+    vec_deinit(&profile->threads);
+    vec_deinit(&profile->frames);
+    vec_deinit(&profile->functions);
+    vec_deinit(&profile->buckets);
+    vec_deinit(&profile->timeline);
+    vec_deinit(&profile->cuts);
+    blob_set_deinit(&profile->strings);
+    blob_set_deinit(&profile->stacks);
+    blob_set_deinit(&profile->binary_keys);
+    blob_set_deinit(&profile->event_keys);
+    key_set_deinit(&profile->frame_keys);
+    key_set_deinit(&profile->function_keys);
+    key_set_deinit(&profile->thread_keys);
+    key_set_deinit(&profile->cut_keys);
+    hash_index_deinit(&profile->bucket_index);
+}

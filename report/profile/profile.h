@@ -1,0 +1,144 @@
+/* Weighted call stacks, all in integers. Each distinct frame, stack and thread is kept once and
+ * known by its index. Counting fills the frames' addresses; naming, later, their functions. Zeroed
+ * storage is an empty profile, and it owns all that it points to but the recordings' info. */
+#pragma once
+
+#include "common/containers/blob_set.h"
+#include "common/containers/key_set.h"
+#include "common/unwind/stack_end.h"
+#include "report/profile/binary.h"
+
+#define NO_ADDRESS UINT64_MAX
+
+struct weight {
+    uint64_t samples, period;
+};
+
+struct function {
+    const char *name; /* Demangled; `LIBRARY+0xOFFSET` where it has none. Any bytes. */
+    uint32_t binary;
+    bool named;
+    bool inlined;           /* It stands for the inlined copies, and has no bounds of its own. */
+    uint64_t address, size; /* ELF virtual address, or NO_ADDRESS; size 0 if unknown. */
+};
+
+struct frame {
+    uint64_t location; /* See enum binary_kind. No Thumb bit. */
+    uint32_t binary;
+    bool is_return; /* `location` follows a call, so look up the byte before it. */
+
+    /* From naming. */
+    uint32_t function;
+    uint64_t address; /* The ELF virtual address of `location`, or NO_ADDRESS. */
+
+    /* From finding source lines. `inlined` leads to one frame for each function that was inlined at
+     * this place, outermost first. Each frame's line lies in its own function. */
+    const char *file; /* NULL if unknown. */
+    uint32_t line;
+    uint32_t inlined; /* A frame, or NO_ID. */
+};
+
+/* Innermost first, and never empty. A cut stack ends with the label frame `[cut: REASON]`. */
+struct stack {
+    const uint32_t *frames;
+    size_t depth;
+};
+
+/* A thread under one name: an exec or a renaming makes another. */
+struct thread {
+    const char *comm;
+    int32_t pid, tid;
+};
+
+/* The samples that are alike in everything that the view asked for. */
+struct bucket {
+    uint32_t event, thread, stack;
+    int32_t cpu; /* -1 if unknown, or not asked for. */
+    struct weight weight;
+};
+
+/* One sample, in a profile that keeps them. */
+struct moment {
+    uint64_t time, period;
+    uint32_t bucket;
+};
+
+struct event_total {
+    const char *name;
+    bool in_nanoseconds;
+    struct weight weight; /* Of the samples that passed the filters. */
+};
+
+/* Samples whose stack was cut for one reason in one binary (NO_ID for none in particular). */
+struct cut_total {
+    enum stack_end end;
+    uint32_t binary;
+    uint64_t samples;
+};
+
+struct profile {
+    VEC(struct event_total) events;
+    VEC(struct binary *) binaries; /* These stay in place. */
+    VEC(struct thread) threads;
+    VEC(struct frame) frames;
+    VEC(struct function) functions;
+    VEC(struct bucket) buckets;
+    VEC(struct moment) timeline; /* In time order within each recording. */
+
+    uint64_t stack_ends[STACK_END_COUNT]; /* Samples. */
+    VEC(struct cut_total) cuts;
+
+    struct blob_set strings, stacks, binary_keys, event_keys;
+    struct key_set frame_keys, function_keys, thread_keys, cut_keys;
+    struct hash_index bucket_index;
+};
+
+/* A copy that lasts as long as the profile. Equal strings get the same pointer. */
+const char *profile_string(struct profile *profile, const char *text);
+
+/* Each of these returns the index of an equal item, or adds one. They copy the strings. */
+uint32_t profile_event(struct profile *profile, const char *name, bool in_nanoseconds);
+uint32_t profile_binary(struct profile *profile, const struct binary *binary);
+uint32_t profile_thread(struct profile *profile, struct thread thread);
+uint32_t profile_frame(struct profile *profile, uint32_t binary, uint64_t location, bool is_return);
+uint32_t profile_stack(struct profile *profile, struct stack stack);
+/* Functions are equal when their binary, name and address are. */
+uint32_t profile_function(struct profile *profile, struct function function);
+/* A frame that shows as `text`. */
+uint32_t profile_label(struct profile *profile, const char *text);
+
+/* Adds a frame for `function`, inlined into the frame `outer`, and links it there. */
+uint32_t profile_add_inlined(struct profile *profile, uint32_t outer, uint32_t function);
+
+/* Adds the weight to the bucket of its kind, and to its event. Returns that bucket. */
+uint32_t profile_count(struct profile *profile, const struct bucket *samples);
+void profile_count_end(struct profile *profile, enum stack_end end, uint32_t binary,
+                       uint64_t samples);
+
+void profile_deinit(struct profile *profile);
+
+static inline struct stack profile_stack_at(const struct profile *profile, uint32_t id)
+{
+    struct span blob = profile->stacks.blobs.items[id];
+    return (struct stack){(const void *)blob.data, blob.size / sizeof(uint32_t)};
+}
+
+static inline const struct function *profile_frame_function(const struct profile *profile,
+                                                            uint32_t frame)
+{
+    return &profile->functions.items[profile->frames.items[frame].function];
+}
+
+static inline void weight_add(struct weight *sum, struct weight part)
+{
+    sum->samples += part.samples;
+    sum->period += part.period;
+}
+
+/* Shares go by period, as Linux perf's do, or by samples where there are no periods. */
+static inline double weight_percent(struct weight part, struct weight total)
+{
+    if (total.period)
+        return 100 * (double)part.period / (double)total.period;
+    return total.samples ? 100 * (double)part.samples / (double)total.samples : 0;
+}

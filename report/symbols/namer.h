@@ -1,0 +1,22 @@
+/* Gives a profile's frames their functions and source lines. */
+#pragma once
+
+#include "report/profile/profile.h"
+#include "report/symbols/locator.h"
+
+/* The arguments outlive the namer. */
+NEVER_NULL struct namer *namer_create(struct profile *profile, struct locator *locator,
+                                      const struct symbol_settings *settings);
+void namer_destroy(struct namer *namer);
+
+/* Sets `function` and `address` in each frame that has no function yet. It may be called again as
+ * the profile grows, and reads each binary's symbols once. */
+bool namer_name_frames(struct namer *namer);
+
+/* After naming: sets `file`, `line` and, if asked, `inlined`, in the frames that it has not seen,
+ * with one addr2line run per binary. Without `inlined`, a line is the innermost function's. */
+bool namer_find_lines(struct namer *namer, bool inlined);
+
+/* One line on the binaries whose names are missing: their share of the profile's samples, why, and
+ * what mends it. NULL if none are. The caller frees it. */
+char *namer_describe_missing(const struct namer *namer);

@@ -1,0 +1,17 @@
+/* Where functions start and end in code without symbols: from unwind tables, or from the code. */
+#pragma once
+
+#include "report/symbols/locator.h"
+
+struct function_extent {
+    uint64_t start, end; /* ELF virtual addresses. */
+    bool thumb;
+};
+
+/* The files outlive the result. */
+NEVER_NULL struct function_bounds *function_bounds_create(struct binary_files files);
+void function_bounds_destroy(struct function_bounds *bounds);
+
+/* False if it cannot tell. */
+bool function_bounds_find(struct function_bounds *bounds, uint64_t address,
+                          struct function_extent *extent);

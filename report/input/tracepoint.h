@@ -26,3 +26,6 @@ struct tracepoint;
  * struct gets its end. */
 void tracepoint_decode(const struct tracepoint *tracepoint, struct span raw, field_visitor *visit,
                        void *context);
+
+/* Such as "sched:sched_switch". */
+const char *tracepoint_name(const struct tracepoint *tracepoint);

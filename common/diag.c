@@ -13,6 +13,7 @@ enum { MESSAGE_MAX = 4096 };
 static const char *program_name = "thumbprof";
 static int status_on_death = 1;
 static enum diag_level shown_level = DIAG_NOTES;
+static void (*before_message)(void);
 
 void diag_init(const char *program, int fatal_status)
 {
@@ -25,6 +26,11 @@ void diag_set_level(enum diag_level level)
     shown_level = level;
 }
 
+void diag_before_each_message(void (*prepare)(void))
+{
+    before_message = prepare;
+}
+
 /* Allocates nothing, since it also reports the lack of memory. */
 PRINTF_LIKE(2, 0) static void print_line(const char *label, const char *format, va_list arguments)
 {
@@ -32,6 +38,8 @@ PRINTF_LIKE(2, 0) static void print_line(const char *label, const char *format, 
 
     vsnprintf(message, sizeof message, format, arguments);
     safe[utf8_escape(message, strlen(message), safe)] = '\0';
+    if (before_message)
+        before_message();
     fprintf(stderr, "%s: %s%s\n", program_name, label, safe);
 }
 

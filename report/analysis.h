@@ -12,6 +12,7 @@ enum {
     NEED_TIMELINE = 1 << 2, /* profile.timeline */
     NEED_LINES = 1 << 3,    /* frame.file and frame.line */
     NEED_BRANCHES = 1 << 4, /* Each branch counts, as a stack of its target and its source. */
+    NEED_NO_NAMES = 1 << 5, /* It shows none, so a missing objdump is no failure. */
 };
 
 struct analysis {

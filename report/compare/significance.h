@@ -1,0 +1,27 @@
+/* Whether two runs differ by more than sampling noise. docs/diff.md describes the method. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The chance of marking anything at all in two runs that differ only by sampling noise. */
+#define FALSE_ALARM_RATE 0.05
+
+/* Some samples. Their periods may differ, so the sum alone does not tell how sure it is. */
+struct cost {
+    uint64_t samples, period;
+    double squares; /* Of each sample's period. */
+};
+
+struct verdict {
+    double p_value; /* Two-sided, for this test alone. */
+    bool significant;
+};
+
+/* P-values for "the part has the same share of its whole", and "the same cost", in both runs. */
+double significance_of_share(const struct cost part[2], const struct cost whole[2]);
+double significance_of_cost(const struct cost part[2], const struct cost whole[2]);
+
+/* Sets `significant`, allowing for the number of tests (Holm's method). Reorders the pointers. */
+void significance_decide(struct verdict **verdicts, size_t count);

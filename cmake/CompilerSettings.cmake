@@ -1,0 +1,28 @@
+# What holds for every target. Warnings are errors only in the presets, so that a newer compiler
+# does not break a user's own build.
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(_FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wconversion)
+if(THUMBPROF_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(MINGW)
+    # C99's printf, not Microsoft's.
+    add_compile_definitions(__USE_MINGW_ANSI_STDIO=1)
+endif()
+
+if(THUMBPROF_STATIC)
+    set(CMAKE_FIND_LIBRARY_SUFFIXES ${CMAKE_STATIC_LIBRARY_SUFFIX})
+    add_compile_options(-ffunction-sections -fdata-sections)
+    add_link_options(-static LINKER:--gc-sections)
+endif()

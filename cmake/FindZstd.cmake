@@ -1,0 +1,14 @@
+# Finds libzstd and defines Zstd::Zstd. Not every distribution ships zstd's own CMake package.
+
+include(FindPackageHandleStandardArgs)
+
+find_path(Zstd_INCLUDE_DIR zstd.h)
+find_library(Zstd_LIBRARY zstd)
+find_package_handle_standard_args(Zstd REQUIRED_VARS Zstd_LIBRARY Zstd_INCLUDE_DIR)
+
+if(Zstd_FOUND AND NOT TARGET Zstd::Zstd)
+    add_library(Zstd::Zstd UNKNOWN IMPORTED)
+    set_target_properties(Zstd::Zstd PROPERTIES
+                          IMPORTED_LOCATION ${Zstd_LIBRARY}
+                          INTERFACE_INCLUDE_DIRECTORIES ${Zstd_INCLUDE_DIR})
+endif()

@@ -1,0 +1,8 @@
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzz.c)
+foreach(source IN LISTS fuzzers)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+    target_link_libraries(${name} PRIVATE report_parts)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

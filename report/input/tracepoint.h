@@ -1,12 +1,12 @@
 /* The fields of a tracepoint sample, decoded by the format that the recording stores. */
 #pragma once
 
-#include "common/cursor.h"
+#include "common/buffer.h"
 
 enum field_kind {
-    FIELD_NUMBER, /* `value` is a JSON number. */
-    FIELD_BOOLEAN,
-    FIELD_TEXT, /* `value` is any bytes: escape it. */
+    FIELD_NUMBER,  /* `value` is a JSON number, or `null`. */
+    FIELD_BOOLEAN, /* `value` is `true` or `false`. */
+    FIELD_TEXT,    /* `value` is any bytes: escape it. */
     FIELD_ARRAY,
     FIELD_STRUCT,
     FIELD_END, /* Of the innermost open array or struct. */
@@ -23,9 +23,14 @@ typedef void field_visitor(void *context, const struct field *field);
 struct tracepoint;
 
 /* Visits the fields in order, leaving out the common ones. Whatever `raw` holds, each array and
- * struct gets its end. */
+ * struct gets its end. An EventHeader event opens with a struct named "eventheader". What a field
+ * points to lasts only for its visit. */
 void tracepoint_decode(const struct tracepoint *tracepoint, struct span raw, field_visitor *visit,
                        void *context);
+
+/* Appends the text that the kernel would print for the event, which may be any bytes. False, with
+ * nothing appended, if that takes more than the recording holds: show the fields instead. */
+bool tracepoint_print(const struct tracepoint *tracepoint, struct span raw, struct buffer *out);
 
 /* Such as "sched:sched_switch". */
 const char *tracepoint_name(const struct tracepoint *tracepoint);

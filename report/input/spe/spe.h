@@ -1,5 +1,5 @@
-/* Arm's Statistical Profiling Extension: turns the trace bytes behind AUXTRACE records into samples.
- * A trace covers a stretch of time, so its samples wait here until the stream has caught up. */
+/* Arm's Statistical Profiling Extension: turns the bytes behind AUXTRACE records into samples. A
+ * trace covers a stretch of time, so its samples wait here until the stream has caught up. */
 #pragma once
 
 #include "report/input/recording.h"
@@ -12,10 +12,11 @@ void spe_destroy(struct spe *spe);
 
 /* In file order, as soon as they are read. */
 
-/* The body of a TIME_CONV record. Without one, samples take their time from the stream. */
+/* The body of a TIME_CONV record. */
 void spe_set_clock(struct spe *spe, struct cursor body);
-/* The body of an AUXTRACE record, and all the bytes that trail it, which are not kept. */
-void spe_add_trace(struct spe *spe, struct cursor body, struct span trace);
+/* The body of an AUXTRACE record, and all the bytes that trail it, which are not kept. `now`
+ * is the newest time read so far: it serves for samples that have no usable time of their own. */
+void spe_add_trace(struct spe *spe, struct cursor body, struct span trace, uint64_t now);
 
 /* In time order. A trace names at most a thread, and these tell the rest. */
 

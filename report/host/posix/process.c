@@ -1,0 +1,63 @@
+/* This process and its terminal. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "report/host/system.h"
+
+char **host_init(char **argv)
+{
+    /* Our parent may have left either ignored, and then a tool's status would be lost. */
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGCHLD, SIG_DFL);
+    return argv;
+}
+
+const char *host_environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+char *host_user_cache(void)
+{
+    /* The XDG Base Directory Specification says to ignore a relative path. */
+    const char *cache = host_environment("XDG_CACHE_HOME");
+    if (cache && cache[0] == '/')
+        return xstrdup(cache);
+    const char *home = host_environment("HOME");
+    return home ? xformat("%s/.cache", home) : NULL;
+}
+
+uint64_t host_milliseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+unsigned host_cpu_count(void)
+{
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (unsigned)count : 1;
+}
+
+unsigned host_terminal_columns(FILE *stream)
+{
+    /* A serial console does not know its size. */
+    enum { USUAL_COLUMNS = 80 };
+    struct winsize size;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col ? size.ws_col : USUAL_COLUMNS;
+}
+
+bool host_terminal_has_escapes(FILE *stream)
+{
+    const char *terminal = host_environment("TERM");
+    return isatty(fileno(stream)) && terminal && strcmp(terminal, "dumb") != 0;
+}

@@ -1,0 +1,128 @@
+/* A file is replaced by writing another beside it, and renaming that. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/diag.h"
+#include "common/memory.h"
+#include "report/host/host.h"
+
+/* The temporary files to remove if we are interrupted. An export and a cache entry may overlap. */
+static const char *volatile unfinished[4];
+
+static void remove_unfinished(int signal_number)
+{
+    for (size_t i = 0; i < COUNT_OF(unfinished); i++)
+        if (unfinished[i])
+            unlink(unfinished[i]);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
+static void exchange_unfinished(const char *old, const char *new)
+{
+    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
+        if (unfinished[i] == old) {
+            unfinished[i] = new;
+            return;
+        }
+    }
+}
+
+static void remove_if_interrupted(const char *path)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ};
+    exchange_unfinished(NULL, path);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (signal(signals[i], remove_unfinished) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+}
+
+/* `name` in the folder that holds `path`. */
+static char *beside(const char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+    return xformat("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+}
+
+/* Unlike realpath, this also follows a link to a file that is yet to be made. */
+static char *follow_links(const char *path)
+{
+    enum { MOST_LINKS = 40 };
+    char *current = xstrdup(path);
+    char *target;
+    for (int links = 0; links < MOST_LINKS && (target = host_read_link(current)); links++) {
+        char *next = beside(target[0] == '/' ? "" : current, target);
+        free(target);
+        free(current);
+        current = next;
+    }
+    return current;
+}
+
+/* As with /dev/stdout: whoever redirected it would be left holding the old file. */
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat output;
+    return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
+           output.st_ino == file->st_ino;
+}
+
+static mode_t mode_of_new_files(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static void release(struct host_replacement *replacement)
+{
+    exchange_unfinished(replacement->temporary_path, NULL);
+    free(replacement->path);
+    free(replacement->temporary_path);
+    *replacement = (struct host_replacement){0};
+}
+
+bool host_replacement_begin(struct host_replacement *replacement, const char *path)
+{
+    *replacement = (struct host_replacement){0};
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
+        return false;
+    if (exists && (!S_ISREG(old.st_mode) || is_standard_output(&old))) {
+        replacement->file = host_open(path, "w");
+        return replacement->file != NULL;
+    }
+
+    replacement->path = follow_links(path);
+    replacement->temporary_path = beside(replacement->path, ".thumbprof-XXXXXX");
+    int descriptor = mkostemp(replacement->temporary_path, O_CLOEXEC);
+    if (descriptor < 0) {
+        release(replacement);
+        return false;
+    }
+    remove_if_interrupted(replacement->temporary_path);
+    fchmod(descriptor, exists ? old.st_mode & 0777 : mode_of_new_files());
+    replacement->file = fdopen(descriptor, "w");
+    if (!replacement->file)
+        die("out of memory");
+    return true;
+}
+
+bool host_replacement_end(struct host_replacement *replacement, bool keep)
+{
+    bool written = !ferror(replacement->file);
+    bool done = fclose(replacement->file) == 0 && written;
+    if (replacement->temporary_path) {
+        done = done && (!keep || rename(replacement->temporary_path, replacement->path) == 0);
+        if (!keep || !done)
+            unlink(replacement->temporary_path);
+    }
+    release(replacement);
+    return done;
+}

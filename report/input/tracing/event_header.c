@@ -1,0 +1,237 @@
+#include "report/input/tracing/event_header.h"
+
+#include "report/input/tracing/event_header_value.h"
+#include "report/input/tracing/layout.h"
+#include "report/input/tracing/notation.h"
+
+enum { FLAG_LITTLE_ENDIAN = 2, FLAG_EXTENSION = 4 };
+enum { BLOCK_METADATA = 1, BLOCK_ACTIVITY = 2, BLOCK_CHAINED = 0x8000 };
+enum {
+    ENCODING_MASK = 0x1f,
+    ENCODING_FIXED_ARRAY = 0x20,
+    ENCODING_COUNTED_ARRAY = 0x40,
+    ENCODING_HAS_FORMAT = 0x80,
+    FORMAT_HAS_TAG = 0x80,
+};
+
+enum {
+    NESTING_MAX = 16,
+    /* A struct's definition is read again for each item of an array, so a small event could ask
+     * for quadratic work. It may read this many bytes of definitions for each byte that it has. */
+    REREADING_MAX = 256,
+};
+
+struct event {
+    uint8_t version, opcode, level;
+    uint16_t id, tag;
+    struct span activity; /* One id, or one and its parent's. */
+    struct cursor definitions, payload;
+
+    struct emitter *emitter;
+    struct buffer name;
+    size_t budget;
+};
+
+struct definition {
+    const char *name; /* With its attributes. */
+    uint8_t encoding;
+    uint8_t format; /* For a struct, the number of its fields. */
+    bool is_array;
+    uint16_t length; /* 0 if the payload gives it. */
+};
+
+bool event_header_is_used_by(const struct tracepoint *tracepoint)
+{
+    return tracepoint->field_count > tracepoint->common_count &&
+           strcmp(tracepoint->fields[tracepoint->common_count].name, "eventheader_flags") == 0;
+}
+
+static bool read_header(struct event *event)
+{
+    struct cursor *bytes = &event->payload;
+    uint8_t flags = cursor_u8(bytes);
+
+    bytes->swap = ((flags & FLAG_LITTLE_ENDIAN) != 0) == machine_is_big_endian();
+    event->version = cursor_u8(bytes);
+    event->id = cursor_u16(bytes);
+    event->tag = cursor_u16(bytes);
+    event->opcode = cursor_u8(bytes);
+    event->level = cursor_u8(bytes);
+    for (bool more = flags & FLAG_EXTENSION; more;) {
+        uint16_t size = cursor_u16(bytes), kind = cursor_u16(bytes);
+        struct span block = cursor_take(bytes, size);
+        if ((kind & ~BLOCK_CHAINED) == BLOCK_METADATA)
+            event->definitions = cursor_over(block, bytes->swap);
+        else if ((kind & ~BLOCK_CHAINED) == BLOCK_ACTIVITY)
+            event->activity = block;
+        more = kind & BLOCK_CHAINED;
+    }
+    return !bytes->overrun;
+}
+
+static void emit_text(struct emitter *emitter, const char *name, const char *text, size_t size)
+{
+    buffer_put(&emitter->text, text, size);
+    emit(emitter, FIELD_TEXT, name);
+}
+
+static void emit_unless_zero(struct emitter *emitter, const char *name, unsigned value)
+{
+    if (value) {
+        notation_integer(&emitter->text, value, false);
+        emit(emitter, FIELD_NUMBER, name);
+    }
+}
+
+/* The tracepoint is SYSTEM:PROVIDER_L<level>K<keyword>, in lower-case hex, and then options, each
+ * of which opens with a capital: G names the provider's group. */
+static void emit_provider(struct emitter *emitter, const char *tracepoint_name)
+{
+    const char *provider = strchr(tracepoint_name, ':') + 1, *suffix = strrchr(provider, '_');
+    const char *keyword = suffix && suffix[1] == 'L' ? strchr(suffix, 'K') : NULL;
+
+    emit_text(emitter, "provider", provider,
+              keyword ? (size_t)(suffix - provider) : strlen(provider));
+    if (!keyword)
+        return;
+
+    const char *group = strchr(keyword, 'G');
+    if (group)
+        emit_text(emitter, "group", group + 1,
+                  strspn(group + 1, "0123456789abcdefghijklmnopqrstuvwxyz"));
+    size_t digits = strspn(keyword + 1, "0123456789abcdef");
+    buffer_format(&emitter->text, "0x");
+    emit_text(emitter, "keyword", keyword + 1, digits);
+}
+
+static void emit_header(struct event *event, const char *tracepoint_name, const char *event_name)
+{
+    static const char *const activity_names[] = {"activity", "related_activity"};
+    struct emitter *emitter = event->emitter;
+
+    emit(emitter, FIELD_STRUCT, "eventheader");
+    emit_provider(emitter, tracepoint_name);
+    if (*event_name)
+        emit_text(emitter, "event", event_name, strcspn(event_name, ";"));
+    emit_unless_zero(emitter, "level", event->level);
+    emit_unless_zero(emitter, "opcode", event->opcode);
+    emit_unless_zero(emitter, "id", event->id);
+    emit_unless_zero(emitter, "version", event->version);
+    emit_unless_zero(emitter, "tag", event->tag);
+    for (size_t i = 0; i < MIN(COUNT_OF(activity_names), event->activity.size / UUID_SIZE); i++) {
+        notation_uuid(&emitter->text, event->activity.data + i * UUID_SIZE);
+        emit(emitter, FIELD_TEXT, activity_names[i]);
+    }
+    emit(emitter, FIELD_END, NULL);
+}
+
+static bool read_definition(struct event *event, struct definition *field)
+{
+    struct cursor *bytes = &event->definitions;
+    size_t left_before = cursor_left(bytes);
+
+    field->name = cursor_string(bytes);
+    uint8_t encoding = cursor_u8(bytes);
+    uint8_t format = encoding & ENCODING_HAS_FORMAT ? cursor_u8(bytes) : 0;
+    if (format & FORMAT_HAS_TAG)
+        cursor_u16(bytes);
+    field->encoding = encoding & ENCODING_MASK;
+    field->format = (uint8_t)(format & ~FORMAT_HAS_TAG);
+    field->is_array = encoding & (ENCODING_FIXED_ARRAY | ENCODING_COUNTED_ARRAY);
+    field->length = encoding & ENCODING_FIXED_ARRAY ? cursor_u16(bytes) : 0;
+
+    size_t cost = left_before - cursor_left(bytes);
+    if (bytes->overrun || cost > event->budget)
+        return false;
+    event->budget -= cost;
+    if ((encoding & ENCODING_FIXED_ARRAY) && (!field->length || encoding & ENCODING_COUNTED_ARRAY))
+        return false;
+    return field->encoding != ENCODING_STRUCT || field->format > 0;
+}
+
+/* Steps over the members of a struct of which the payload has none. */
+static bool skip_definitions(struct event *event, size_t count)
+{
+    struct definition field;
+
+    for (; count > 0; count--) {
+        if (!read_definition(event, &field))
+            return false;
+        if (field.encoding == ENCODING_STRUCT)
+            count += field.format;
+    }
+    return true;
+}
+
+static bool decode_field(struct event *event, unsigned depth);
+
+static bool decode_item(struct event *event, const struct definition *field, const char *name,
+                        unsigned depth)
+{
+    if (field->encoding != ENCODING_STRUCT)
+        return event_header_value_emit(event->emitter, name, field->encoding, field->format,
+                                       &event->payload);
+
+    bool valid = depth < NESTING_MAX;
+    emit(event->emitter, FIELD_STRUCT, name);
+    for (unsigned i = 0; valid && i < field->format; i++)
+        valid = decode_field(event, depth + 1);
+    emit(event->emitter, FIELD_END, NULL);
+    return valid;
+}
+
+static bool decode_field(struct event *event, unsigned depth)
+{
+    struct definition field;
+    if (!read_definition(event, &field))
+        return false;
+
+    event->name.size = 0;
+    buffer_put(&event->name, field.name, strcspn(field.name, ";"));
+    const char *name = buffer_text(&event->name);
+    if (!field.is_array)
+        return decode_item(event, &field, name, depth);
+
+    uint16_t length = field.length ? field.length : cursor_u16(&event->payload);
+    struct cursor members = event->definitions;
+    bool valid = !event->payload.overrun;
+    emit(event->emitter, FIELD_ARRAY, name);
+    for (unsigned i = 0; valid && i < length; i++) {
+        event->definitions = members;
+        valid = decode_item(event, &field, NULL, depth);
+    }
+    emit(event->emitter, FIELD_END, NULL);
+    if (length == 0 && field.encoding == ENCODING_STRUCT)
+        return valid && skip_definitions(event, field.format);
+    return valid;
+}
+
+void event_header_decode(struct emitter *emitter, const struct tracepoint *tracepoint,
+                         struct span raw)
+{
+    uint32_t offset = tracepoint->fields[tracepoint->common_count].offset;
+    struct span bytes = span_part(raw, offset, (uint64_t)raw.size - offset);
+    struct event event = {
+        .definitions = cursor_over((struct span){0}, false),
+        .payload = cursor_over(bytes, false),
+        .emitter = emitter,
+        .budget = bytes.size * REREADING_MAX,
+    };
+    struct cursor rest = event.payload;
+
+    bool valid = read_header(&event);
+    if (valid) {
+        emit_header(&event, tracepoint->name, cursor_string(&event.definitions));
+        valid = !event.definitions.overrun; /* Without metadata, only a manifest could tell. */
+        rest = event.payload;
+    }
+    while (valid && cursor_left(&event.definitions)) {
+        rest = event.payload;
+        valid = decode_field(&event, 0);
+    }
+    if (!valid) {
+        notation_hex_bytes(&emitter->text, cursor_take(&rest, cursor_left(&rest)), " ");
+        emit(emitter, FIELD_TEXT, "undecoded");
+    }
+    buffer_deinit(&event.name);
+}

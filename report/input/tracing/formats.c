@@ -1,0 +1,138 @@
+/* The layout is that of trace-cmd.dat(5), version 6, up to the saved command lines. */
+#include "report/input/tracing/formats.h"
+
+#include "common/memory.h"
+#include "report/input/tracing/expression.h"
+#include "report/input/tracing/layout.h"
+
+static const char magic[] = "\x17\x08"
+                            "Dtracing";
+
+struct reader {
+    struct tracing_formats *formats;
+    struct traced_kernel *kernel;
+    struct cursor bytes;
+    const uint8_t *part; /* Where the part being read starts, for the error. */
+};
+
+/* A file behind its size, which takes `width` bytes. */
+static struct span take_file(struct reader *reader, size_t width)
+{
+    if (!reader->bytes.overrun)
+        reader->part = reader->bytes.at;
+    return cursor_take(&reader->bytes, cursor_uint(&reader->bytes, width));
+}
+
+static bool read_preamble(struct reader *reader)
+{
+    struct cursor *bytes = &reader->bytes;
+    struct span found = cursor_take(bytes, strlen(magic));
+    if (!found.data || memcmp(found.data, magic, found.size) != 0)
+        return false;
+
+    cursor_string(bytes); /* The version. */
+    reader->kernel->swap = bytes->swap = (cursor_u8(bytes) != 0) != machine_is_big_endian();
+    reader->kernel->long_size = cursor_u8(bytes);
+    cursor_u32(bytes); /* The page size. */
+    if (reader->kernel->long_size != 4 && reader->kernel->long_size != 8)
+        return false;
+
+    /* That long is the recorder's. The kernel's is the size of `commit` in its page header. */
+    cursor_string(bytes);
+    struct span page_header = take_file(reader, 8);
+    if (page_header.data) {
+        char *text = xstrndup((const char *)page_header.data, page_header.size);
+        const char *commit = strstr(text, " commit;");
+        const char *size = commit ? strstr(commit, "size:") : NULL;
+        if (size && (size[strlen("size:")] == '4' || size[strlen("size:")] == '8'))
+            reader->kernel->long_size = (uint8_t)(size[strlen("size:")] - '0');
+        free(text);
+    }
+    cursor_string(bytes);
+    take_file(reader, 8); /* The ring buffer's event header. */
+    return !bytes->overrun;
+}
+
+static bool read_system(struct reader *reader, const char *system)
+{
+    struct tracing_formats *formats = reader->formats;
+
+    for (uint32_t count = cursor_u32(&reader->bytes); count > 0; count--) {
+        struct span text = take_file(reader, 8);
+        struct tracepoint *tracepoint =
+            text.data ? layout_parse(text, system, reader->kernel, &formats->storage) : NULL;
+        if (!tracepoint)
+            return false;
+        if (key_set_intern(&formats->ids, tracepoint->id, 0) == formats->tracepoints.count)
+            vec_push(&formats->tracepoints, tracepoint);
+    }
+    return !reader->bytes.overrun;
+}
+
+/* printk_formats has lines such as: 0xc0a1b2c3 : "Rescheduling interrupts" */
+static void read_kernel_strings(struct reader *reader, struct span file)
+{
+    struct arena *storage = &reader->formats->storage;
+    VEC(struct kernel_string) strings = {0};
+    char *copy = xstrndup((const char *)file.data, file.size);
+
+    for (char *line = copy, *next; line; line = next) {
+        next = strchr(line, '\n');
+        if (next)
+            *next++ = 0;
+        const char *literal = strchr(line, '"');
+        const char *text = literal ? string_literal_parse(&literal, storage) : NULL;
+        if (text)
+            vec_push(&strings, (struct kernel_string){strtoull(line, NULL, 16), text});
+    }
+    vec_sort(&strings, kernel_string_compare);
+    if (strings.count)
+        reader->kernel->strings =
+            arena_copy(storage, strings.items, strings.count * sizeof *strings.items);
+    reader->kernel->string_count = strings.count;
+    vec_deinit(&strings);
+    free(copy);
+}
+
+static bool read_all(struct reader *reader)
+{
+    if (!read_preamble(reader) || !read_system(reader, "ftrace"))
+        return false;
+    for (uint32_t count = cursor_u32(&reader->bytes); count > 0; count--)
+        if (!read_system(reader, cursor_string(&reader->bytes)))
+            return false;
+
+    take_file(reader, 4); /* kallsyms, which perf leaves empty. */
+    struct span strings = take_file(reader, 4);
+    if (strings.size)
+        read_kernel_strings(reader, strings);
+    return !reader->bytes.overrun;
+}
+
+bool tracing_formats_read(struct tracing_formats *formats, struct span data, size_t *bad_offset)
+{
+    struct reader reader = {
+        .formats = formats,
+        .kernel = arena_copy(&formats->storage, &(struct traced_kernel){0}, sizeof *reader.kernel),
+        .bytes = cursor_over(data, false),
+    };
+    const uint8_t *start = reader.part = reader.bytes.at;
+
+    if (read_all(&reader))
+        return true;
+    *bad_offset = (size_t)(reader.part - start);
+    return false;
+}
+
+const struct tracepoint *tracing_formats_find(const struct tracing_formats *formats, uint64_t id)
+{
+    uint32_t index = key_set_find(&formats->ids, id, 0);
+    return index == NO_ID ? NULL : formats->tracepoints.items[index];
+}
+
+void tracing_formats_deinit(struct tracing_formats *formats)
+{
+    key_set_deinit(&formats->ids);
+    vec_deinit(&formats->tracepoints);
+    arena_deinit(&formats->storage);
+}

@@ -6,8 +6,10 @@
 /* How many tools may run at once. */
 enum { HOST_MOST_TOOLS = 16 };
 
-/* Turns a tool's CRLF into LF. A Linux report meets them too, running objdump.exe under WSL. */
-void host_normalize_lines(struct buffer *text);
+/* A running tool. NULL, with the tool's `start_error` set, if it could not be started. */
+struct host_child *host_child_start(struct host_tool *tool);
+/* Waits for any one to end, fills in its tool's results, releases it and returns its index. */
+size_t host_child_wait(struct host_child *const *children, size_t count);
 
 /* One level. True also if there is such a directory already. */
 bool host_make_directory(const char *path);

@@ -11,15 +11,16 @@
 
 #include "common/containers/vec.h"
 #include "common/diag.h"
+#include "common/memory.h"
 #include "report/host/system.h"
 
 /* The standard streams, by their descriptors. */
 enum { STREAMS = 3 };
 
-struct child {
-    struct host_tool *tool; /* NULL while the slot is free. */
+struct host_child {
+    struct host_tool *tool;
     pid_t pid;
-    struct pollfd *pipes; /* Our ends, one for each stream. -1 once closed, which poll skips. */
+    struct pollfd pipes[STREAMS]; /* Our ends. -1 once closed, which poll skips. */
     size_t input_sent;
 };
 
@@ -43,7 +44,7 @@ static void close_pipe(struct pollfd *end)
 }
 
 /* Returns an errno. */
-static int start(struct child *child, char **environment)
+static int spawn(struct host_child *child)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -62,8 +63,10 @@ static int start(struct child *child, char **environment)
     }
 
     char *const *arguments = (char *const *)child->tool->arguments;
+    char **environment = c_locale_environment();
     if (!error)
         error = posix_spawnp(&child->pid, arguments[0], &actions, NULL, arguments, environment);
+    free(environment);
     posix_spawn_file_actions_destroy(&actions);
     for (int stream = 0; stream < opened; stream++) {
         close(their_ends[stream]);
@@ -73,9 +76,20 @@ static int start(struct child *child, char **environment)
     return error;
 }
 
+struct host_child *host_child_start(struct host_tool *tool)
+{
+    struct host_child *child = xcalloc(1, sizeof *child);
+    child->tool = tool;
+    tool->start_error = spawn(child);
+    if (!tool->start_error)
+        return child;
+    free(child);
+    return NULL;
+}
+
 /* These two return whether the pipe is still of use. */
 
-static bool send_input(struct child *child, int descriptor)
+static bool send_input(struct host_child *child, int descriptor)
 {
     struct span input = child->tool->input;
     if (child->input_sent == input.size)
@@ -102,21 +116,20 @@ static bool receive(struct buffer *text, int descriptor)
 }
 
 /* Returns whether any pipe is still open. */
-static bool serve(struct child *child)
+static bool serve(struct host_child *child)
 {
-    struct buffer *texts[STREAMS] = {NULL, &child->tool->output, &child->tool->errors};
-    bool any_open = false;
-    for (int stream = 0; stream < STREAMS; stream++) {
-        struct pollfd *end = &child->pipes[stream];
-        if (end->revents &&
-            !(texts[stream] ? receive(texts[stream], end->fd) : send_input(child, end->fd)))
-            close_pipe(end);
-        any_open |= end->fd >= 0;
-    }
-    return any_open;
+    struct pollfd *input = &child->pipes[STDIN_FILENO], *output = &child->pipes[STDOUT_FILENO],
+                  *errors = &child->pipes[STDERR_FILENO];
+    if (input->revents && !send_input(child, input->fd))
+        close_pipe(input);
+    if (output->revents && !receive(&child->tool->output, output->fd))
+        close_pipe(output);
+    if (errors->revents && !receive(&child->tool->errors, errors->fd))
+        close_pipe(errors);
+    return input->fd >= 0 || output->fd >= 0 || errors->fd >= 0;
 }
 
-static void collect(struct child *child)
+static void reap(const struct host_child *child)
 {
     int status;
     pid_t ended;
@@ -125,41 +138,23 @@ static void collect(struct child *child)
     while (ended < 0 && errno == EINTR);
     if (ended > 0 && WIFEXITED(status))
         child->tool->status = WEXITSTATUS(status);
-    host_normalize_lines(&child->tool->output);
-    host_normalize_lines(&child->tool->errors);
 }
 
-void host_run_tools(struct host_tool *tools, size_t count,
-                    void (*finished)(void *context, size_t index), void *context)
+size_t host_child_wait(struct host_child *const *children, size_t count)
 {
-    size_t slots = host_cpu_count();
-    slots = MIN(slots, HOST_MOST_TOOLS);
-    struct child children[HOST_MOST_TOOLS] = {0};
-    struct pollfd pipes[HOST_MOST_TOOLS * STREAMS];
-    for (size_t i = 0; i < COUNT_OF(pipes); i++)
-        pipes[i] = (struct pollfd){.fd = -1};
-    char **environment = c_locale_environment();
-
-    for (size_t started = 0, ended = 0; ended < count;) {
-        for (size_t slot = 0; slot < slots; slot++) {
-            struct child *child = &children[slot];
-            while (child->tool ? !serve(child) : started < count) {
-                if (!child->tool) {
-                    *child = (struct child){&tools[started++], .pipes = &pipes[slot * STREAMS]};
-                    child->tool->status = -1;
-                    child->tool->start_error = start(child, environment);
-                    continue;
-                }
-                if (!child->tool->start_error)
-                    collect(child);
-                if (finished)
-                    finished(context, (size_t)(child->tool - tools));
-                child->tool = NULL;
-                ended++;
+    for (;;) {
+        struct pollfd pipes[HOST_MOST_TOOLS][STREAMS];
+        for (size_t i = 0; i < count; i++)
+            memcpy(pipes[i], children[i]->pipes, sizeof pipes[i]);
+        if (poll(*pipes, count * STREAMS, -1) < 0 && errno != EINTR)
+            die("cannot wait for a tool: %s", strerror(errno));
+        for (size_t i = 0; i < count; i++) {
+            memcpy(children[i]->pipes, pipes[i], sizeof pipes[i]);
+            if (!serve(children[i])) {
+                reap(children[i]);
+                free(children[i]);
+                return i;
             }
         }
-        if (ended < count && poll(pipes, slots * STREAMS, -1) < 0 && errno != EINTR)
-            die("cannot wait for %s: %s", tools->arguments[0], strerror(errno));
     }
-    free(environment);
 }

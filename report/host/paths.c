@@ -1,22 +1,9 @@
-#include "report/host/system.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
-
-void host_normalize_lines(struct buffer *text)
-{
-    const uint8_t *first = text->size ? memchr(text->data, '\r', text->size) : NULL;
-    if (!first)
-        return;
-    size_t kept = (size_t)(first - text->data);
-    for (size_t i = kept; i < text->size; i++)
-        if (text->data[i] != '\r' || i + 1 == text->size || text->data[i + 1] != '\n')
-            text->data[kept++] = text->data[i];
-    text->size = kept;
-}
+#include "report/host/system.h"
 
 bool host_make_directories(const char *path)
 {

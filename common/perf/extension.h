@@ -13,6 +13,7 @@ enum extension_kind {
     EXTENSION_SYMBOLS = 2,    /* See below. */
     EXTENSION_STACK_ENDS = 3, /* See below. */
     EXTENSION_VDSO = 4,       /* u32 total size, u32 offset, u32 size, that part of the image. */
+    EXTENSION_END = 5,        /* Nothing. It closes a pipe-mode stream that was not cut short. */
 };
 
 enum {

@@ -13,6 +13,9 @@ struct exporter {
 
 static const struct exporter exporters[] = {
     {"folded", ".folded", NEED_STACKS, false, folded_write},
+    {"svg", ".svg", NEED_STACKS, false, svg_write},
+    {"pprof", ".pb.gz", NEED_STACKS | NEED_TIMELINE, true, pprof_write},
+    {"firefox", ".json", NEED_STACKS | NEED_TIMELINE, false, firefox_write},
 };
 
 static bool ends_with(const char *text, const char *suffix)

@@ -6,3 +6,6 @@
 
 /* Each writes the whole profile to `out`, or fails with a message. */
 bool folded_write(struct analysis *analysis, struct output *out);
+bool svg_write(struct analysis *analysis, struct output *out);
+bool pprof_write(struct analysis *analysis, struct output *out);
+bool firefox_write(struct analysis *analysis, struct output *out);

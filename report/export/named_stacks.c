@@ -2,7 +2,7 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
-#include "common/utf8.h"
+#include "report/export/encode.h"
 
 /* Weights of different events have different units, so they cannot be added. */
 static const struct event_total *choose_event(const struct profile *profile)
@@ -24,16 +24,11 @@ static const struct event_total *choose_event(const struct profile *profile)
 static uint32_t intern_name(struct blob_set *names, const char *name, char separator,
                             struct buffer *scratch)
 {
-    if (!*name)
-        name = "[unnamed]";
-    size_t size = strlen(name);
-    scratch->size = 0;
-    char *text = (char *)buffer_extend(scratch, UTF8_ESCAPE_GROWTH * size);
-    size = utf8_escape(name, size, text);
-    for (size_t i = 0; i < size; i++)
-        if (text[i] == separator)
-            text[i] = ':';
-    return blob_set_intern(names, text, size);
+    char *text = encode_printable(scratch, *name ? name : "[unnamed]");
+    for (char *at = text; *at; at++)
+        if (*at == separator)
+            *at = ':';
+    return blob_set_intern_text(names, text);
 }
 
 static int compare_names(const void *a, const void *b)

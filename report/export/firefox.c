@@ -1,0 +1,368 @@
+/* The Firefox Profiler's "processed" format, the one of its two that has sample weights. It is
+ * described by src/types/profile.js in github.com/firefox-devtools/profiler, which upgrades older
+ * versions as it loads them. A table there is an object of columns, and each track has its own. */
+#include "common/memory.h"
+#include "report/export/export.h"
+#include "report/export/time_span.h"
+#include "report/output/json.h"
+
+enum { PROCESSED_VERSION = 47, GECKO_VERSION = 27 };
+#define NANOSECONDS_PER_MILLISECOND 1e6
+
+enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT };
+
+/* The profiler needs a grey one, for its default. */
+static const struct {
+    const char *name, *colour;
+} categories[] = {{"Other", "grey"}, {"User", "yellow"}, {"Kernel", "orange"}, {"JIT", "green"}};
+
+static const enum category category_of_kind[] = {
+    [BINARY_FILE] = CATEGORY_USER,     [BINARY_VDSO] = CATEGORY_USER,
+    [BINARY_KERNEL] = CATEGORY_KERNEL, [BINARY_MODULE] = CATEGORY_KERNEL,
+    [BINARY_ANONYMOUS] = CATEGORY_JIT, [BINARY_UNKNOWN] = CATEGORY_OTHER,
+    [BINARY_LABEL] = CATEGORY_OTHER,
+};
+
+/* The samples of one event in one thread. */
+struct track {
+    const struct event_total *event;
+    const struct thread *thread;
+    VEC(const struct moment *) moments;
+};
+
+/* One track's tables. A row of `functions` is also a row of the frame table and a string. */
+struct tables {
+    struct key_set stacks;    /* Prefix and function. */
+    struct key_set functions; /* Our function, and its resource. */
+    struct key_set resources; /* Our binary. */
+};
+
+struct writer {
+    struct json json;
+    const struct analysis *analysis;
+    const struct profile *profile;
+    struct time_span span;
+    VEC(struct track) tracks;
+    uint32_t *bucket_stacks; /* In the bucket's own track, plus one. */
+};
+
+static void write_literal(struct json *json, const char *key, const char *text)
+{
+    json_literal(json, key, (struct span){(const uint8_t *)text, strlen(text)});
+}
+
+static void write_constant_column(struct json *json, const char *key, const char *text, size_t rows)
+{
+    json_begin_array(json, key);
+    for (size_t row = 0; row < rows; row++)
+        write_literal(json, NULL, text);
+    json_end_array(json);
+}
+
+static void write_counting_column(struct json *json, const char *key, size_t first, size_t rows)
+{
+    json_begin_array(json, key);
+    for (size_t row = 0; row < rows; row++)
+        json_unsigned(json, NULL, first + row);
+    json_end_array(json);
+}
+
+static void write_key_column(struct json *json, const char *key, const struct key_set *table,
+                             bool second)
+{
+    json_begin_array(json, key);
+    vec_for_each (const struct key_pair, row, &table->keys) {
+        uint64_t value = second ? row->b : row->a;
+        if (value == NO_ID)
+            json_null(json, NULL);
+        else
+            json_unsigned(json, NULL, value);
+    }
+    json_end_array(json);
+}
+
+static void end_table(struct json *json, size_t rows)
+{
+    json_unsigned(json, "length", rows);
+    json_end_object(json);
+}
+
+static uint32_t stack_row(struct writer *writer, struct tables *tables, uint32_t bucket)
+{
+    const struct profile *profile = writer->profile;
+    if (!writer->bucket_stacks[bucket]) {
+        struct stack stack = profile_stack_at(profile, profile->buckets.items[bucket].stack);
+        uint32_t row = NO_ID;
+        for (size_t i = stack.depth; i-- > 0;) {
+            const struct frame *frame = &profile->frames.items[stack.frames[i]];
+            uint32_t resource = key_set_intern(&tables->resources, frame->binary, 0);
+            row = key_set_intern(&tables->stacks, row,
+                                 key_set_intern(&tables->functions, frame->function, resource));
+        }
+        writer->bucket_stacks[bucket] = row + 1;
+    }
+    return writer->bucket_stacks[bucket] - 1;
+}
+
+static void write_samples(struct writer *writer, const struct track *track, struct tables *tables)
+{
+    struct json *json = &writer->json;
+    json_begin_object(json, "samples");
+    json_begin_array(json, "stack");
+    vec_for_each (const struct moment *const, moment, &track->moments)
+        json_unsigned(json, NULL, stack_row(writer, tables, (*moment)->bucket));
+    json_end_array(json);
+
+    json_begin_array(json, "time");
+    vec_for_each (const struct moment *const, moment, &track->moments)
+        json_number(json, NULL,
+                    (double)((*moment)->time - writer->span.first) / NANOSECONDS_PER_MILLISECOND);
+    json_end_array(json);
+
+    bool weighted = !writer->analysis->options->weigh_samples && track->event->weight.period;
+    bool timed = weighted && track->event->in_nanoseconds;
+    json_string(json, "weightType", timed ? "tracing-ms" : "samples");
+    if (weighted) {
+        json_begin_array(json, "weight");
+        vec_for_each (const struct moment *const, moment, &track->moments)
+            json_number(json, NULL,
+                        (double)(*moment)->period / (timed ? NANOSECONDS_PER_MILLISECOND : 1));
+        json_end_array(json);
+    } else {
+        json_null(json, "weight");
+    }
+    end_table(json, track->moments.count);
+}
+
+static enum category category_of(const struct profile *profile, uint64_t function)
+{
+    return category_of_kind[profile->binaries.items[profile->functions.items[function].binary]
+                                ->kind];
+}
+
+static void write_stacks(struct writer *writer, const struct tables *tables)
+{
+    struct json *json = &writer->json;
+    json_begin_object(json, "stackTable");
+    write_key_column(json, "prefix", &tables->stacks, false);
+    write_key_column(json, "frame", &tables->stacks, true);
+    json_begin_array(json, "category");
+    vec_for_each (const struct key_pair, row, &tables->stacks.keys)
+        json_unsigned(json, NULL,
+                      category_of(writer->profile, tables->functions.keys.items[row->b].a));
+    json_end_array(json);
+    write_constant_column(json, "subcategory", "0", tables->stacks.keys.count);
+    end_table(json, tables->stacks.keys.count);
+}
+
+static void write_frames(struct writer *writer, const struct tables *tables)
+{
+    static const char *const constants[][2] = {
+        {"address", "-1"},        {"inlineDepth", "0"},   {"subcategory", "0"},
+        {"nativeSymbol", "null"}, {"innerWindowID", "0"}, {"implementation", "null"},
+        {"line", "null"},         {"column", "null"},
+    };
+    struct json *json = &writer->json;
+    size_t rows = tables->functions.keys.count;
+    json_begin_object(json, "frameTable");
+    write_counting_column(json, "func", 0, rows);
+    json_begin_array(json, "category");
+    vec_for_each (const struct key_pair, row, &tables->functions.keys)
+        json_unsigned(json, NULL, category_of(writer->profile, row->a));
+    json_end_array(json);
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        write_constant_column(json, constants[i][0], constants[i][1], rows);
+    end_table(json, rows);
+}
+
+static void write_functions(struct writer *writer, const struct tables *tables)
+{
+    static const char *const constants[][2] = {
+        {"isJS", "false"},      {"relevantForJS", "false"}, {"fileName", "null"},
+        {"lineNumber", "null"}, {"columnNumber", "null"},
+    };
+    struct json *json = &writer->json;
+    size_t rows = tables->functions.keys.count, resources = tables->resources.keys.count;
+    json_begin_object(json, "funcTable");
+    write_counting_column(json, "name", 0, rows);
+    write_key_column(json, "resource", &tables->functions, true);
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        write_constant_column(json, constants[i][0], constants[i][1], rows);
+    end_table(json, rows);
+
+    json_begin_object(json, "resourceTable");
+    write_key_column(json, "lib", &tables->resources, false);
+    write_counting_column(json, "name", rows, resources);
+    write_constant_column(json, "host", "null", resources);
+    write_constant_column(json, "type", "1", resources); /* A library. */
+    end_table(json, resources);
+
+    json_begin_array(json, "stringArray");
+    vec_for_each (const struct key_pair, row, &tables->functions.keys)
+        json_string(json, NULL, writer->profile->functions.items[row->a].name);
+    vec_for_each (const struct key_pair, row, &tables->resources.keys)
+        json_string(json, NULL, writer->profile->binaries.items[row->a]->name);
+    json_end_array(json);
+}
+
+static void write_track(struct writer *writer, const struct track *track)
+{
+    static const char *const constants[][2] = {
+        {"processType", "\"default\""},
+        {"processStartupTime", "0"},
+        {"processShutdownTime", "null"},
+        {"registerTime", "0"},
+        {"unregisterTime", "null"},
+        {"pausedRanges", "[]"},
+        {"markers", "{\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],\"phase\":[],"
+                    "\"category\":[],\"length\":0}"},
+        {"nativeSymbols",
+         "{\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[],\"length\":0}"},
+    };
+    struct json *json = &writer->json;
+    const struct thread *thread = track->thread;
+    bool is_first_event = track->event == writer->tracks.items[0].event;
+    char *name = is_first_event ? xstrdup(thread->comm)
+                                : xformat("%s (%s)", thread->comm, track->event->name);
+    char *pid = xformat("%ld", (long)thread->pid);
+    bool is_main = is_first_event && thread->pid == thread->tid;
+
+    json_begin_object(json, NULL);
+    json_string(json, "name", name);
+    json_string(json, "pid", pid);
+    json_signed(json, "tid", thread->tid);
+    json_bool(json, "isMainThread", is_main);
+    if (is_main)
+        json_string(json, "processName", thread->comm);
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        write_literal(json, constants[i][0], constants[i][1]);
+
+    struct tables tables = {0};
+    write_samples(writer, track, &tables);
+    write_stacks(writer, &tables);
+    write_frames(writer, &tables);
+    write_functions(writer, &tables);
+    json_end_object(json);
+
+    key_set_deinit(&tables.stacks);
+    key_set_deinit(&tables.functions);
+    key_set_deinit(&tables.resources);
+    free(name);
+    free(pid);
+}
+
+static void write_meta(struct writer *writer)
+{
+    struct json *json = &writer->json;
+    const struct recording_info *info = recording_info(writer->analysis->recordings.items[0]);
+    const struct event_total *event = writer->tracks.count ? writer->tracks.items[0].event : NULL;
+    double interval = NANOSECONDS_PER_MILLISECOND;
+    if (event && event->in_nanoseconds && event->weight.period)
+        interval = (double)event->weight.period / (double)event->weight.samples;
+
+    json_begin_object(json, "meta");
+    json_unsigned(json, "version", GECKO_VERSION);
+    json_unsigned(json, "preprocessedProfileVersion", PROCESSED_VERSION);
+    json_string(json, "product", info->command_line ? info->command_line : info->path);
+    json_string(json, "importedFrom", "thumbprof");
+    json_number(json, "interval", interval / NANOSECONDS_PER_MILLISECOND);
+    json_number(json, "startTime", (double)writer->span.date / NANOSECONDS_PER_MILLISECOND);
+    json_unsigned(json, "processType", 0);
+    json_unsigned(json, "stackwalk", 1);
+    json_bool(json, "symbolicated", true);
+    json_bool(json, "symbolicationNotSupported", true);
+    json_bool(json, "usesOnlyOneStackType", true);
+    write_literal(json, "markerSchema", "[]");
+    json_begin_array(json, "categories");
+    for (size_t i = 0; i < COUNT_OF(categories); i++) {
+        json_begin_object(json, NULL);
+        json_string(json, "name", categories[i].name);
+        json_string(json, "color", categories[i].colour);
+        write_literal(json, "subcategories", "[\"Other\"]");
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void write_libraries(struct writer *writer)
+{
+    struct json *json = &writer->json;
+    json_begin_array(json, "libs");
+    vec_for_each (struct binary *const, binary, &writer->profile->binaries) {
+        char build_id[BUILD_ID_TEXT_SIZE];
+        json_begin_object(json, NULL);
+        json_string(json, "name", (*binary)->name);
+        json_string(json, "debugName", (*binary)->name);
+        json_string(json, "path", (*binary)->path);
+        json_string(json, "debugPath", (*binary)->path);
+        json_string(json, "codeId", build_id_text(&(*binary)->build_id, build_id));
+        json_string(json, "breakpadId", "");
+        json_string(json, "arch", "");
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static int compare_moments(const void *left, const void *right)
+{
+    const struct moment *a = *(const struct moment *const *)left;
+    const struct moment *b = *(const struct moment *const *)right;
+    return a->time != b->time ? ORDER(a->time, b->time) : ORDER(a, b);
+}
+
+static int compare_tracks(const void *left, const void *right)
+{
+    const struct track *a = left, *b = right;
+    return a->event != b->event ? ORDER(a->event, b->event) : ORDER(a->thread, b->thread);
+}
+
+/* A thread keeps its track when it is renamed, and the track takes the last name. */
+static void gather_tracks(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct key_set keys = {0};
+    vec_for_each (const struct moment, moment, &profile->timeline) {
+        const struct bucket *bucket = &profile->buckets.items[moment->bucket];
+        const struct thread *thread = &profile->threads.items[bucket->thread];
+        uint32_t id = key_set_intern(&keys, bucket->event,
+                                     (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid);
+        if (id == writer->tracks.count)
+            vec_push(&writer->tracks,
+                     (struct track){.event = &profile->events.items[bucket->event]});
+        writer->tracks.items[id].thread = thread;
+        vec_push(&writer->tracks.items[id].moments, moment);
+    }
+    key_set_deinit(&keys);
+
+    vec_sort(&writer->tracks, compare_tracks);
+    vec_for_each (struct track, track, &writer->tracks)
+        vec_sort(&track->moments, compare_moments);
+}
+
+bool firefox_write(struct analysis *analysis, struct output *out)
+{
+    struct writer writer = {
+        .json.out = out,
+        .analysis = analysis,
+        .profile = &analysis->profile,
+        .span = time_span_of(analysis),
+        .bucket_stacks = xcalloc(analysis->profile.buckets.count, sizeof(uint32_t)),
+    };
+    gather_tracks(&writer);
+
+    json_begin_object(&writer.json, NULL);
+    write_meta(&writer);
+    write_libraries(&writer);
+    json_begin_array(&writer.json, "threads");
+    vec_for_each (struct track, track, &writer.tracks) {
+        write_track(&writer, track);
+        vec_deinit(&track->moments);
+    }
+    json_end_array(&writer.json);
+    json_end_object(&writer.json);
+
+    vec_deinit(&writer.tracks);
+    free(writer.bucket_stacks);
+    return true;
+}

@@ -74,8 +74,6 @@ static void write_xml_text(struct output *out, const char *text, size_t room)
             output_text(out, "&amp;");
         else if (character == '<' || character == '>')
             output_text(out, character == '<' ? "&lt;" : "&gt;");
-        else if (character == 0xfffe || character == 0xffff) /* XML forbids even a reference. */
-            output_text(out, "&#xfffd;");
         else
             output_bytes(out, text, size);
     }

@@ -7,7 +7,7 @@
 
 #include "common/diag.h"
 
-enum { HELP_COLUMN = 28 };
+enum { HELP_COLUMN = 28, HELP_WIDTH = 100 };
 
 struct parser {
     const struct cli *cli;
@@ -100,6 +100,19 @@ static int print_synopsis(const struct cli_option *option, FILE *to)
     return width;
 }
 
+static void print_wrapped(const char *text, int column, FILE *to)
+{
+    while (*text) {
+        int length = (int)strlen(text);
+        if (length > HELP_WIDTH - HELP_COLUMN)
+            for (length = HELP_WIDTH - HELP_COLUMN; length > 1 && text[length] != ' ';)
+                length--;
+        fprintf(to, "%*s%.*s\n", HELP_COLUMN - column, "", length, text);
+        text += length + (text[length] == ' ');
+        column = 0;
+    }
+}
+
 void cli_print_options(const struct cli *cli, FILE *to)
 {
     for (size_t i = 0; i < cli->option_count; i++) {
@@ -115,7 +128,7 @@ void cli_print_options(const struct cli *cli, FILE *to)
             fputc('\n', to);
             width = 0;
         }
-        fprintf(to, "%*s%s\n", HELP_COLUMN - width, "", option->help);
+        print_wrapped(option->help, width, to);
     }
 }
 

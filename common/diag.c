@@ -21,9 +21,11 @@ void diag_init(const char *program, int fatal_status)
     status_on_death = fatal_status;
 }
 
-void diag_set_level(enum diag_level level)
+enum diag_level diag_set_level(enum diag_level level)
 {
+    enum diag_level before = shown_level;
     shown_level = level;
+    return before;
 }
 
 void diag_before_each_message(void (*prepare)(void))

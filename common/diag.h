@@ -13,7 +13,8 @@ enum diag_level { DIAG_SILENT, DIAG_ERRORS, DIAG_WARNINGS, DIAG_NOTES, DIAG_DETA
 
 /* `fatal_status` is the exit status of die(). The level starts at DIAG_NOTES. */
 void diag_init(const char *program, int fatal_status);
-void diag_set_level(enum diag_level level);
+/* Returns the level before. */
+enum diag_level diag_set_level(enum diag_level level);
 /* For wiping a progress line off the terminal. */
 void diag_before_each_message(void (*prepare)(void));
 

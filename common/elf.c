@@ -110,6 +110,7 @@ struct elf_segment elf_segment_at(const struct elf *elf, size_t index)
     segment.memory_size = read_word(elf, &c);
     if (!elf->is_64)
         segment.flags = cursor_u32(&c);
+    segment.alignment = read_word(elf, &c);
     return segment;
 }
 

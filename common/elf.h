@@ -41,7 +41,7 @@ struct elf {
 
 struct elf_segment {
     uint32_t type, flags;
-    uint64_t offset, address, file_size, memory_size;
+    uint64_t offset, address, file_size, memory_size, alignment;
 };
 
 struct elf_section {

@@ -3,16 +3,19 @@
 
 #include "report/options.h"
 #include "report/profile/profile.h"
+#include "report/replay/finisher.h"
+#include "report/replay/replay.h"
 #include "report/symbols/namer.h"
 
 /* What a view needs beyond the sampled function. Each costs time or memory. */
 enum {
-    NEED_STACKS = 1 << 0,   /* Without it, each stack is its innermost frame. */
-    NEED_CPUS = 1 << 1,     /* bucket.cpu */
-    NEED_TIMELINE = 1 << 2, /* profile.timeline */
-    NEED_LINES = 1 << 3,    /* frame.file and frame.line */
-    NEED_BRANCHES = 1 << 4, /* Each branch counts, as a stack of its target and its source. */
-    NEED_NO_NAMES = 1 << 5, /* It shows none, so a missing objdump is no failure. */
+    NEED_STACKS = 1 << 0,        /* Without it, each stack is its innermost frame. */
+    NEED_CPUS = 1 << 1,          /* bucket.cpu */
+    NEED_TIMELINE = 1 << 2,      /* profile.timeline */
+    NEED_LINES = 1 << 3,         /* frame.file and frame.line */
+    NEED_BRANCHES = 1 << 4,      /* Each branch counts, as a stack of its target and its source. */
+    NEED_NO_NAMES = 1 << 5,      /* It shows none, so a missing objdump is no failure. */
+    NEED_ALL_FUNCTIONS = 1 << 6, /* It applies --dso and --symbol itself. */
 };
 
 struct analysis {
@@ -21,6 +24,12 @@ struct analysis {
     VEC(struct recording *) recordings; /* Read to their ends, and open for their info. */
     struct locator *locator;
     struct namer *namer;
+
+    unsigned needs;
+    struct filter filter;
+    struct joiner *joiner; /* NULL without --join. */
+    struct finisher finisher;
+    struct host_unwinder *unwinder;
 };
 
 /* Reads and merges the files, then names and filters the profile. With --inline, its stacks hold
@@ -28,6 +37,12 @@ struct analysis {
 bool analysis_init(struct analysis *analysis, const struct options *options,
                    const char *const *files, size_t file_count, unsigned needs);
 void analysis_deinit(struct analysis *analysis);
+
+/* The steps of analysis_init(), for a view that streams. Naming may be repeated as frames come. */
+bool analysis_begin(struct analysis *analysis, const struct options *options, unsigned needs);
+bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *visit,
+                   void *context);
+bool analysis_name(struct analysis *analysis);
 
 /* One line on the share of whole stacks, what stopped the rest and the remedy. NULL if there are no
  * stacks. The caller frees it. */

@@ -20,7 +20,7 @@ struct options {
     bool inline_frames, join;
 
     const char *sort;
-    bool children, callers;
+    bool children, callers, branches;
     uint64_t limit;       /* 0 if not given. */
     double percent_limit; /* Negative if not given. */
     bool weigh_samples;   /* --weight samples */

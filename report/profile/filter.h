@@ -2,9 +2,56 @@
 #pragma once
 
 #include "common/cli.h"
+#include "report/profile/profile.h"
 
-/* As typed. Each item may be several values with commas between; one match is enough. */
-struct filter_settings {
-    cli_list events, comms, pids, tids, cpus, dsos, symbols;
-    const char *time;
+struct number_range {
+    int64_t first, last;
 };
+
+typedef VEC(struct number_range) number_list;
+
+struct time_limit {
+    bool given, from_start; /* From the recording's first sample, not from its clock's zero. */
+    uint64_t nanoseconds;
+};
+
+struct time_range {
+    struct time_limit first, last;
+};
+
+/* An empty list lets all pass; otherwise one match is enough. A name is as typed, and may be
+ * several with commas between. */
+struct filter_settings {
+    cli_list events, comms, dsos, symbols;
+    number_list pids, tids, cpus;
+    struct time_range time;
+};
+
+/* Setters for struct cli_option. */
+bool filter_add_numbers(void *field, const char *value, const char *option); /* number_list */
+bool filter_set_time(void *field, const char *value, const char *option);    /* time_range */
+void filter_settings_deinit(struct filter_settings *settings);
+
+/* It remembers its answers, so that names are compared once for each thread and function. */
+struct filter {
+    const struct filter_settings *settings;
+    const struct profile *profile;
+    VEC(bool) threads, functions;
+};
+
+/* "cycles" also matches "cycles:u". */
+bool filter_passes_event(const struct filter *filter, const char *name);
+bool filter_passes_thread(struct filter *filter, uint32_t thread);
+bool filter_passes_cpu(const struct filter *filter, int32_t cpu);
+bool filter_passes_time(const struct filter *filter, uint64_t time, uint64_t start);
+/* A binary matches by path or file name, and a C++ function with or without its parameters. */
+bool filter_passes_function(struct filter *filter, uint32_t function);
+void filter_deinit(struct filter *filter);
+
+static inline bool filter_selects_functions(const struct filter *filter)
+{
+    return filter->settings->dsos.count || filter->settings->symbols.count;
+}
+
+/* By thread, CPU or time. */
+bool filter_selects_samples(const struct filter *filter);

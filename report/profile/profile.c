@@ -118,37 +118,23 @@ uint32_t profile_label(struct profile *profile, const char *text)
     return frame;
 }
 
-uint32_t profile_count(struct profile *profile, const struct bucket *samples)
+uint32_t profile_cut_label(struct profile *profile, enum stack_end end)
 {
-    weight_add(&profile->events.items[samples->event].weight, samples->weight);
-
-    uint32_t hash = hash_pair((uint64_t)samples->stack << 32 | samples->thread,
-                              (uint64_t)samples->event << 32 | (uint32_t)samples->cpu);
-    struct hash_probe probe = hash_index_probe(&profile->bucket_index, hash);
-    while (hash_index_next(&profile->bucket_index, &probe)) {
-        struct bucket *bucket = &profile->buckets.items[probe.id];
-        if (bucket->stack == samples->stack && bucket->thread == samples->thread &&
-            bucket->event == samples->event && bucket->cpu == samples->cpu) {
-            weight_add(&bucket->weight, samples->weight);
-            return probe.id;
-        }
+    if (!profile->cut_labels[end]) {
+        char *text = xformat("[cut: %s]", stack_end_reason(end));
+        profile->cut_labels[end] = profile_label(profile, text) + 1;
+        free(text);
     }
-    hash_index_add(&profile->bucket_index, hash, profile->buckets.count);
-    vec_push(&profile->buckets, *samples);
-    return (uint32_t)profile->buckets.count - 1;
+    return profile->cut_labels[end] - 1;
 }
 
-void profile_count_end(struct profile *profile, enum stack_end end, uint32_t binary,
-                       uint64_t samples)
+uint32_t profile_ending(struct profile *profile, struct ending ending)
 {
-    profile->stack_ends[end] += samples;
-    if (!stack_end_is_cut(end))
-        return;
-
-    uint32_t id = key_set_intern(&profile->cut_keys, end, binary);
-    if (id == profile->cuts.count)
-        vec_push(&profile->cuts, (struct cut_total){end, binary, 0});
-    profile->cuts.items[id].samples += samples;
+    uint32_t id = key_set_intern(&profile->ending_keys, (uint64_t)ending.binary << 32 | ending.end,
+                                 ending.joint);
+    if (id == profile->endings.count)
+        vec_push(&profile->endings, ending);
+    return id;
 }
 
 void profile_deinit(struct profile *profile)
@@ -160,6 +146,7 @@ void profile_deinit(struct profile *profile)
     vec_deinit(&profile->threads);
     vec_deinit(&profile->frames);
     vec_deinit(&profile->functions);
+    vec_deinit(&profile->endings);
     vec_deinit(&profile->buckets);
     vec_deinit(&profile->timeline);
     vec_deinit(&profile->cuts);
@@ -170,6 +157,6 @@ void profile_deinit(struct profile *profile)
     key_set_deinit(&profile->frame_keys);
     key_set_deinit(&profile->function_keys);
     key_set_deinit(&profile->thread_keys);
-    key_set_deinit(&profile->cut_keys);
+    key_set_deinit(&profile->ending_keys);
     hash_index_deinit(&profile->bucket_index);
 }

@@ -44,15 +44,24 @@ struct stack {
     size_t depth;
 };
 
+typedef VEC(uint32_t) frame_list;
+
 /* A thread under one name: an exec or a renaming makes another. */
 struct thread {
     const char *comm;
     int32_t pid, tid;
 };
 
+/* How a stack ends. */
+struct ending {
+    enum stack_end end;
+    uint32_t binary; /* Where a cut one stopped, or NO_ID. */
+    uint32_t joint;  /* Where --join may continue it, or NO_ID. */
+};
+
 /* The samples that are alike in everything that the view asked for. */
 struct bucket {
-    uint32_t event, thread, stack;
+    uint32_t event, thread, stack, ending;
     int32_t cpu; /* -1 if unknown, or not asked for. */
     struct weight weight;
 };
@@ -82,15 +91,18 @@ struct profile {
     VEC(struct thread) threads;
     VEC(struct frame) frames;
     VEC(struct function) functions;
+    VEC(struct ending) endings;
     VEC(struct bucket) buckets;
     VEC(struct moment) timeline; /* In time order within each recording. */
 
+    /* From profile_add_up(), like the events' weights. */
     uint64_t stack_ends[STACK_END_COUNT]; /* Samples. */
-    VEC(struct cut_total) cuts;
+    VEC(struct cut_total) cuts;           /* Largest first. */
 
     struct blob_set strings, stacks, binary_keys, event_keys;
-    struct key_set frame_keys, function_keys, thread_keys, cut_keys;
+    struct key_set frame_keys, function_keys, thread_keys, ending_keys;
     struct hash_index bucket_index;
+    uint32_t cut_labels[STACK_END_COUNT]; /* The frame plus one, once made. */
 };
 
 /* A copy that lasts as long as the profile. Equal strings get the same pointer. */
@@ -102,25 +114,44 @@ uint32_t profile_binary(struct profile *profile, const struct binary *binary);
 uint32_t profile_thread(struct profile *profile, struct thread thread);
 uint32_t profile_frame(struct profile *profile, uint32_t binary, uint64_t location, bool is_return);
 uint32_t profile_stack(struct profile *profile, struct stack stack);
+uint32_t profile_ending(struct profile *profile, struct ending ending);
 /* Functions are equal when their binary, name and address are. */
 uint32_t profile_function(struct profile *profile, struct function function);
 /* A frame that shows as `text`. */
 uint32_t profile_label(struct profile *profile, const char *text);
+/* The frame `[cut: REASON]`. */
+uint32_t profile_cut_label(struct profile *profile, enum stack_end end);
 
 /* Adds a frame for `function`, inlined into the frame `outer`, and links it there. */
 uint32_t profile_add_inlined(struct profile *profile, uint32_t outer, uint32_t function);
 
-/* Adds the weight to the bucket of its kind, and to its event. Returns that bucket. */
+/* Adds the weight to the bucket of its kind, and returns that bucket. */
 uint32_t profile_count(struct profile *profile, const struct bucket *samples);
-void profile_count_end(struct profile *profile, enum stack_end end, uint32_t binary,
-                       uint64_t samples);
+
+/* Changes a stack and its ending. The new frames need last only until the next call. False drops
+ * the samples. */
+typedef bool stack_editor(void *context, struct stack *stack, uint32_t *ending);
+void profile_edit_stacks(struct profile *profile, stack_editor *edit, void *context);
+
+/* Works out the totals from the buckets. */
+void profile_add_up(struct profile *profile);
 
 void profile_deinit(struct profile *profile);
 
+static inline struct stack stack_of_blob(struct span blob)
+{
+    return (struct stack){(const void *)blob.data, blob.size / sizeof(uint32_t)};
+}
+
 static inline struct stack profile_stack_at(const struct profile *profile, uint32_t id)
 {
-    struct span blob = profile->stacks.blobs.items[id];
-    return (struct stack){(const void *)blob.data, blob.size / sizeof(uint32_t)};
+    return stack_of_blob(profile->stacks.blobs.items[id]);
+}
+
+static inline const struct binary *profile_frame_binary(const struct profile *profile,
+                                                        uint32_t frame)
+{
+    return profile->binaries.items[profile->frames.items[frame].binary];
 }
 
 static inline const struct function *profile_frame_function(const struct profile *profile,
@@ -133,6 +164,11 @@ static inline void weight_add(struct weight *sum, struct weight part)
 {
     sum->samples += part.samples;
     sum->period += part.period;
+}
+
+static inline int weight_order(struct weight a, struct weight b)
+{
+    return a.period != b.period ? ORDER(a.period, b.period) : ORDER(a.samples, b.samples);
 }
 
 /* Shares go by period, as Linux perf's do, or by samples where there are no periods. */

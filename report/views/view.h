@@ -8,6 +8,9 @@ struct view {
     enum exit_status (*run)(const struct options *options);
 };
 
+/* The first is the default. A NULL name ends them. */
+extern const struct view views[];
+
 enum view_format { FORMAT_TEXT = 1, FORMAT_JSON = 2, FORMAT_CSV = 4, FORMAT_HTML = 8 };
 
 /* The format that was asked for, text by default. 0, with a message, if not among `offered`. */

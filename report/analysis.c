@@ -1,0 +1,159 @@
+#include "report/analysis.h"
+
+#include "common/diag.h"
+#include "report/output/progress.h"
+
+bool analysis_begin(struct analysis *analysis, const struct options *options, unsigned needs)
+{
+    *analysis = (struct analysis){
+        .options = options,
+        .needs = needs,
+        .filter = {.settings = &options->filter, .profile = &analysis->profile},
+        .joiner = options->join ? joiner_create() : NULL,
+        .locator = locator_create(&options->symbols),
+    };
+    if (!analysis->locator)
+        return false;
+
+    bool by_function = filter_selects_functions(&analysis->filter) && !(needs & NEED_ALL_FUNCTIONS);
+    analysis->finisher = (struct finisher){
+        .profile = &analysis->profile,
+        .filter = by_function ? &analysis->filter : NULL,
+        .joiner = analysis->joiner,
+        .inline_frames = options->inline_frames,
+        .innermost_only = !(needs & (NEED_STACKS | NEED_BRANCHES)),
+    };
+    analysis->namer = namer_create(&analysis->profile, analysis->locator, &options->symbols);
+    analysis->unwinder = host_unwinder_create(&analysis->profile, analysis->locator);
+    return true;
+}
+
+bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *visit,
+                   void *context)
+{
+    struct recording *recording = recording_open(path, &analysis->options->input);
+    if (!recording)
+        return false;
+
+    vec_push(&analysis->recordings, recording);
+    return replay_recording(recording, &(struct replay_settings){
+                                           .profile = &analysis->profile,
+                                           .filter = &analysis->filter,
+                                           .unwinder = analysis->unwinder,
+                                           .joiner = analysis->joiner,
+                                           .stacks = analysis->needs & NEED_STACKS,
+                                           .visit = visit,
+                                           .context = context,
+                                       });
+}
+
+bool analysis_name(struct analysis *analysis)
+{
+    bool inlined = analysis->options->inline_frames;
+
+    if (!namer_name_frames(analysis->namer))
+        return false;
+    return !(inlined || (analysis->needs & NEED_LINES)) ||
+           namer_find_lines(analysis->namer, inlined);
+}
+
+static void count(struct analysis *analysis, const struct replayed_sample *replayed,
+                  struct stack stack, uint64_t period)
+{
+    struct profile *profile = &analysis->profile;
+    const struct sample *sample = &replayed->entry->sample;
+    struct bucket bucket = {
+        .event = replayed->event,
+        .thread = replayed->thread,
+        .stack = profile_stack(profile, stack),
+        .ending = replayed->ending,
+        .cpu = analysis->needs & NEED_CPUS ? sample->cpu : -1,
+        .weight = {1, period},
+    };
+
+    uint32_t id = profile_count(profile, &bucket);
+    if (analysis->needs & NEED_TIMELINE)
+        vec_push(&profile->timeline, (struct moment){sample->time, period, id});
+}
+
+static bool count_sample(void *analysis, const struct replayed_sample *replayed)
+{
+    count(analysis, replayed, replayed->stack, replayed->entry->sample.period);
+    return true;
+}
+
+static bool count_branches(void *context, const struct replayed_sample *replayed)
+{
+    struct analysis *analysis = context;
+    struct words branches = replayed->entry->sample.branches;
+    struct replayed_sample branch = *replayed;
+
+    branch.ending = profile_ending(&analysis->profile, (struct ending){STACK_NONE, NO_ID, NO_ID});
+    for (size_t i = 0; i + 2 < branches.count; i += 3) {
+        uint64_t from = words_at(branches, i), to = words_at(branches, i + 1);
+        if (from || to) {
+            uint32_t frames[] = {replayed_frame(replayed, to), replayed_frame(replayed, from)};
+            count(analysis, &branch, (struct stack){frames, COUNT_OF(frames)}, 1);
+        }
+    }
+    return true;
+}
+
+/* For a view without names, they only help to judge chains, so it goes on with those it can get. */
+static void name_quietly(struct analysis *analysis)
+{
+    struct profile *profile = &analysis->profile;
+    bool wanted = analysis->finisher.filter;
+
+    vec_for_each (const struct ending, ending, &profile->endings)
+        wanted |= ending->end == STACK_FRAME_POINTERS || ending->end == STACK_UNVERIFIED;
+    if (wanted) {
+        enum diag_level level = diag_set_level(DIAG_SILENT);
+        namer_name_frames(analysis->namer);
+        diag_set_level(level);
+    }
+    vec_for_each (struct frame, frame, &profile->frames)
+        if (frame->function == NO_ID)
+            frame->function = profile_function(
+                profile, (struct function){"", frame->binary, .address = NO_ADDRESS});
+}
+
+bool analysis_init(struct analysis *analysis, const struct options *options,
+                   const char *const *files, size_t file_count, unsigned needs)
+{
+    if (!analysis_begin(analysis, options, needs))
+        return false;
+    for (size_t i = 0; i < file_count; i++)
+        if (!analysis_read(analysis, files[i],
+                           needs & NEED_BRANCHES ? count_branches : count_sample, analysis))
+            return false;
+
+    progress_show("naming", -1);
+    if (needs & NEED_NO_NAMES)
+        name_quietly(analysis);
+    else if (!analysis_name(analysis))
+        return false;
+
+    if (needs & NEED_BRANCHES)
+        analysis->finisher.inline_frames = false;
+    if (finisher_has_work(&analysis->finisher))
+        profile_edit_stacks(&analysis->profile, finisher_edit, &analysis->finisher);
+    profile_add_up(&analysis->profile);
+    return true;
+}
+
+void analysis_deinit(struct analysis *analysis)
+{
+    if (analysis->locator) {
+        host_unwinder_destroy(analysis->unwinder);
+        namer_destroy(analysis->namer);
+        locator_destroy(analysis->locator);
+    }
+    finisher_deinit(&analysis->finisher);
+    joiner_destroy(analysis->joiner);
+    filter_deinit(&analysis->filter);
+    profile_deinit(&analysis->profile);
+    vec_for_each (struct recording *, recording, &analysis->recordings)
+        recording_close(*recording);
+    vec_deinit(&analysis->recordings);
+}

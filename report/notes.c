@@ -1,0 +1,119 @@
+/* The part of analysis.h that tells what a profile lacks, and what mends it. */
+#include "report/analysis.h"
+
+#include <inttypes.h>
+
+#include "common/diag.h"
+
+enum { CAUSES_SHOWN = 3, LARGEST_STACK_COPY = 65528 };
+
+static const char *const remedies[STACK_END_COUNT] = {
+    [STACK_NO_MAPPING] = "code that the recording has no map for",
+    [STACK_NO_BINARY] = "pass the device's files with --sysroot or --binaries",
+    [STACK_NO_RULE] = "pass its debug file with --binaries, or build it with -funwind-tables",
+    [STACK_BAD_FRAME] = "pass its debug file with --binaries, or try --join",
+    [STACK_TOO_DEEP] = "only the innermost frames are kept",
+    [STACK_FRAME_POINTERS] = "record with -g, which needs none",
+    [STACK_UNKNOWN_MACHINE] = "record with --call-graph fp",
+    [STACK_JOINED] = "outer frames are borrowed from other samples",
+};
+
+/* Rounded so that 100% and 0% mean exactly that. */
+static double share(uint64_t part, uint64_t total)
+{
+    double percent = 100 * (double)part / (double)total;
+    return part == 0 || part == total ? percent : MIN(MAX(percent, 0.1), 99.9);
+}
+
+static void describe_short_copy(const struct analysis *analysis, struct buffer *line)
+{
+    uint32_t size = 0;
+
+    vec_for_each (struct recording *const, recording, &analysis->recordings)
+        vec_for_each (const struct recorded_event, event, &recording_info(*recording)->events)
+            size = MAX(size, event->attr.user_stack_size);
+    buffer_format(line, " at %" PRIu32 " bytes (", size);
+    if (size < LARGEST_STACK_COPY)
+        buffer_format(line, "record with --call-graph unwind,%" PRIu32 ", or ",
+                      MIN(4 * size, LARGEST_STACK_COPY));
+    buffer_format(line, "try --join)");
+}
+
+/* A short copy is no binary's fault, so all of those are one cause. */
+static void describe_causes(const struct analysis *analysis, uint64_t total, struct buffer *line)
+{
+    const struct profile *profile = &analysis->profile;
+    bool told[STACK_END_COUNT] = {false};
+    size_t shown = 0;
+
+    vec_for_each (const struct cut_total, cut, &profile->cuts) {
+        if (told[cut->end] || shown++ >= CAUSES_SHOWN)
+            continue;
+        told[cut->end] = true;
+        uint64_t samples = profile->stack_ends[cut->end];
+        buffer_format(line, "; %.1f%% cut: %s", share(samples, total), stack_end_reason(cut->end));
+        if (cut->end == STACK_COPY_SHORT) {
+            describe_short_copy(analysis, line);
+            continue;
+        }
+        if (cut->binary != NO_ID)
+            buffer_format(line, ", %sin %s", cut->samples < samples ? "most often " : "",
+                          profile->binaries.items[cut->binary]->name);
+        buffer_format(line, " (%s)", remedies[cut->end]);
+    }
+}
+
+char *analysis_describe_stacks(const struct analysis *analysis)
+{
+    const uint64_t *ends = analysis->profile.stack_ends;
+    uint64_t total = 0;
+    struct buffer line = {0};
+
+    for (int end = STACK_WHOLE; end < STACK_END_COUNT; end++)
+        total += ends[end];
+    if (total == 0)
+        return NULL;
+
+    buffer_format(&line, "%.1f%% of stacks are whole", share(ends[STACK_WHOLE], total));
+    describe_causes(analysis, total, &line);
+    if (ends[STACK_UNVERIFIED])
+        buffer_format(&line, "; %.1f%% cannot be verified (no frame is named as a thread's start)",
+                      share(ends[STACK_UNVERIFIED], total));
+    return buffer_text(&line);
+}
+
+static void print_losses(const struct recording_info *info)
+{
+    if (info->lost)
+        warn("%s lost %" PRIu64 " samples (%.1f%%) while recording; lower -F or raise -m",
+             info->path, info->lost, share(info->lost, MAX(info->lost + info->sample_records, 1)));
+}
+
+/* Where a view compares files, it says which one is meant. */
+static void print_line(const struct analysis *analysis, char *line)
+{
+    if (line && analysis->options->files.count > analysis->recordings.count)
+        note("%s: %s", recording_info(analysis->recordings.items[0])->path, line);
+    else if (line)
+        note("%s", line);
+    free(line);
+}
+
+void analysis_print_notes(const struct analysis *analysis)
+{
+    uint64_t recorded = 0;
+
+    vec_for_each (struct recording *const, recording, &analysis->recordings) {
+        print_losses(recording_info(*recording));
+        recorded += recording_info(*recording)->sample_records;
+    }
+    if (analysis->profile.buckets.count == 0) {
+        note("%s", !recorded                         ? "the recording has no samples"
+                   : analysis->needs & NEED_BRANCHES ? "no sample has branches; record with -b"
+                                                     : "no sample passes the filters");
+        return;
+    }
+    print_line(analysis, analysis_describe_stacks(analysis));
+    if (!(analysis->needs & NEED_NO_NAMES))
+        print_line(analysis, namer_describe_missing(analysis->namer));
+}

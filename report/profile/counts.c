@@ -1,0 +1,90 @@
+/* The part of profile.h that keeps the weights. */
+#include "report/profile/profile.h"
+
+#include "common/memory.h"
+
+uint32_t profile_count(struct profile *profile, const struct bucket *samples)
+{
+    uint32_t hash = hash_pair((uint64_t)samples->stack << 32 | samples->thread,
+                              (uint64_t)samples->event << 48 ^ (uint64_t)samples->ending << 16 ^
+                                  (uint16_t)samples->cpu);
+    struct hash_probe probe = hash_index_probe(&profile->bucket_index, hash);
+    while (hash_index_next(&profile->bucket_index, &probe)) {
+        struct bucket *bucket = &profile->buckets.items[probe.id];
+        if (bucket->stack == samples->stack && bucket->thread == samples->thread &&
+            bucket->event == samples->event && bucket->ending == samples->ending &&
+            bucket->cpu == samples->cpu) {
+            weight_add(&bucket->weight, samples->weight);
+            return probe.id;
+        }
+    }
+    hash_index_add(&profile->bucket_index, hash, profile->buckets.count);
+    vec_push(&profile->buckets, *samples);
+    return (uint32_t)profile->buckets.count - 1;
+}
+
+static void renumber_timeline(struct profile *profile, const uint32_t *new_bucket)
+{
+    size_t kept = 0;
+
+    vec_for_each (struct moment, moment, &profile->timeline) {
+        moment->bucket = new_bucket[moment->bucket];
+        if (moment->bucket != NO_ID)
+            profile->timeline.items[kept++] = *moment;
+    }
+    profile->timeline.count = kept;
+}
+
+void profile_edit_stacks(struct profile *profile, stack_editor *edit, void *context)
+{
+    struct blob_set old_stacks = profile->stacks;
+    size_t old_count = profile->buckets.count;
+    uint32_t *new_bucket = xcalloc(old_count, sizeof *new_bucket);
+
+    hash_index_deinit(&old_stacks.index);
+    hash_index_deinit(&profile->bucket_index);
+    profile->stacks = (struct blob_set){0};
+
+    /* Buckets only merge or vanish, so each new one lands on an old one that is done with. */
+    profile->buckets.count = 0;
+    for (size_t i = 0; i < old_count; i++) {
+        struct bucket bucket = profile->buckets.items[i];
+        struct stack stack = stack_of_blob(old_stacks.blobs.items[bucket.stack]);
+        new_bucket[i] = NO_ID;
+        if (edit(context, &stack, &bucket.ending)) {
+            bucket.stack = profile_stack(profile, stack);
+            new_bucket[i] = profile_count(profile, &bucket);
+        }
+    }
+    renumber_timeline(profile, new_bucket);
+    free(new_bucket);
+    blob_set_deinit(&old_stacks);
+}
+
+static int larger_cut_first(const void *left, const void *right)
+{
+    const struct cut_total *a = left, *b = right;
+    if (a->samples != b->samples)
+        return ORDER(b->samples, a->samples);
+    return a->end != b->end ? ORDER(a->end, b->end) : ORDER(a->binary, b->binary);
+}
+
+void profile_add_up(struct profile *profile)
+{
+    struct key_set causes = {0};
+
+    vec_for_each (const struct bucket, bucket, &profile->buckets) {
+        struct ending ending = profile->endings.items[bucket->ending];
+        weight_add(&profile->events.items[bucket->event].weight, bucket->weight);
+        profile->stack_ends[ending.end] += bucket->weight.samples;
+        if (!stack_end_is_cut(ending.end))
+            continue;
+
+        uint32_t cause = key_set_intern(&causes, ending.end, ending.binary);
+        if (cause == profile->cuts.count)
+            vec_push(&profile->cuts, (struct cut_total){ending.end, ending.binary, 0});
+        profile->cuts.items[cause].samples += bucket->weight.samples;
+    }
+    vec_sort(&profile->cuts, larger_cut_first);
+    key_set_deinit(&causes);
+}

@@ -1,0 +1,188 @@
+#include "report/profile/filter.h"
+
+#include <ctype.h>
+
+#include "common/diag.h"
+
+enum { NANOSECONDS_PER_SECOND = 1000000000, MOST_DIGITS = 10 };
+
+/* Few enough digits that no caller overflows. */
+static bool take_integer(const char **at, int64_t *value)
+{
+    size_t digits = strspn(*at, "0123456789");
+
+    *value = strtoll(*at, NULL, 10);
+    *at += digits;
+    return digits > 0 && digits <= MOST_DIGITS;
+}
+
+static bool take_character(const char **at, char character)
+{
+    if (**at != character)
+        return false;
+    ++*at;
+    return true;
+}
+
+bool filter_add_numbers(void *field, const char *value, const char *option)
+{
+    const char *at = value;
+    bool valid;
+
+    do {
+        struct number_range range;
+        valid = take_integer(&at, &range.first);
+        range.last = range.first;
+        if (take_character(&at, '-'))
+            valid = valid && take_integer(&at, &range.last) && range.last >= range.first;
+        vec_push((number_list *)field, range);
+    } while (valid && take_character(&at, ','));
+
+    if (!valid || *at)
+        return fail("%s needs numbers such as 1,4-6, not '%s'", option, value);
+    return true;
+}
+
+/* In integers, since a double cannot hold the nanoseconds of a long uptime. */
+static bool take_time(const char **at, struct time_limit *limit)
+{
+    int64_t seconds;
+
+    *limit = (struct time_limit){.given = **at && **at != ','};
+    if (!limit->given)
+        return true;
+    limit->from_start = take_character(at, '+');
+    if (!take_integer(at, &seconds))
+        return false;
+
+    limit->nanoseconds = (uint64_t)seconds * NANOSECONDS_PER_SECOND;
+    if (take_character(at, '.'))
+        for (uint64_t unit = NANOSECONDS_PER_SECOND; isdigit((unsigned char)**at); ++*at)
+            limit->nanoseconds += (uint64_t)(**at - '0') * (unit /= 10);
+    return true;
+}
+
+bool filter_set_time(void *field, const char *value, const char *option)
+{
+    struct time_range *range = field;
+    const char *at = value;
+
+    range->last.given = false;
+    if (!take_time(&at, &range->first) ||
+        (take_character(&at, ',') && !take_time(&at, &range->last)) || *at)
+        return fail("%s needs seconds as script prints them (812.5,813.25) or since the first "
+                    "sample (+0.5,+2), not '%s'",
+                    option, value);
+    if (range->last.given && range->first.from_start == range->last.from_start &&
+        range->last.nanoseconds < range->first.nanoseconds)
+        return fail("%s %s ends before it starts", option, value);
+    return true;
+}
+
+void filter_settings_deinit(struct filter_settings *settings)
+{
+    vec_deinit(&settings->events);
+    vec_deinit(&settings->comms);
+    vec_deinit(&settings->dsos);
+    vec_deinit(&settings->symbols);
+    vec_deinit(&settings->pids);
+    vec_deinit(&settings->tids);
+    vec_deinit(&settings->cpus);
+}
+
+static bool number_passes(const number_list *list, int64_t number)
+{
+    vec_for_each (const struct number_range, range, list)
+        if (number >= range->first && number <= range->last)
+            return true;
+    return list->count == 0;
+}
+
+/* The name may hold commas itself, so it is tried at each place where an item could start. */
+static bool text_passes(const cli_list *list, const char *name, size_t length)
+{
+    vec_for_each (const char *const, typed, list) {
+        for (const char *item = *typed; item; item = strchr(item, ',')) {
+            item += *item == ',';
+            if (strncmp(item, name, length) == 0 && (item[length] == ',' || !item[length]))
+                return true;
+        }
+    }
+    return list->count == 0;
+}
+
+static bool name_passes(const cli_list *list, const char *name)
+{
+    return text_passes(list, name, strlen(name));
+}
+
+/* The whole name, or what comes before any `separator` in it. */
+static bool stem_passes(const cli_list *list, const char *name, char separator)
+{
+    for (const char *end = strchr(name, separator); end; end = strchr(end + 1, separator))
+        if (end > name && text_passes(list, name, (size_t)(end - name)))
+            return true;
+    return name_passes(list, name);
+}
+
+bool filter_passes_event(const struct filter *filter, const char *name)
+{
+    return stem_passes(&filter->settings->events, name, ':');
+}
+
+bool filter_passes_thread(struct filter *filter, uint32_t thread)
+{
+    const struct filter_settings *settings = filter->settings;
+
+    while (filter->threads.count <= thread) {
+        const struct thread *next = &filter->profile->threads.items[filter->threads.count];
+        vec_push(&filter->threads, name_passes(&settings->comms, next->comm) &&
+                                       number_passes(&settings->pids, next->pid) &&
+                                       number_passes(&settings->tids, next->tid));
+    }
+    return filter->threads.items[thread];
+}
+
+bool filter_passes_cpu(const struct filter *filter, int32_t cpu)
+{
+    return number_passes(&filter->settings->cpus, cpu);
+}
+
+static uint64_t time_of(struct time_limit limit, uint64_t start)
+{
+    return limit.nanoseconds + (limit.from_start ? start : 0);
+}
+
+bool filter_passes_time(const struct filter *filter, uint64_t time, uint64_t start)
+{
+    const struct time_range *range = &filter->settings->time;
+    return (!range->first.given || time >= time_of(range->first, start)) &&
+           (!range->last.given || time <= time_of(range->last, start));
+}
+
+bool filter_passes_function(struct filter *filter, uint32_t function)
+{
+    const struct filter_settings *settings = filter->settings;
+
+    while (filter->functions.count <= function) {
+        const struct function *next = &filter->profile->functions.items[filter->functions.count];
+        const struct binary *binary = filter->profile->binaries.items[next->binary];
+        vec_push(&filter->functions, (name_passes(&settings->dsos, binary->path) ||
+                                      name_passes(&settings->dsos, binary->name)) &&
+                                         stem_passes(&settings->symbols, next->name, '('));
+    }
+    return filter->functions.items[function];
+}
+
+bool filter_selects_samples(const struct filter *filter)
+{
+    const struct filter_settings *settings = filter->settings;
+    return settings->comms.count || settings->pids.count || settings->tids.count ||
+           settings->cpus.count || settings->time.first.given || settings->time.last.given;
+}
+
+void filter_deinit(struct filter *filter)
+{
+    vec_deinit(&filter->threads);
+    vec_deinit(&filter->functions);
+}

@@ -1,0 +1,160 @@
+#include "report/replay/device.h"
+
+#include <stdio.h>
+
+#include "common/memory.h"
+
+static const char kernel_path[] = "[kernel.kallsyms]";
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (starts_with(text, prefixes[i]))
+            return true;
+    return false;
+}
+
+void device_init(struct device *device, struct profile *profile,
+                 const struct recording_info *recording)
+{
+    *device = (struct device){
+        .profile = profile,
+        .recording = recording,
+        .kernel = NO_ID,
+        .cache = xcalloc(BIT(FRAME_CACHE_BITS), sizeof *device->cache),
+    };
+}
+
+void device_deinit(struct device *device)
+{
+    tasks_deinit(&device->tasks);
+    address_space_deinit(&device->modules);
+    free(device->cache);
+}
+
+static uint32_t add_binary(struct device *device, struct binary binary)
+{
+    const struct recorded_binary *known =
+        recording_info_binary(device->recording, binary.path, &binary.build_id);
+
+    if (known && !binary.build_id.size)
+        binary.build_id = known->build_id;
+    binary.recording = device->recording;
+    return profile_binary(device->profile, &binary);
+}
+
+static enum binary_kind kind_of_path(const char *path)
+{
+    static const char *const anonymous[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
+                                            "/memfd:", "[anon:",    "[heap]",         "[stack"};
+
+    if (starts_with(path, "[vdso"))
+        return BINARY_VDSO;
+    if (!path[0] || starts_with_any(path, anonymous, COUNT_OF(anonymous)))
+        return BINARY_ANONYMOUS;
+    return BINARY_FILE;
+}
+
+/* The kernel map's bounds are unreliable, so the kernel is whatever no module holds. The map's name
+ * ends in a symbol, and its offset is where that symbol was. */
+static void apply_kernel_map(struct device *device, const struct map_record *map)
+{
+    struct binary kernel = {.kind = BINARY_KERNEL, .path = kernel_path, .build_id = map->build_id};
+    const char *symbol = map->path + strlen(kernel_path);
+
+    if (device->kernel != NO_ID)
+        return;
+    if (*symbol && map->offset) {
+        kernel.anchor_symbol = symbol;
+        kernel.anchor_address = map->offset;
+    }
+    device->kernel = add_binary(device, kernel);
+}
+
+static void apply_map(struct device *device, const struct map_record *map)
+{
+    struct binary binary = {.path = map->path, .build_id = map->build_id};
+
+    if (!map->in_kernel) {
+        binary.kind = kind_of_path(map->path);
+        binary.pid = binary.kind == BINARY_ANONYMOUS ? map->pid : 0;
+        tasks_apply_map(&device->tasks, map, add_binary(device, binary));
+    } else if (starts_with(map->path, kernel_path)) {
+        apply_kernel_map(device, map);
+    } else if (map->start) {
+        binary.kind = BINARY_MODULE;
+        binary.anchor_address = map->start;
+        address_space_map(&device->modules, mapping_of_record(map, add_binary(device, binary)));
+    }
+}
+
+void device_apply(struct device *device, const struct entry *entry)
+{
+    switch (entry->kind) {
+    case ENTRY_MAP:
+        apply_map(device, &entry->map);
+        break;
+    case ENTRY_COMM:
+        tasks_apply_comm(&device->tasks, &entry->comm);
+        break;
+    case ENTRY_FORK:
+        tasks_apply_fork(&device->tasks, &entry->fork);
+        break;
+    case ENTRY_EXIT:
+        tasks_apply_exit(&device->tasks, &entry->fork);
+        break;
+    default:
+        break;
+    }
+}
+
+uint32_t device_thread(struct device *device, struct task *task)
+{
+    if (task->tag == NO_ID) {
+        /* Linux perf's names for the idle task and for a thread that it knows nothing of. */
+        char number[16];
+        snprintf(number, sizeof number, ":%d", task->tid);
+        const char *comm = task->comm ? task->comm : task->tid == 0 ? "swapper" : number;
+        task->tag =
+            profile_thread(device->profile, (struct thread){comm, task->process->pid, task->tid});
+    }
+    return task->tag;
+}
+
+static uint32_t unmapped_binary(struct device *device, bool in_kernel)
+{
+    if (!in_kernel)
+        return add_binary(device, (struct binary){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
+    if (device->kernel == NO_ID)
+        apply_kernel_map(device, &(struct map_record){.path = kernel_path});
+    return device->kernel;
+}
+
+/* Return addresses into Thumb code have bit 0 set; no ARM instruction lies at an odd address. */
+static uint64_t without_thumb_bit(const struct device *device, uint64_t address)
+{
+    static const char *const arm[] = {"arm", "aarch64"};
+    const char *arch = device->recording->arch;
+
+    return arch && starts_with_any(arch, arm, COUNT_OF(arm)) ? address & ~BIT(0) : address;
+}
+
+uint32_t device_find_frame(struct device *device, const struct address_space *space,
+                           uint64_t address, bool is_return)
+{
+    address = without_thumb_bit(device, address);
+    const struct mapping *mapping =
+        address_space_find(space ? space : &device->modules, address - is_return);
+    if (!mapping)
+        return profile_frame(device->profile, unmapped_binary(device, !space), address, is_return);
+
+    enum binary_kind kind = device->profile->binaries.items[mapping->object]->kind;
+    if (kind == BINARY_FILE || kind == BINARY_VDSO)
+        address = mapping_file_offset(mapping, address);
+    return profile_frame(device->profile, mapping->object, address, is_return);
+}

@@ -1,0 +1,98 @@
+#include "report/replay/joiner.h"
+
+#include "common/memory.h"
+#include "common/unwind/walker.h"
+
+/* In place of a caller. */
+#define CALLER_UNKNOWN NO_ID
+#define CALLER_NONE (NO_ID - 1)
+#define CALLER_VARIES (NO_ID - 2)
+
+/* One frame of one thread, for as long as its callers stay the same. */
+struct joint {
+    uint32_t frame, thread, caller;
+};
+
+struct joiner {
+    VEC(struct joint) joints;
+    struct key_set places; /* Thread and frame, and sp or else 0. */
+    VEC(uint32_t) newest;  /* The joint at each place. */
+};
+
+struct joiner *joiner_create(void)
+{
+    return xcalloc(1, sizeof(struct joiner));
+}
+
+void joiner_destroy(struct joiner *joiner)
+{
+    if (!joiner)
+        return;
+    vec_deinit(&joiner->joints);
+    key_set_deinit(&joiner->places);
+    vec_deinit(&joiner->newest);
+    free(joiner);
+}
+
+static uint64_t place_of(struct joint joint)
+{
+    return (uint64_t)joint.thread << 32 | joint.frame;
+}
+
+static uint32_t learn(struct joiner *joiner, struct joint seen, uint64_t sp)
+{
+    uint32_t place = key_set_intern(&joiner->places, place_of(seen), sp);
+
+    if (place == joiner->newest.count) {
+        vec_push(&joiner->newest, NO_ID);
+    } else {
+        struct joint *known = &joiner->joints.items[joiner->newest.items[place]];
+        bool agrees = seen.caller == known->caller || seen.caller == CALLER_UNKNOWN;
+        if (known->caller == CALLER_UNKNOWN)
+            known->caller = seen.caller;
+        else if (!agrees && sp == 0)
+            known->caller = CALLER_VARIES;
+        if (agrees || sp == 0 || known->caller == seen.caller)
+            return joiner->newest.items[place];
+    }
+    vec_push(&joiner->joints, seen);
+    return joiner->newest.items[place] = (uint32_t)joiner->joints.count - 1;
+}
+
+uint32_t joiner_add_walk(struct joiner *joiner, uint32_t thread, struct stack frames,
+                         const uint64_t *sps, bool whole)
+{
+    uint32_t caller = whole ? CALLER_NONE : CALLER_UNKNOWN, outermost = NO_ID;
+
+    for (size_t i = frames.depth; i-- > 0;) {
+        caller = learn(joiner, (struct joint){frames.frames[i], thread, caller}, sps ? sps[i] : 0);
+        if (outermost == NO_ID)
+            outermost = caller;
+    }
+    return outermost;
+}
+
+void joiner_add_finished(struct joiner *joiner, uint32_t thread, struct stack frames)
+{
+    joiner_add_walk(joiner, thread, frames, NULL, true);
+}
+
+static uint32_t caller_of(const struct joiner *joiner, uint32_t id)
+{
+    struct joint joint = joiner->joints.items[id];
+    if (joint.caller != CALLER_UNKNOWN)
+        return joint.caller;
+
+    uint32_t place = key_set_find(&joiner->places, place_of(joint), 0);
+    return place == NO_ID ? CALLER_UNKNOWN
+                          : joiner->joints.items[joiner->newest.items[place]].caller;
+}
+
+bool joiner_extend(const struct joiner *joiner, uint32_t joint, frame_list *frames)
+{
+    size_t added = 0;
+
+    for (; added < WALK_DEPTH_MAX && (joint = caller_of(joiner, joint)) < CALLER_VARIES; added++)
+        vec_push(frames, joiner->joints.items[joint].frame);
+    return added > 0;
+}

@@ -1,0 +1,34 @@
+/* Plays a recording through, and hands on each sample that passes the filters, in a profile's
+ * integers. Nothing has a name yet. */
+#pragma once
+
+#include "report/profile/filter.h"
+#include "report/replay/stack_builder.h"
+
+/* It lasts for one visit. */
+struct replayed_sample {
+    const struct entry *entry;
+    struct replay *replay;
+    struct task *task;
+    uint32_t event, thread, ending;
+    struct stack stack; /* It has yet to go through the finisher. */
+};
+
+/* False, having said why, stops the replay. */
+typedef bool sample_visitor(void *context, const struct replayed_sample *sample);
+
+struct replay_settings {
+    struct profile *profile;
+    struct filter *filter;
+    struct host_unwinder *unwinder;
+    struct joiner *joiner; /* May be NULL. */
+    bool stacks;           /* Without, a stack is its innermost frame. */
+    sample_visitor *visit;
+    void *context;
+};
+
+bool replay_recording(struct recording *recording, const struct replay_settings *settings);
+
+const struct recording_info *replayed_recording(const struct replayed_sample *sample);
+/* The frame of another address in the sample, such as a branch's. It may be the kernel's. */
+uint32_t replayed_frame(const struct replayed_sample *sample, uint64_t address);

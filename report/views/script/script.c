@@ -1,0 +1,135 @@
+/* Samples are held in batches, so that each batch's new binaries are named together. */
+#include "report/analysis.h"
+#include "report/views/script/printer.h"
+#include "report/views/view.h"
+
+enum {
+    BATCH_SAMPLES = 4096,
+    RARE_FIELDS = SAMPLE_ADDR | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | SAMPLE_DATA_SRC |
+                  SAMPLE_RAW | SAMPLE_BRANCH_STACK,
+};
+
+struct script {
+    struct analysis analysis;
+    struct printer printer;
+    void (*write)(struct printer *printer, const struct held_sample *sample);
+    uint64_t written;
+
+    VEC(struct held_sample) batch;
+    struct arena batch_storage;
+};
+
+/* The closing notes are worked out from the profile. */
+static void count(struct profile *profile, const struct held_sample *sample)
+{
+    uint32_t innermost = profile_stack(profile, (struct stack){sample->stack.frames, 1});
+    profile_count(
+        profile,
+        &(struct bucket){
+            sample->event, sample->thread, innermost, sample->ending, -1, {1, sample->period}});
+}
+
+static bool write_batch(struct script *script)
+{
+    uint64_t limit = script->analysis.options->limit;
+
+    if (!analysis_name(&script->analysis))
+        return false;
+    vec_for_each (struct held_sample, sample, &script->batch) {
+        if (!finisher_edit(&script->analysis.finisher, &sample->stack, &sample->ending))
+            continue;
+        count(&script->analysis.profile, sample);
+        if (!limit || script->written++ < limit)
+            script->write(&script->printer, sample);
+    }
+    script->batch.count = 0;
+    arena_deinit(&script->batch_storage);
+    return true;
+}
+
+static const struct sample_extras *hold_extras(struct arena *storage, const struct entry *entry)
+{
+    const struct sample *sample = &entry->sample;
+    struct sample_extras extras = {
+        .address = sample->address,
+        .weight = sample->weight,
+        .data_source = sample->data_source,
+        .raw = {arena_copy(storage, sample->raw.data, sample->raw.size), sample->raw.size},
+        .branches = {arena_copy(storage, sample->branches.data, 8 * sample->branches.count),
+                     sample->branches.count},
+        .remarks =
+            entry->remarks ? arena_copy(storage, entry->remarks, strlen(entry->remarks)) : NULL,
+    };
+    return arena_copy(storage, &extras, sizeof extras);
+}
+
+static bool hold_sample(void *context, const struct replayed_sample *replayed)
+{
+    struct script *script = context;
+    const struct options *options = script->analysis.options;
+    const struct entry *entry = replayed->entry;
+    struct stack stack = replayed->stack;
+    struct held_sample held = {
+        .recording = replayed_recording(replayed),
+        .recorded_event = entry->event,
+        .event = replayed->event,
+        .thread = replayed->thread,
+        .ending = replayed->ending,
+        .cpu = entry->sample.cpu,
+        .time = entry->sample.time,
+        .period = entry->sample.period,
+        .ip = entry->sample.ip,
+        .stack = {arena_copy(&script->batch_storage, stack.frames, stack.depth * sizeof(uint32_t)),
+                  stack.depth},
+    };
+
+    if ((held_sample_event(&held)->attr.sample_type & RARE_FIELDS) || entry->remarks)
+        held.extras = hold_extras(&script->batch_storage, entry);
+    vec_push(&script->batch, held);
+
+    /* These need to have seen the whole recording. */
+    if (options->inline_frames || options->join || held.recording->symbols_trail)
+        return true;
+    return script->batch.count < BATCH_SAMPLES || write_batch(script);
+}
+
+static bool write_samples(struct script *script)
+{
+    const struct options *options = script->analysis.options;
+    struct output out;
+
+    if (!output_begin(&out, options->output))
+        return false;
+    script->printer = (struct printer){.out = &out, .profile = &script->analysis.profile};
+    script->analysis.finisher.keep_strays = true;
+
+    bool ok = true;
+    vec_for_each (const char *const, file, &options->files)
+        ok = ok && analysis_read(&script->analysis, *file, hold_sample, script);
+    ok = output_end(&out, ok && write_batch(script));
+
+    vec_deinit(&script->printer.frame_texts);
+    arena_deinit(&script->printer.storage);
+    buffer_deinit(&script->printer.scratch);
+    script->printer.out = NULL;
+    return ok;
+}
+
+enum exit_status script_run(const struct options *options)
+{
+    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON);
+    if (!format)
+        return STATUS_USAGE;
+
+    struct script script = {.write =
+                                format == FORMAT_JSON ? printer_write_json : printer_write_text};
+    bool ok = analysis_begin(&script.analysis, options, NEED_STACKS) && write_samples(&script);
+    if (ok) {
+        profile_add_up(&script.analysis.profile);
+        analysis_print_notes(&script.analysis);
+    }
+    vec_deinit(&script.batch);
+    arena_deinit(&script.batch_storage);
+    analysis_deinit(&script.analysis);
+    return ok ? STATUS_OK : STATUS_FAILED;
+}

@@ -1,0 +1,200 @@
+#include <inttypes.h>
+
+#include "common/diag.h"
+#include "report/output/table.h"
+#include "report/views/top/rows.h"
+#include "report/views/view.h"
+#include "report/views/weights.h"
+
+/* So that the hottest rows do not scroll away. */
+enum { ROWS_ON_TERMINAL = 30 };
+
+struct top {
+    const struct options *options;
+    struct sort_order order;
+    struct analysis analysis;
+    struct rows rows;
+    struct output out;
+};
+
+/* The rows of one event. */
+struct section {
+    const struct event_total *event;
+    const struct row *rows;
+    size_t count, shown;
+};
+
+static struct section next_section(const struct top *top, uint32_t event, size_t *first,
+                                   uint64_t limit)
+{
+    struct section section = {.event = &top->analysis.profile.events.items[event]};
+
+    for (; *first < top->rows.all.count && top->rows.all.items[*first].event == event; ++*first) {
+        const struct row *row = &top->rows.all.items[*first];
+        if (section.count++ == 0)
+            section.rows = row;
+        if ((!limit || section.shown < limit) &&
+            weight_percent(row->weight, section.event->weight) >= top->options->percent_limit)
+            section.shown++;
+    }
+    return section;
+}
+
+static void write_json(struct top *top)
+{
+    struct json json = {.out = &top->out};
+    size_t first = 0;
+
+    json_begin_object(&json, NULL);
+    json_begin_array(&json, "events");
+    for (uint32_t event = 0; event < top->analysis.profile.events.count; event++) {
+        struct section section = next_section(top, event, &first, top->options->limit);
+        event_heading_begin_json(&json, section.event);
+        json_begin_array(&json, "rows");
+        for (size_t i = 0; i < section.shown; i++) {
+            const struct row *row = &section.rows[i];
+            json_begin_object(&json, NULL);
+            for (size_t key = 0; key < top->order.count; key++) {
+                if (top->order.keys[key]->is_number)
+                    json_signed(&json, top->order.keys[key]->name, row->values[key].number);
+                else
+                    json_string(&json, top->order.keys[key]->name, row->values[key].text);
+            }
+            weight_write_json(&json, row->weight, section.event->weight, false);
+            if (top->options->children)
+                weight_write_json(&json, row->self, section.event->weight, true);
+            json_end_object(&json);
+        }
+        json_end_array(&json);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+}
+
+static void add_key_columns(struct table *table, const struct sort_order *order, bool titled)
+{
+    for (size_t i = 0; i < order->count; i++)
+        table_add_column(table, titled ? order->keys[i]->title : order->keys[i]->name,
+                         order->keys[i]->is_number ? COLUMN_NUMBER : COLUMN_NAME);
+}
+
+static void add_key_cells(struct table *table, const struct sort_order *order,
+                          const struct row *row, bool short_paths)
+{
+    for (size_t i = 0; i < order->count; i++) {
+        const char *text = row->values[i].text;
+        const char *slash = short_paths && order->keys[i]->is_path ? strrchr(text, '/') : NULL;
+        if (order->keys[i]->is_number)
+            table_add(table, STYLE_PLAIN, "%" PRId64, row->values[i].number);
+        else
+            table_add(table, STYLE_PLAIN, "%s", slash && slash[1] ? slash + 1 : text);
+    }
+}
+
+static void write_csv(struct top *top)
+{
+    struct table table = {0};
+    size_t first = 0;
+
+    table_add_column(&table, "event", COLUMN_NAME);
+    add_key_columns(&table, &top->order, false);
+    weight_add_columns(&table, false);
+    if (top->options->children)
+        weight_add_columns(&table, true);
+
+    for (uint32_t event = 0; event < top->analysis.profile.events.count; event++) {
+        struct section section = next_section(top, event, &first, top->options->limit);
+        for (size_t i = 0; i < section.shown; i++) {
+            table_add(&table, STYLE_PLAIN, "%s", section.event->name);
+            add_key_cells(&table, &top->order, &section.rows[i], false);
+            weight_add_cells(&table, section.rows[i].weight, section.event->weight);
+            if (top->options->children)
+                weight_add_cells(&table, section.rows[i].self, section.event->weight);
+        }
+    }
+    table_write_csv(&table, &top->out);
+    table_deinit(&table);
+}
+
+static void add_share(struct table *table, struct weight part, struct weight total)
+{
+    double percent = weight_percent(part, total);
+    table_add(table, style_of_percent(percent), "%.2f%%", percent);
+}
+
+static void write_section(struct top *top, struct section section)
+{
+    struct table table = {0};
+    bool children = top->options->children;
+
+    table_add_column(&table, children ? "Total" : "Share", COLUMN_NUMBER);
+    if (children)
+        table_add_column(&table, "Self", COLUMN_NUMBER);
+    table_add_column(&table, top->order.needs & NEED_BRANCHES ? "Branches" : "Samples",
+                     COLUMN_NUMBER);
+    add_key_columns(&table, &top->order, true);
+
+    for (size_t i = 0; i < section.shown; i++) {
+        const struct row *row = &section.rows[i];
+        add_share(&table, row->weight, section.event->weight);
+        if (children)
+            add_share(&table, row->self, section.event->weight);
+        table_add(&table, STYLE_PLAIN, "%" PRIu64, row->weight.samples);
+        add_key_cells(&table, &top->order, row, true);
+    }
+    table_write_text(&table, &top->out);
+    table_deinit(&table);
+}
+
+static void write_text(struct top *top)
+{
+    const struct options *options = top->options;
+    bool own_limit = top->out.columns && !options->limit && options->percent_limit < 0;
+    size_t first = 0;
+
+    for (uint32_t event = 0; event < top->analysis.profile.events.count; event++) {
+        struct section section =
+            next_section(top, event, &first, own_limit ? ROWS_ON_TERMINAL : options->limit);
+        event_heading_write(&top->out, section.event, event == 0);
+        if (section.shown)
+            write_section(top, section);
+        if (own_limit && section.shown < section.count)
+            output_format(&top->out, "... %zu more; see --limit\n", section.count - section.shown);
+    }
+}
+
+static bool write_result(struct top *top, enum view_format format)
+{
+    if (!output_begin(&top->out, top->options->output))
+        return false;
+    rows_init(&top->rows, &top->analysis, &top->order);
+    (format == FORMAT_JSON ? write_json : format == FORMAT_CSV ? write_csv : write_text)(top);
+    rows_deinit(&top->rows);
+    return output_end(&top->out, true);
+}
+
+enum exit_status top_run(const struct options *options)
+{
+    struct top top = {.options = options};
+    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV);
+    const char *usual =
+        options->branches ? "dso_from,symbol_from,dso_to,symbol_to" : "comm,dso,symbol";
+
+    if (!format || !sort_order_parse(&top.order, options->sort ? options->sort : usual))
+        return STATUS_USAGE;
+    top.order.needs |= options->branches ? NEED_BRANCHES : 0;
+    if (options->children && (top.order.needs & NEED_BRANCHES)) {
+        (void)fail("--children counts call stacks, and cannot be used with branches");
+        return STATUS_USAGE;
+    }
+
+    unsigned needs = top.order.needs | (options->children ? NEED_STACKS | NEED_ALL_FUNCTIONS : 0);
+    bool ok =
+        analysis_init(&top.analysis, options, options->files.items, options->files.count, needs) &&
+        write_result(&top, format);
+    if (ok)
+        analysis_print_notes(&top.analysis);
+    analysis_deinit(&top.analysis);
+    return ok ? STATUS_OK : STATUS_FAILED;
+}

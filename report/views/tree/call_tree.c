@@ -1,0 +1,170 @@
+#include "report/views/tree/call_tree.h"
+
+#include "common/memory.h"
+
+/* What is left of one bucket's stack on the way down the tree. */
+struct path {
+    const uint32_t *frame;
+    uint32_t left; /* Frames, with the one at `frame`. */
+    uint32_t next; /* In its branch. */
+    struct weight weight;
+};
+
+/* A node, with the paths that go on from it. */
+struct branch {
+    struct call_node node;
+    const char *name;
+    uint32_t first_path;
+};
+
+struct builder {
+    const struct profile *profile;
+    const struct call_tree_settings *settings;
+    struct weight total;
+    uint32_t *function_of_frame;
+    uint32_t *branch_of_function; /* In `waiting`, while paths are being split; else NO_ID. */
+    VEC(struct path) paths;
+    VEC(struct branch) waiting; /* The last is visited next. */
+};
+
+/* Merged recordings can hold a function once for each of its builds. */
+static uint32_t *merge_functions(const struct profile *profile)
+{
+    uint32_t *merged = xcalloc(profile->frames.count, sizeof *merged);
+    struct key_set names = {0};
+    VEC(uint32_t) first_of_name = {0};
+
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+        uint32_t name =
+            key_set_intern(&names, (uintptr_t)profile_frame_binary(profile, frame)->path,
+                           (uintptr_t)profile_frame_function(profile, frame)->name);
+        if (name >= first_of_name.count)
+            vec_push(&first_of_name, profile->frames.items[frame].function);
+        merged[frame] = first_of_name.items[name];
+    }
+    key_set_deinit(&names);
+    vec_deinit(&first_of_name);
+    return merged;
+}
+
+static void advance(const struct builder *builder, struct path *path)
+{
+    if (--path->left)
+        path->frame += builder->settings->callers ? 1 : -1;
+}
+
+/* Returns the first, which leads to the others. */
+static uint32_t collect_paths(struct builder *builder, uint32_t event, struct filter *filter)
+{
+    bool selective = filter_selects_functions(filter);
+
+    vec_for_each (const struct bucket, bucket, &builder->profile->buckets) {
+        if (bucket->event != event)
+            continue;
+        struct stack stack = profile_stack_at(builder->profile, bucket->stack);
+        struct path path = {
+            .frame = stack.frames + (builder->settings->callers ? 0 : stack.depth - 1),
+            .left = (uint32_t)stack.depth,
+            .next = (uint32_t)builder->paths.count + 1,
+            .weight = bucket->weight,
+        };
+        while (selective && path.left &&
+               !filter_passes_function(filter, builder->function_of_frame[*path.frame]))
+            advance(builder, &path);
+        if (path.left)
+            vec_push(&builder->paths, path);
+    }
+    if (builder->paths.count == 0)
+        return NO_ID;
+    vec_last(&builder->paths)->next = NO_ID;
+    return 0;
+}
+
+static int lighter_branch_first(const void *left, const void *right)
+{
+    const struct branch *a = left, *b = right;
+    int order = weight_order(a->node.weight, b->node.weight);
+
+    if (!order)
+        order = strcmp(b->name, a->name);
+    return order ? order : ORDER(b->node.function, a->node.function);
+}
+
+static void add_to_branch(struct builder *builder, uint32_t id, uint32_t level)
+{
+    struct path *path = &builder->paths.items[id];
+    uint32_t function = builder->function_of_frame[*path->frame];
+    uint32_t *slot = &builder->branch_of_function[function];
+
+    if (*slot == NO_ID) {
+        *slot = (uint32_t)builder->waiting.count;
+        vec_push(&builder->waiting,
+                 (struct branch){{.function = function, .level = level},
+                                 builder->profile->functions.items[function].name,
+                                 NO_ID});
+    }
+    struct branch *branch = &builder->waiting.items[*slot];
+    weight_add(&branch->node.weight, path->weight);
+    advance(builder, path);
+    if (path->left) {
+        path->next = branch->first_path;
+        branch->first_path = id;
+    } else {
+        weight_add(&branch->node.self, path->weight);
+    }
+}
+
+/* Sorts paths into branches by their next function, and queues those that are heavy enough. */
+static void split(struct builder *builder, uint32_t first_path, uint32_t level, uint64_t limit)
+{
+    size_t start = builder->waiting.count, kept = 0;
+
+    for (uint32_t id = first_path, next; id != NO_ID; id = next) {
+        next = builder->paths.items[id].next;
+        add_to_branch(builder, id, level);
+    }
+    for (size_t i = start; i < builder->waiting.count; i++) {
+        struct branch branch = builder->waiting.items[i];
+        builder->branch_of_function[branch.node.function] = NO_ID;
+        if (weight_percent(branch.node.weight, builder->total) >= builder->settings->percent_limit)
+            builder->waiting.items[start + kept++] = branch;
+    }
+    if (kept) {
+        struct branch *branches = builder->waiting.items + start;
+        qsort(branches, kept, sizeof *branches, lighter_branch_first);
+        if (limit && kept > limit) {
+            memmove(branches, branches + kept - limit, (size_t)limit * sizeof *branches);
+            kept = (size_t)limit;
+        }
+        branches[0].node.is_last = true;
+    }
+    builder->waiting.count = start + kept;
+}
+
+call_tree call_tree_build(const struct profile *profile, uint32_t event, struct filter *filter,
+                          const struct call_tree_settings *settings)
+{
+    struct builder builder = {
+        .profile = profile,
+        .settings = settings,
+        .total = profile->events.items[event].weight,
+        .function_of_frame = merge_functions(profile),
+        .branch_of_function = xcalloc(profile->functions.count, sizeof(uint32_t)),
+    };
+    call_tree tree = {0};
+
+    for (size_t i = 0; i < profile->functions.count; i++)
+        builder.branch_of_function[i] = NO_ID;
+    split(&builder, collect_paths(&builder, event, filter), 0, settings->root_limit);
+    while (builder.waiting.count) {
+        struct branch branch = builder.waiting.items[--builder.waiting.count];
+        vec_push(&tree, branch.node);
+        split(&builder, branch.first_path, branch.node.level + 1, 0);
+    }
+
+    free(builder.function_of_frame);
+    free(builder.branch_of_function);
+    vec_deinit(&builder.paths);
+    vec_deinit(&builder.waiting);
+    return tree;
+}

@@ -1,0 +1,26 @@
+/* One event's stacks, merged into a tree of functions. Only the branches that will be shown are
+ * ever built, so a profile with millions of distinct paths costs no more than its stacks. */
+#pragma once
+
+#include "report/profile/filter.h"
+
+struct call_node {
+    uint32_t function;
+    uint32_t level; /* 0 for a root. */
+    bool is_last;   /* Of its siblings. */
+    struct weight weight;
+    struct weight self; /* Of the stacks that go no further. */
+};
+
+/* Each node is followed by its children, heaviest first. */
+typedef VEC(struct call_node) call_tree;
+
+struct call_tree_settings {
+    bool callers; /* From the sampled function outwards. */
+    double percent_limit;
+    uint64_t root_limit; /* 0 for none. */
+};
+
+/* A filter by function picks the roots, wherever in a stack they are. */
+call_tree call_tree_build(const struct profile *profile, uint32_t event, struct filter *filter,
+                          const struct call_tree_settings *settings);

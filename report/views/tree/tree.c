@@ -1,0 +1,206 @@
+#include <inttypes.h>
+
+#include "common/diag.h"
+#include "report/analysis.h"
+#include "report/views/tree/call_tree.h"
+#include "report/views/view.h"
+#include "report/views/weights.h"
+
+#define TEXT_PERCENT_LIMIT 0.5
+
+enum { SHARES_WIDTH = 18, GUIDE_WIDTH = 2, MOST_GUIDES = 64, NARROWEST_NAME = 30 };
+
+struct tree {
+    struct analysis analysis;
+    struct output out;
+    struct json json;
+    struct table table;
+};
+
+static const struct function *function_of(const struct tree *tree, const struct call_node *node)
+{
+    return &tree->analysis.profile.functions.items[node->function];
+}
+
+static const struct binary *binary_of(const struct tree *tree, const struct call_node *node)
+{
+    return tree->analysis.profile.binaries.items[function_of(tree, node)->binary];
+}
+
+static void write_share(struct output *out, struct weight part, struct weight total)
+{
+    double percent = weight_percent(part, total);
+
+    output_style(out, part.samples ? style_of_percent(percent) : STYLE_DIM);
+    output_format(out, "%6.2f%%", percent);
+    output_style(out, STYLE_PLAIN);
+    output_spaces(out, 2);
+}
+
+/* A tree too deep for the screen stops moving right, and gives the level as a number. Returns the
+ * columns used. */
+static size_t write_guides(struct output *out, const struct call_node *node, bool *continues)
+{
+    size_t most = MOST_GUIDES;
+    if (out->columns) {
+        size_t taken = SHARES_WIDTH + NARROWEST_NAME;
+        most = out->columns > taken ? MIN((out->columns - taken) / GUIDE_WIDTH, most) : 0;
+    }
+    size_t guides = MIN(node->level, most);
+    char level[16] = "";
+
+    if (node->level <= most)
+        continues[node->level] = !node->is_last;
+    else
+        snprintf(level, sizeof level, "(%" PRIu32 ") ", node->level);
+
+    output_style(out, STYLE_DIM);
+    for (size_t i = 1; i <= guides; i++) {
+        if (i == node->level)
+            output_text(out, node->is_last ? "`-" : "|-");
+        else
+            output_text(out, continues[i] ? "| " : "  ");
+    }
+    output_text(out, level);
+    output_style(out, STYLE_PLAIN);
+    return GUIDE_WIDTH * guides + strlen(level);
+}
+
+static void write_text(struct tree *tree, const struct event_total *event, const call_tree *nodes)
+{
+    struct output *out = &tree->out;
+    bool continues[MOST_GUIDES + 1] = {false}, callers = tree->analysis.options->callers;
+
+    event_heading_write(out, event, event == tree->analysis.profile.events.items);
+    if (nodes->count == 0)
+        return;
+    output_style(out, STYLE_BOLD);
+    output_text(out, callers ? "  Total  Function, callers below" : "  Total     Self  Function");
+    output_style(out, STYLE_PLAIN);
+    output_char(out, '\n');
+
+    vec_for_each (const struct call_node, node, nodes) {
+        write_share(out, node->weight, event->weight);
+        if (!callers)
+            write_share(out, node->self, event->weight);
+        size_t used = SHARES_WIDTH + write_guides(out, node, continues);
+        size_t room = out->columns > used ? out->columns - used : 1;
+        output_name_within(out, function_of(tree, node)->name, out->columns ? room : 0);
+        output_char(out, '\n');
+    }
+}
+
+static void close_nodes(struct json *json, uint32_t *open, uint32_t level)
+{
+    for (; *open > level; --*open) {
+        json_end_array(json);
+        json_end_object(json);
+    }
+}
+
+static void write_json(struct tree *tree, const struct event_total *event, const call_tree *nodes)
+{
+    struct json *json = &tree->json;
+    uint32_t open = 0;
+
+    event_heading_begin_json(json, event);
+    json_begin_array(json, "roots");
+    vec_for_each (const struct call_node, node, nodes) {
+        close_nodes(json, &open, node->level);
+        json_begin_object(json, NULL);
+        json_string(json, "symbol", function_of(tree, node)->name);
+        json_string(json, "dso", binary_of(tree, node)->path);
+        weight_write_json(json, node->weight, event->weight, false);
+        weight_write_json(json, node->self, event->weight, true);
+        json_begin_array(json, "children");
+        open++;
+    }
+    close_nodes(json, &open, 0);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static void add_rows(struct tree *tree, const struct event_total *event, const call_tree *nodes)
+{
+    vec_for_each (const struct call_node, node, nodes) {
+        table_add(&tree->table, STYLE_PLAIN, "%s", event->name);
+        table_add(&tree->table, STYLE_PLAIN, "%" PRIu32, node->level);
+        table_add(&tree->table, STYLE_PLAIN, "%s", binary_of(tree, node)->path);
+        table_add(&tree->table, STYLE_PLAIN, "%s", function_of(tree, node)->name);
+        weight_add_cells(&tree->table, node->weight, event->weight);
+        weight_add_cells(&tree->table, node->self, event->weight);
+    }
+}
+
+static void write_events(struct tree *tree, double usual_limit,
+                         void (*write)(struct tree *, const struct event_total *,
+                                       const call_tree *))
+{
+    const struct options *options = tree->analysis.options;
+    const struct profile *profile = &tree->analysis.profile;
+    struct call_tree_settings settings = {
+        .callers = options->callers,
+        .percent_limit = options->percent_limit < 0 ? usual_limit : options->percent_limit,
+        .root_limit = options->limit,
+    };
+
+    for (uint32_t event = 0; event < profile->events.count; event++) {
+        call_tree nodes = call_tree_build(profile, event, &tree->analysis.filter, &settings);
+        write(tree, &profile->events.items[event], &nodes);
+        vec_deinit(&nodes);
+    }
+}
+
+static bool write_result(struct tree *tree, enum view_format format)
+{
+    if (!output_begin(&tree->out, tree->analysis.options->output))
+        return false;
+
+    if (format == FORMAT_JSON) {
+        tree->json.out = &tree->out;
+        json_begin_object(&tree->json, NULL);
+        json_begin_array(&tree->json, "events");
+        write_events(tree, 0, write_json);
+        json_end_array(&tree->json);
+        json_end_object(&tree->json);
+    } else if (format == FORMAT_CSV) {
+        table_add_column(&tree->table, "event", COLUMN_NAME);
+        table_add_column(&tree->table, "level", COLUMN_NUMBER);
+        table_add_column(&tree->table, "dso", COLUMN_NAME);
+        table_add_column(&tree->table, "symbol", COLUMN_NAME);
+        weight_add_columns(&tree->table, false);
+        weight_add_columns(&tree->table, true);
+        write_events(tree, 0, add_rows);
+        table_write_csv(&tree->table, &tree->out);
+        table_deinit(&tree->table);
+    } else {
+        write_events(tree, TEXT_PERCENT_LIMIT, write_text);
+    }
+    return output_end(&tree->out, true);
+}
+
+static bool lacks_stacks(const struct profile *profile)
+{
+    vec_for_each (const struct bucket, bucket, &profile->buckets)
+        if (profile->endings.items[bucket->ending].end != STACK_NONE)
+            return false;
+    return profile->buckets.count > 0;
+}
+
+enum exit_status tree_run(const struct options *options)
+{
+    struct tree tree = {0};
+    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV);
+    if (!format)
+        return STATUS_USAGE;
+
+    bool ok = analysis_init(&tree.analysis, options, options->files.items, options->files.count,
+                            NEED_STACKS | NEED_ALL_FUNCTIONS) &&
+              write_result(&tree, format);
+    if (ok && lacks_stacks(&tree.analysis.profile))
+        note("the recording has no call stacks; record with -g");
+    if (ok)
+        analysis_print_notes(&tree.analysis);
+    analysis_deinit(&tree.analysis);
+    return ok ? STATUS_OK : STATUS_FAILED;
+}

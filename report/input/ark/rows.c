@@ -1,0 +1,149 @@
+#include "report/input/ark/rows.h"
+
+#include "common/containers/key_set.h"
+#include "report/input/ark/ark.h"
+
+#define MODULE_MARKER UINT32_MAX /* Also in a word of 64 bits. */
+
+/* A frame is a method and a module key. B adds a bytecode offset, and C a pointer and a size. */
+static const struct ark_layout layouts[] = {
+    {"32A", 4, 8}, {"32B", 4, 12}, {"32C", 4, 20}, {"64A", 8, 16}, {"64B", 8, 24}, {"64C", 8, 40},
+};
+
+const struct ark_layout *ark_layout_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(layouts); i++)
+        if (strcmp(layouts[i].name, name) == 0)
+            return &layouts[i];
+    return NULL;
+}
+
+bool ark_layout_is_known(const char *name)
+{
+    return ark_layout_named(name) != NULL;
+}
+
+static bool sample_is_sound(uint32_t status, uint64_t depth)
+{
+    return status <= ARK_STATUS_SUSPENDED && depth >= 1 && depth <= ARK_FRAMES_MAX;
+}
+
+bool ark_trace_recognize(struct span head)
+{
+    struct cursor words = little_endian_cursor(head);
+    uint32_t first = cursor_u32(&words), status = cursor_u32(&words), depth = cursor_u32(&words);
+
+    return first == MODULE_MARKER || (status != ARK_STATUS_UNSET && sample_is_sound(status, depth));
+}
+
+static enum ark_row_kind read_module(const struct ark_layout *layout, struct cursor *bytes,
+                                     struct ark_row *row)
+{
+    row->key = cursor_uint(bytes, layout->word_size);
+    row->checksum = cursor_u32(bytes);
+    uint64_t length = cursor_uint(bytes, layout->word_size);
+    if (length > ARK_PATH_MAX)
+        return ARK_ROW_MALFORMED;
+
+    row->path = cursor_take(bytes, length);
+    if (bytes->overrun)
+        return ARK_ROW_CUT;
+    return memchr(row->path.data, 0, row->path.size) ? ARK_ROW_MALFORMED : ARK_ROW_MODULE;
+}
+
+static enum ark_row_kind read_sample(const struct ark_layout *layout, struct cursor *bytes,
+                                     struct ark_row *row)
+{
+    row->thread = cursor_u32(bytes);
+    uint32_t status = cursor_u32(bytes);
+    uint64_t depth = cursor_uint(bytes, layout->word_size);
+    if (bytes->overrun)
+        return ARK_ROW_CUT;
+    if (!sample_is_sound(status, depth))
+        return ARK_ROW_MALFORMED;
+
+    row->status = (enum ark_status)status;
+    row->depth = (size_t)depth;
+    row->frames = cursor_take_array(bytes, depth, layout->frame_size);
+    return bytes->overrun ? ARK_ROW_CUT : ARK_ROW_SAMPLE;
+}
+
+enum ark_row_kind ark_row_read(const struct ark_layout *layout, struct cursor *rows,
+                               struct ark_row *row)
+{
+    if (!cursor_left(rows))
+        return ARK_ROW_END;
+
+    struct cursor rest = *rows;
+    bool is_module = cursor_uint(&rest, layout->word_size) == MODULE_MARKER;
+    if (!is_module)
+        rest = *rows;
+    enum ark_row_kind kind = (is_module ? read_module : read_sample)(layout, &rest, row);
+    if (kind <= ARK_ROW_SAMPLE)
+        *rows = rest;
+    return kind;
+}
+
+struct ark_frame ark_row_frame(const struct ark_layout *layout, const struct ark_row *row,
+                               size_t index)
+{
+    struct cursor frame = little_endian_cursor(row->frames);
+
+    cursor_skip(&frame, index * layout->frame_size);
+    uint32_t method = (uint32_t)cursor_uint(&frame, layout->word_size);
+    return (struct ark_frame){cursor_uint(&frame, layout->word_size), method};
+}
+
+/* Larger is better, and earlier fields count first. */
+struct fit {
+    size_t known_frames; /* Those of a declared module, or of the runtime. */
+    size_t modules;
+    int ending;
+};
+
+static struct fit measure_fit(const struct ark_layout *layout, struct span file)
+{
+    struct key_set keys = {0};
+    struct cursor rows = little_endian_cursor(file);
+    struct ark_row row;
+    struct fit fit = {0};
+    enum ark_row_kind kind;
+
+    key_set_intern(&keys, ARK_KEY_BRIDGE, 0);
+    key_set_intern(&keys, ARK_KEY_DYNAMIC, 0);
+    while ((kind = ark_row_read(layout, &rows, &row)) <= ARK_ROW_SAMPLE)
+        if (kind == ARK_ROW_MODULE && row.path.size)
+            key_set_intern(&keys, row.key, 0);
+    fit.modules = keys.keys.count;
+    fit.ending = ARK_ROW_MALFORMED - (int)kind;
+
+    /* A module's row may come after its first samples. */
+    rows = little_endian_cursor(file);
+    while ((kind = ark_row_read(layout, &rows, &row)) <= ARK_ROW_SAMPLE)
+        for (size_t i = 0; kind == ARK_ROW_SAMPLE && i < row.depth; i++)
+            fit.known_frames += key_set_find(&keys, ark_row_frame(layout, &row, i).key, 0) != NO_ID;
+    key_set_deinit(&keys);
+    return fit;
+}
+
+static bool fits_better(struct fit a, struct fit b)
+{
+    if (a.known_frames != b.known_frames)
+        return a.known_frames > b.known_frames;
+    return a.modules != b.modules ? a.modules > b.modules : a.ending > b.ending;
+}
+
+const struct ark_layout *ark_layout_by_fit(struct span file)
+{
+    const struct ark_layout *best = NULL;
+    struct fit best_fit = {0};
+
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        struct fit fit = measure_fit(&layouts[i], file);
+        if (!best || fits_better(fit, best_fit)) {
+            best = &layouts[i];
+            best_fit = fit;
+        }
+    }
+    return best;
+}

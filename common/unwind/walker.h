@@ -6,6 +6,7 @@
 #include "common/elf.h"
 #include "common/perf/sample.h"
 #include "common/process/address_space.h"
+#include "common/unwind/sites.h"
 #include "common/unwind/stack_end.h"
 
 enum { WALK_DEPTH_MAX = 1024, WALK_REGISTERS_MAX = 64 };
@@ -27,3 +28,20 @@ struct walk {
     struct span resume_stack;          /* In the sample. */
     uint64_t resume_values[WALK_REGISTERS_MAX];
 };
+
+struct walk_request {
+    const struct machine *machine; /* Of the process; NULL if we cannot unwind it. */
+    const struct address_space *space;
+    const struct sample *sample;
+    bool in_user_mode; /* The sample's ip is then its user pc. */
+    bool swap;         /* The stack's byte order is not this machine's. */
+    bool resumed;      /* The registers come from a cut walk, so their pc is a return address. */
+};
+
+NEVER_NULL struct walker *walker_create(const struct rule_source *source);
+void walker_destroy(struct walker *walker);
+
+/* The result lasts until the next walk. It has no resume_ fields yet. */
+NEVER_NULL struct walk *walker_walk(struct walker *walker, const struct walk_request *request);
+/* Fills them in, for the last walk, which was cut. */
+void walker_prepare_resume(struct walker *walker);

@@ -1,0 +1,51 @@
+/* The machine code of one ELF segment, as code analysis reads it. A position is an offset into the
+ * segment. As in a return address, bit 0 marks Thumb code; reading ignores that bit. */
+#pragma once
+
+#include "common/unwind/machine.h"
+
+struct code {
+    const struct machine *machine;
+    struct span bytes;
+    uint64_t address; /* The ELF virtual address of position 0. */
+    bool swap;        /* For data. Instructions are little-endian even in big-endian programs. */
+};
+
+#define NO_POSITION UINT32_MAX
+
+/* Of the executable segment that holds the address. False if there is none, or its CPU is alien. */
+bool code_init(struct code *code, const struct elf *elf, uint64_t address);
+
+static inline bool code_holds(const struct code *code, uint32_t position, uint32_t size)
+{
+    return position < code->bytes.size && size <= code->bytes.size - position;
+}
+
+/* NO_POSITION for an address outside. */
+static inline uint32_t code_position(const struct code *code, uint64_t address)
+{
+    return address - code->address < code->bytes.size ? (uint32_t)(address - code->address)
+                                                      : NO_POSITION;
+}
+
+/* These give 0 outside the segment. */
+static inline uint32_t code_halfword(const struct code *code, uint32_t position)
+{
+    position &= ~1U;
+    if (!code_holds(code, position, 2))
+        return 0;
+    const uint8_t *at = code->bytes.data + position;
+    return at[0] | (uint32_t)at[1] << 8;
+}
+
+static inline uint32_t code_word(const struct code *code, uint32_t position)
+{
+    position &= ~1U;
+    if (!code_holds(code, position, 4))
+        return 0;
+    const uint8_t *at = code->bytes.data + position;
+    return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
+/* An integer of 1, 2 or 4 bytes among the instructions, at any offset. */
+uint32_t code_data(const struct code *code, uint32_t offset, uint32_t size);

@@ -1,0 +1,51 @@
+#include "common/unwind/rule.h"
+
+static bool is_within(int64_t value, int64_t limit)
+{
+    return value >= -limit && value <= limit;
+}
+
+struct rule rule_for_call(enum rule_trust trust, unsigned base, int64_t offset)
+{
+    if (base >= REGISTER_COUNT || !is_within(offset, INT32_MAX))
+        return (struct rule){.kind = RULE_NONE};
+    return (struct rule){
+        .kind = RULE_CALL,
+        .trust = (uint8_t)trust,
+        .base = (uint8_t)base,
+        .offset = (int32_t)offset,
+        .return_register = NO_REGISTER,
+    };
+}
+
+void rule_place_register(struct rule *rule, const struct machine *machine, unsigned number,
+                         struct place place)
+{
+    int index = machine_preserved_index(machine, number);
+    if (index < 0 || (place.kind == PLACE_REGISTER && place.at == number))
+        return;
+
+    uint16_t bit = (uint16_t)(1U << index);
+    if (place.kind == PLACE_LOST || place.kind == PLACE_REGISTER ||
+        !is_within(place.at, INT16_MAX)) {
+        rule->lost |= bit;
+        return;
+    }
+    rule->saved |= bit;
+    rule->slots[index] = (int16_t)place.at;
+    if (place.kind == PLACE_FROM_BASE)
+        rule->from_base |= bit;
+}
+
+void rule_place_return(struct rule *rule, struct place place)
+{
+    if (place.kind == PLACE_REGISTER && (uint64_t)place.at < REGISTER_COUNT) {
+        rule->return_register = (uint8_t)place.at;
+    } else if (place.kind >= PLACE_FROM_CFA && is_within(place.at, INT32_MAX)) {
+        rule->return_slot = (int32_t)place.at;
+        if (place.kind == PLACE_FROM_BASE)
+            rule->from_base |= 1U << RETURN_ADDRESS_INDEX;
+    } else {
+        rule->kind = RULE_NONE;
+    }
+}

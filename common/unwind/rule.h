@@ -1,0 +1,49 @@
+/* A rule: how to get from a frame, at one pc, to its caller. Unwind tables, libunwind and code
+ * analysis all give their answer in this form. The CFA is the caller's sp. */
+#pragma once
+
+#include "common/unwind/machine.h"
+
+enum rule_kind {
+    RULE_NONE,
+    RULE_CALL,
+    RULE_SIGNAL,    /* The kernel saved all registers at sp + offset. */
+    RULE_OUTERMOST, /* A thread starts here. */
+};
+
+/* The less a rule is trusted, the more is asked of the return address that it yields. */
+enum rule_trust {
+    TRUST_GUESS, /* From code that could be read another way. */
+    TRUST_CODE,  /* From following the code to a return, or from its prologue. */
+    TRUST_TABLE,
+};
+
+enum { RETURN_ADDRESS_INDEX = PRESERVED_MAX };
+
+struct rule {
+    uint8_t kind, trust;
+    uint8_t base;            /* CFA = base + offset, */
+    bool indirect;           /* or else *(base + offset) + addend. */
+    bool interrupted;        /* The caller made no call: a signal stopped it. */
+    uint8_t return_register; /* NO_REGISTER if the return address is in its slot. */
+
+    /* Masks by the index of a preserved register, or RETURN_ADDRESS_INDEX. A register that is
+     * neither saved nor lost is unchanged. A slot counts from the CFA unless it is `from_base`. */
+    uint16_t saved, lost, from_base;
+    int32_t offset, addend, return_slot;
+    int16_t slots[PRESERVED_MAX];
+};
+
+/* Where a value of the caller is. */
+struct place {
+    enum { PLACE_LOST, PLACE_REGISTER, PLACE_FROM_CFA, PLACE_FROM_BASE } kind;
+    int64_t at; /* A register, or the offset of a slot. */
+};
+
+/* A RULE_CALL in which every register is unchanged, or RULE_NONE if the numbers make no sense. */
+struct rule rule_for_call(enum rule_trust trust, unsigned base, int64_t offset);
+/* Does nothing for a register that is not preserved. */
+void rule_place_register(struct rule *rule, const struct machine *machine, unsigned number,
+                         struct place place);
+/* Turns the rule into RULE_NONE if it cannot hold that place. */
+void rule_place_return(struct rule *rule, struct place place);

@@ -1,0 +1,74 @@
+/* The rule cache. A site is one pc in one file, with all that the walker has learnt about it. */
+#pragma once
+
+#include "common/containers/hash_index.h"
+#include "common/containers/vec.h"
+#include "common/unwind/rule.h"
+
+/* What the walker's owner supplies. An object is what mappings call so. */
+struct rule_source {
+    void *context;
+    /* The file, which stays in place. NULL if it cannot be had. */
+    const struct elf *(*open)(void *context, uint32_t object);
+    /* From the tables of a file that `open` gave, for the instruction at an ELF address. */
+    struct rule (*find_rule)(void *context, uint32_t object, const struct elf *elf,
+                             uint64_t address);
+    /* Optional. With it, a vDSO that `open` cannot give is crossed by a guess. */
+    bool (*is_vdso)(void *context, uint32_t object);
+
+    size_t sites_max;  /* The cache starts afresh when it holds more. */
+    bool only_certain; /* Stop at a doubtful frame, as someone else will go on from there. */
+};
+
+/* What stands before a return address. */
+enum site_call {
+    SITE_UNREADABLE, /* The file is missing. */
+    SITE_VDSO,       /* The same, for the vDSO. */
+    SITE_NO_CALL,
+    SITE_ANY_CALLEE,   /* A call that could have led anywhere. */
+    SITE_DIRECT_CALL,  /* A call to `callee`, whose end has not been looked for. */
+    SITE_KNOWN_CALLEE, /* A call that stays within `callee_size` bytes of `callee`. */
+};
+
+struct site {
+    uint32_t offset; /* In the file. That of a return address keeps its Thumb bit. */
+    uint32_t object;
+    bool exact; /* Not a return address. */
+    uint8_t call;
+    struct rule rule;
+    uint32_t callee, callee_size; /* By file offsets. */
+};
+
+struct sites {
+    struct rule_source source;
+    VEC(struct site) all;
+    struct hash_index index;
+};
+
+/* Learns a site that is not in the cache. Returns its index. */
+uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t object,
+                   uint64_t offset, bool exact);
+/* Empties a cache that has grown past its limit, which voids all indexes. */
+void sites_trim(struct sites *sites);
+void sites_deinit(struct sites *sites);
+
+/* In 32-bit arithmetic: this runs for each frame, on small CPUs. */
+static inline uint32_t site_hash(uint32_t object, uint32_t offset)
+{
+    uint32_t hash = (offset + (object << 20)) * 0x9e3779b1U;
+    return hash ^ hash >> 16;
+}
+
+static inline uint32_t sites_get(struct sites *sites, const struct machine *machine,
+                                 uint32_t object, uint64_t offset, bool exact)
+{
+    struct hash_probe probe = hash_index_probe(&sites->index, site_hash(object, (uint32_t)offset));
+
+    while (hash_index_next(&sites->index, &probe)) {
+        const struct site *site = &sites->all.items[probe.id];
+        if (LIKELY(site->offset == (uint32_t)offset && site->object == object &&
+                   site->exact == exact))
+            return probe.id;
+    }
+    return sites_add(sites, machine, object, offset, exact);
+}

@@ -1,0 +1,247 @@
+#include "common/unwind/walker.h"
+
+#include "common/memory.h"
+#include "common/unwind/frames.h"
+
+struct walker {
+    struct frames frames;
+    struct mapping mapping; /* The last one found: callers tend to be in the same. */
+};
+
+/* The frame that a rule leads to, before it is believed. */
+struct candidate {
+    uint64_t pc, sp;
+    bool exact;
+    uint32_t site;
+};
+
+struct walker *walker_create(const struct rule_source *source)
+{
+    struct walker *walker = xcalloc(1, sizeof *walker);
+    walker->frames.sites.source = *source;
+    return walker;
+}
+
+void walker_destroy(struct walker *walker)
+{
+    if (walker)
+        sites_deinit(&walker->frames.sites);
+    free(walker);
+}
+
+/* Also strips a pointer authentication code. That fills the bits above the address, and a recording
+ * does not say how many address bits the kernel was built for. */
+static bool find_mapping(struct walker *walker, uint64_t *pc)
+{
+    static const uint8_t address_bits[] = {48, 47, 42, 39, 36};
+    const struct walk_request *request = &walker->frames.request;
+    const struct mapping *mapping = address_space_find(request->space, *pc);
+
+    if (!mapping && request->machine->elf_machine == ELF_AARCH64) {
+        for (size_t i = 0; !mapping && i < COUNT_OF(address_bits); i++) {
+            uint64_t address = *pc & (BIT(address_bits[i]) - 1);
+            mapping = address_space_find(request->space, address);
+            if (mapping)
+                *pc = address;
+        }
+    }
+    if (mapping)
+        walker->mapping = *mapping;
+    return mapping != NULL;
+}
+
+static inline bool find_site(struct walker *walker, struct candidate *frame)
+{
+    const struct mapping *mapping = &walker->mapping;
+
+    if ((frame->pc < mapping->start || frame->pc >= mapping->end) &&
+        !find_mapping(walker, &frame->pc))
+        return false;
+    frame->site = sites_get(&walker->frames.sites, walker->frames.request.machine, mapping->object,
+                            mapping_file_offset(mapping, frame->pc), frame->exact);
+    return true;
+}
+
+static inline void push_frame(struct frames *frames, const struct candidate *frame)
+{
+    struct walk *walk = &frames->walk;
+    size_t depth = walk->depth++;
+
+    walk->pcs[depth] = frame->pc & ~(uint64_t)frames->request.machine->thumb_bit;
+    walk->sps[depth] = frame->sp;
+    walk->exact[depth] = frame->exact;
+    frames->site_ids[depth] = frame->site;
+}
+
+static enum stack_end follow_signal_rule(struct frames *frames, size_t frame,
+                                         struct candidate *caller)
+{
+    const struct machine *machine = frames->request.machine;
+    enum stack_end end = frames_signal_register(frames, frame, machine->pc, &caller->pc);
+
+    frames->walk.exact[frame] = true; /* No call comes before a trampoline. */
+    return end ? end : frames_signal_register(frames, frame, machine->sp, &caller->sp);
+}
+
+static inline uint64_t displaced(uint64_t address, int32_t offset)
+{
+    return address + (uint64_t)(int64_t)offset;
+}
+
+static inline enum stack_end follow_call_rule(struct frames *frames, size_t frame,
+                                              const struct rule *rule, struct candidate *caller)
+{
+    uint64_t sp = frames->walk.sps[frame], base = sp;
+    enum stack_end end = STACK_GOES_ON;
+
+    if (rule->base != frames->request.machine->sp)
+        end = frames_register(frames, frame, rule->base, &base);
+    frames->bases[frame] = base;
+    caller->sp = displaced(base, rule->offset);
+    if (UNLIKELY(rule->indirect) && !end) {
+        end = frames_read(frames, caller->sp, &caller->sp);
+        caller->sp = displaced(caller->sp, rule->addend);
+    }
+    if (end)
+        return end;
+
+    /* Only a function that has made no call can do without a frame. */
+    if (UNLIKELY(caller->sp <= sp) && (caller->sp < sp || !frames->walk.exact[frame]))
+        return STACK_BAD_FRAME;
+    if (rule->return_register != NO_REGISTER)
+        return frames_register(frames, frame, rule->return_register, &caller->pc);
+    uint64_t origin = rule->from_base >> RETURN_ADDRESS_INDEX ? base : caller->sp;
+    return frames_read(frames, displaced(origin, rule->return_slot), &caller->pc);
+}
+
+static inline bool is_believable(struct frames *frames, size_t frame,
+                                 const struct candidate *caller)
+{
+    const struct site *site = &frames->sites.all.items[caller->site];
+    (void)frame;
+    return caller->exact || site->call != SITE_NO_CALL || site->rule.kind == RULE_SIGNAL;
+}
+
+/* Adds the caller of the last frame. */
+static inline enum stack_end step(struct walker *walker)
+{
+    struct frames *frames = &walker->frames;
+    size_t frame = frames->walk.depth - 1;
+    const struct site *site = frames_site(frames, frame);
+    struct candidate caller = {.exact = site->rule.interrupted};
+    enum stack_end end;
+
+    if (LIKELY(site->rule.kind == RULE_CALL))
+        end = follow_call_rule(frames, frame, &site->rule, &caller);
+    else if (site->rule.kind == RULE_SIGNAL)
+        end = follow_signal_rule(frames, frame, &caller);
+    else if (site->rule.kind == RULE_OUTERMOST)
+        end = STACK_WHOLE;
+    else
+        end = site->call <= SITE_VDSO ? STACK_NO_BINARY : STACK_NO_RULE;
+    if (end)
+        return end;
+
+    if (UNLIKELY(!find_site(walker, &caller)))
+        return STACK_NO_MAPPING;
+    if (UNLIKELY(!is_believable(frames, frame, &caller)))
+        return STACK_BAD_FRAME;
+    if (UNLIKELY(frames->walk.depth == WALK_DEPTH_MAX))
+        return STACK_TOO_DEEP;
+    push_frame(frames, &caller);
+    return STACK_GOES_ON;
+}
+
+/* Before Linux 5.8, an arm64 kernel left a 32-bit process's pc out of its slot. */
+static uint64_t first_pc(const struct walk_request *request)
+{
+    const struct registers *registers = &request->sample->user_registers;
+    uint64_t pc = 0;
+
+    registers_get(registers, request->machine->pc, &pc);
+    if (pc == 0 && request->machine->elf_machine == ELF_ARM)
+        registers_get(registers, A64_PC, &pc);
+    return pc == 0 && request->in_user_mode ? request->sample->ip : pc;
+}
+
+static enum stack_end start(struct walker *walker)
+{
+    struct frames *frames = &walker->frames;
+    const struct walk_request *request = &frames->request;
+    struct candidate first = {.exact = !request->resumed};
+
+    if (!request->machine ||
+        !registers_get(&request->sample->user_registers, request->machine->sp, &first.sp))
+        return STACK_UNKNOWN_MACHINE;
+    first.pc = first_pc(request);
+    if (request->machine->word_size == 4)
+        first.sp = (uint32_t)first.sp;
+
+    first.site = NO_ID;
+    bool mapped = find_site(walker, &first);
+    if (first.pc)
+        push_frame(frames, &first);
+    return mapped && first.pc ? STACK_GOES_ON : STACK_NO_MAPPING;
+}
+
+struct walk *walker_walk(struct walker *walker, const struct walk_request *request)
+{
+    struct frames *frames = &walker->frames;
+    struct walk *walk = &frames->walk;
+
+    sites_trim(&frames->sites);
+    frames->request = *request;
+    frames->stack = request->sample->user_stack;
+    walker->mapping.end = 0;
+    walk->depth = 0;
+
+    enum stack_end end = start(walker);
+    while (end == STACK_GOES_ON)
+        end = step(walker);
+
+    walk->end = end;
+    walk->proven = walk->depth;
+    walk->blamed_object = NO_ID;
+    if (end != STACK_WHOLE && walk->depth > 0) {
+        walk->proven--;
+        if (frames->site_ids[walk->proven] != NO_ID)
+            walk->blamed_object = frames_site(frames, walk->proven)->object;
+    }
+    return walk;
+}
+
+static uint64_t resume_value(const struct frames *frames, size_t frame, unsigned number)
+{
+    const struct machine *machine = frames->request.machine;
+    uint64_t value = 0;
+
+    /* An arm64 kernel shows these three of a 32-bit process under both numbers. */
+    if (machine->elf_machine == ELF_ARM && number >= A64_LR)
+        number = number == A64_LR ? ARM_LR : number == A64_SP ? ARM_SP : ARM_PC;
+    if (number == machine->pc || number == machine->link)
+        return frames->walk.pcs[frame] | (frames_site(frames, frame)->offset & machine->thumb_bit);
+    return frames_register(frames, frame, number, &value) ? 0 : value;
+}
+
+void walker_prepare_resume(struct walker *walker)
+{
+    struct frames *frames = &walker->frames;
+    struct walk *walk = &frames->walk;
+    const struct registers *sampled = &frames->request.sample->user_registers;
+
+    /* The next walker takes the pc for a return address, so it has to cross a signal itself. */
+    while (walk->proven > 0 && frames_site(frames, walk->proven)->exact)
+        walk->proven--;
+    walk->resume_registers = *sampled;
+    walk->resume_stack = frames->stack;
+    if (walk->proven == 0)
+        return;
+
+    size_t count = 0;
+    for (uint64_t mask = sampled->mask; mask; mask &= mask - 1)
+        walk->resume_values[count++] = resume_value(frames, walk->proven, lowest_bit(mask));
+    walk->resume_registers.values = (struct words){(const uint8_t *)walk->resume_values, count};
+
+    uint64_t used = walk->sps[walk->proven] - walk->sps[0];
+    walk->resume_stack = span_part(frames->stack, used, frames->stack.size - used);
+}

@@ -1,0 +1,79 @@
+#include "record/unwind/device_unwinder.h"
+
+#include "common/memory.h"
+#include "record/unwind/libunwind_rules.h"
+
+/* Half a megabyte, which a walk's last few sites may exceed without doubling it. */
+enum { SITES_MAX = 8192 - WALK_DEPTH_MAX - 64 };
+
+struct device_unwinder {
+    object_loader *load;
+    void *context;
+    struct libunwind_rules *libunwind;
+    struct walker *walker;
+};
+
+uint64_t device_unwinder_register_mask(void)
+{
+    const struct machine *machine = machine_of_elf(NATIVE_MACHINE);
+    return machine ? machine->registers : 0;
+}
+
+static const struct elf *open_object(void *context, uint32_t object)
+{
+    const struct device_unwinder *unwinder = context;
+    return unwinder->load(unwinder->context, object);
+}
+
+static struct rule find_rule(void *context, uint32_t object, const struct elf *elf,
+                             uint64_t address)
+{
+    const struct device_unwinder *unwinder = context;
+
+    (void)object;
+    return libunwind_rules_find(unwinder->libunwind, elf, address);
+}
+
+struct device_unwinder *device_unwinder_create(object_loader *load, void *context)
+{
+    struct device_unwinder *unwinder = xcalloc(1, sizeof *unwinder);
+
+    unwinder->load = load;
+    unwinder->context = context;
+    unwinder->libunwind = libunwind_rules_create();
+    unwinder->walker = walker_create(&(struct rule_source){
+        .context = unwinder,
+        .open = open_object,
+        .find_rule = find_rule,
+        .sites_max = SITES_MAX,
+        .only_certain = true,
+    });
+    return unwinder;
+}
+
+void device_unwinder_destroy(struct device_unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    walker_destroy(unwinder->walker);
+    libunwind_rules_destroy(unwinder->libunwind);
+    free(unwinder);
+}
+
+const struct walk *device_unwinder_walk(struct device_unwinder *unwinder,
+                                        const struct address_space *space,
+                                        const struct sample *sample)
+{
+    /* Kernels that lose a 32-bit process's pc are 64-bit, so their own addresses are large. */
+    struct walk_request request = {
+        .machine = machine_of_process(NATIVE_MACHINE, sample->user_registers.abi),
+        .space = space,
+        .sample = sample,
+        .in_user_mode = sample->ip <= UINT32_MAX,
+    };
+    const struct walk *walk = walker_walk(unwinder->walker, &request);
+
+    if (walk->end != STACK_WHOLE)
+        walker_prepare_resume(unwinder->walker);
+    return walk;
+}

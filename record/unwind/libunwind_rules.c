@@ -1,0 +1,262 @@
+#include "record/unwind/libunwind_rules.h"
+
+#include <libunwind.h>
+#include <stdlib.h>
+
+#include "common/diag.h"
+#include "common/memory.h"
+#include "common/unwind/exidx_entry.h"
+
+/* libunwind exports its table search, but no header declares it. */
+#if NATIVE_MACHINE == ELF_ARM
+#define search_table UNW_OBJ(search_unwind_table)
+#else
+#define search_table UNW_OBJ(dwarf_search_unwind_table)
+#endif
+int search_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+                 unw_proc_info_t *info, int need_unwind_info, void *context);
+
+/* Each made-up register points to the middle of a region of its own, above any ELF address. A word
+ * in those regions holds its own address plus LOADED, so a result tells where it came from. */
+#define REGIONS ((unw_word_t)1 << (8 * sizeof(unw_word_t) - 1))
+enum { REGION_SIZE = 1 << 23, LOADED = 64 * REGION_SIZE };
+
+/* A damaged table can make libunwind loop, but not without reading. */
+enum { READS_MAX = 1 << 18 };
+
+struct libunwind_rules {
+    unw_addr_space_t space;
+    const struct machine *machine;
+
+    /* The step in progress. */
+    const struct elf *elf;
+    unw_word_t pc;
+    unw_dyn_info_t table;
+    bool entry_found, read_failed;
+    unsigned reads;
+    struct span window; /* The file's bytes from `window_address` on. */
+    unw_word_t window_address;
+};
+
+/* A made-up value, explained. `base` is NO_REGISTER if it is not one. */
+struct origin {
+    uint8_t base;
+    bool loaded;
+    int64_t offset;
+};
+
+static struct origin origin_of(unw_word_t value)
+{
+    unw_word_t place = (value - REGIONS) % LOADED;
+
+    if (value - REGIONS >= 2 * (unw_word_t)LOADED)
+        return (struct origin){.base = NO_REGISTER};
+    return (struct origin){
+        .base = (uint8_t)(place / REGION_SIZE),
+        .loaded = value - REGIONS >= LOADED,
+        .offset = (int64_t)(place % REGION_SIZE) - REGION_SIZE / 2,
+    };
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t column, unw_word_t *value,
+                           int write, void *context)
+{
+    const struct libunwind_rules *rules = context;
+    uint8_t number = machine_dwarf_register(rules->machine, (uint64_t)column);
+
+    (void)space;
+    if (write || number == NO_REGISTER)
+        return -UNW_EBADREG;
+    *value = number == rules->machine->pc
+                 ? rules->pc
+                 : REGIONS + number * (unw_word_t)REGION_SIZE + REGION_SIZE / 2;
+    return 0;
+}
+
+static bool read_file(struct libunwind_rules *rules, unw_word_t address, unw_word_t *value)
+{
+    if (address - rules->window_address >= rules->window.size) {
+        rules->window = elf_bytes_at(rules->elf, address);
+        rules->window_address = address;
+        if (!rules->window.size)
+            return false;
+    }
+    size_t offset = address - rules->window_address, left = rules->window.size - offset;
+
+    /* libunwind reads whole words, also where the segment ends in the middle of one. */
+    *value = 0;
+    if (LIKELY(left >= sizeof *value))
+        memcpy(value, rules->window.data + offset, sizeof *value);
+    else
+        memcpy(value, rules->window.data + offset, left);
+    return true;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *context)
+{
+    struct libunwind_rules *rules = context;
+
+    (void)space;
+    if (!write && ++rules->reads <= READS_MAX) {
+        if (address - REGIONS < LOADED) {
+            *value = address + LOADED;
+            return 0;
+        }
+        if (read_file(rules, address, value))
+            return 0;
+    }
+    rules->read_failed = true;
+    return -UNW_EINVAL;
+}
+
+static int find_entry(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+                      int need_unwind_info, void *context)
+{
+    struct libunwind_rules *rules = context;
+    int status = search_table(space, ip, &rules->table, info, need_unwind_info, context);
+
+    rules->entry_found = status == 0;
+    return status;
+}
+
+static void release_entry(unw_addr_space_t space, unw_proc_info_t *info, void *context)
+{
+    (void)space, (void)info, (void)context;
+}
+
+static int find_registered_tables(unw_addr_space_t space, unw_word_t *list, void *context)
+{
+    (void)space, (void)context;
+    *list = 0;
+    return -UNW_ENOINFO;
+}
+
+struct libunwind_rules *libunwind_rules_create(void)
+{
+    unw_accessors_t accessors = {
+        .find_proc_info = find_entry,
+        .put_unwind_info = release_entry,
+        .get_dyn_info_list_addr = find_registered_tables,
+        .access_mem = access_memory,
+        .access_reg = access_register,
+    };
+    struct libunwind_rules *rules = xcalloc(1, sizeof *rules);
+
+    rules->machine = machine_of_elf(NATIVE_MACHINE);
+    rules->space = unw_create_addr_space(&accessors, 0);
+    if (!rules->space)
+        die("out of memory");
+    /* Its cache goes by the pc alone, and ours are addresses in many files. */
+    unw_set_caching_policy(rules->space, UNW_CACHE_NONE);
+    return rules;
+}
+
+void libunwind_rules_destroy(struct libunwind_rules *rules)
+{
+    if (rules)
+        unw_destroy_addr_space(rules->space);
+    free(rules);
+}
+
+/* libunwind gets one checked entry, as a damaged one would overflow its stack. */
+static bool describe_exidx(const struct elf *elf, uint64_t address, unw_dyn_info_t *table)
+{
+    struct exidx_table exidx = exidx_table_of(elf);
+    struct exidx_entry entry;
+
+    if (!exidx_find(&exidx, address, &entry))
+        return false;
+    table->format = UNW_INFO_FORMAT_ARM_EXIDX;
+    table->u.rti.table_data = (unw_word_t)entry.address;
+    table->u.rti.table_len = EXIDX_ENTRY_SIZE;
+    return true;
+}
+
+static bool describe_eh_frame(const struct elf *elf, unw_dyn_info_t *table)
+{
+    /* Version 1, with the only encodings that libunwind can search. */
+    static const uint8_t signature[] = {0x01, 0x1b, 0x03, 0x3b};
+    enum { COUNT_AT = 8, ROWS_AT = 12, ROW_SIZE = 8 };
+    struct elf_segment segment;
+
+    if (!elf_find_segment(elf, SEGMENT_EH_FRAME, &segment))
+        return false;
+    struct span header = span_part(elf->image, segment.offset, segment.file_size);
+    if (header.size < ROWS_AT || memcmp(header.data, signature, sizeof signature) != 0)
+        return false;
+
+    size_t count = MIN(load_u32(header.data + COUNT_AT), (header.size - ROWS_AT) / ROW_SIZE);
+    table->format = UNW_INFO_FORMAT_REMOTE_TABLE;
+    table->u.rti.segbase = (unw_word_t)segment.address;
+    table->u.rti.table_data = (unw_word_t)segment.address + ROWS_AT;
+    table->u.rti.table_len = count * ROW_SIZE / sizeof(unw_word_t);
+    return true;
+}
+
+static struct origin origin_of_register(unw_cursor_t *cursor, unw_regnum_t column)
+{
+    unw_word_t value;
+    return origin_of(unw_get_reg(cursor, column, &value) == 0 ? value : 0);
+}
+
+static struct place place_of(struct origin value, struct origin cfa)
+{
+    if (!value.loaded && value.offset == 0 && value.base != NO_REGISTER)
+        return (struct place){PLACE_REGISTER, value.base};
+    if (value.loaded && value.base == cfa.base)
+        return (struct place){PLACE_FROM_CFA, value.offset - cfa.offset};
+    return (struct place){PLACE_LOST, 0};
+}
+
+static struct rule read_off_rule(const struct machine *machine, unw_cursor_t *cursor)
+{
+    struct origin cfa = origin_of_register(cursor, UNW_REG_SP);
+
+    /* A CFA that was loaded cannot be told from one that was loaded and then added to. */
+    if (cfa.loaded)
+        return (struct rule){.kind = RULE_NONE};
+
+    struct rule rule = rule_for_call(TRUST_TABLE, cfa.base, cfa.offset);
+    for (unw_regnum_t column = 0; column < REGISTER_COUNT; column++) {
+        uint8_t number = machine_dwarf_register(machine, (uint64_t)column);
+        if (machine_preserved_index(machine, number) >= 0)
+            rule_place_register(&rule, machine, number,
+                                place_of(origin_of_register(cursor, column), cfa));
+    }
+    rule_place_return(&rule, place_of(origin_of_register(cursor, UNW_REG_IP), cfa));
+
+    /* On AArch64 that is also what libunwind makes up when it fails, as it does on pac-ret code. */
+    if (NATIVE_MACHINE == ELF_AARCH64 && rule.return_register == A64_LR && rule.offset == 0)
+        rule.kind = RULE_NONE;
+    return rule;
+}
+
+struct rule libunwind_rules_find(struct libunwind_rules *rules, const struct elf *elf,
+                                 uint64_t address)
+{
+    const struct rule none = {.kind = RULE_NONE};
+    unw_cursor_t cursor;
+    unw_word_t caller;
+
+    if (elf->machine != NATIVE_MACHINE || elf->swap || address >= REGIONS)
+        return none;
+    *rules = (struct libunwind_rules){
+        .space = rules->space,
+        .machine = rules->machine,
+        .elf = elf,
+        .pc = (unw_word_t)address,
+        .table.end_ip = REGIONS,
+    };
+    bool has_table = NATIVE_MACHINE == ELF_ARM ? describe_exidx(elf, address, &rules->table)
+                                               : describe_eh_frame(elf, &rules->table);
+    if (!has_table || unw_init_remote(&cursor, rules->space, rules) < 0)
+        return none;
+
+    int status = unw_step(&cursor);
+    if (status < 0 || !rules->entry_found || rules->read_failed)
+        return none;
+    if (status == 0 && unw_get_reg(&cursor, UNW_REG_IP, &caller) == 0 && caller == 0)
+        return (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_TABLE};
+    return read_off_rule(rules->machine, &cursor);
+}

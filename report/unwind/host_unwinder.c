@@ -1,0 +1,164 @@
+#include "report/unwind/host_unwinder.h"
+
+#include "common/memory.h"
+#include "report/unwind/unwind_tables.h"
+
+enum { SITES_MAX = 1 << 18 };
+
+struct binary_state {
+    bool located;
+    struct unwind_tables tables;
+    size_t device_ends_known; /* How many of its recorded stack ends are in `device_end_keys`. */
+};
+
+struct host_unwinder {
+    const struct profile *profile;
+    struct locator *locator;
+    struct walker *walker;
+    VEC(struct binary_state) binaries;
+
+    /* Why the device stopped, by binary and file offset. */
+    struct key_set device_end_keys;
+    VEC(uint8_t) device_ends;
+};
+
+static struct binary_state *state_of(struct host_unwinder *unwinder, uint32_t object)
+{
+    while (unwinder->binaries.count <= object)
+        vec_push(&unwinder->binaries, (struct binary_state){0});
+    return &unwinder->binaries.items[object];
+}
+
+static const struct elf *open_binary(void *context, uint32_t object)
+{
+    struct host_unwinder *unwinder = context;
+    const struct binary *binary = unwinder->profile->binaries.items[object];
+    struct binary_state *state = state_of(unwinder, object);
+
+    if (!state->located && (binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO))
+        unwind_tables_init(&state->tables, locator_find(unwinder->locator, binary));
+    state->located = true;
+    return state->tables.files.code ? &state->tables.files.code->elf : NULL;
+}
+
+static struct rule find_rule(void *context, uint32_t object, const struct elf *elf,
+                             uint64_t address)
+{
+    return unwind_tables_rule(&state_of(context, object)->tables, machine_of_elf(elf->machine),
+                              address);
+}
+
+static bool is_vdso(void *context, uint32_t object)
+{
+    const struct host_unwinder *unwinder = context;
+    return unwinder->profile->binaries.items[object]->kind == BINARY_VDSO;
+}
+
+struct host_unwinder *host_unwinder_create(const struct profile *profile, struct locator *locator)
+{
+    struct host_unwinder *unwinder = xcalloc(1, sizeof *unwinder);
+
+    unwinder->profile = profile;
+    unwinder->locator = locator;
+    unwinder->walker = walker_create(&(struct rule_source){
+        .context = unwinder,
+        .open = open_binary,
+        .find_rule = find_rule,
+        .is_vdso = is_vdso,
+        .sites_max = SITES_MAX,
+    });
+    return unwinder;
+}
+
+void host_unwinder_destroy(struct host_unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    vec_for_each (struct binary_state, state, &unwinder->binaries)
+        unwind_tables_deinit(&state->tables);
+    vec_deinit(&unwinder->binaries);
+    key_set_deinit(&unwinder->device_end_keys);
+    vec_deinit(&unwinder->device_ends);
+    walker_destroy(unwinder->walker);
+    free(unwinder);
+}
+
+/* Where the recording names no architecture, the registers that perf samples tell it. */
+static uint16_t kernel_machine(const char *arch, uint64_t register_mask)
+{
+    static const struct {
+        const char *prefix;
+        uint16_t machine;
+    } names[] = {
+        {"x86_64", ELF_X86_64},
+        {"aarch64", ELF_AARCH64},
+        {"arm", ELF_ARM}, /* Also "arm64": the register ABI settles the rest. */
+    };
+    enum { X86_FLAGS_AND_SEGMENTS = 0xfe00 };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        uint64_t usual_mask = machine_of_elf(names[i].machine)->registers;
+        uint64_t optional = names[i].machine == ELF_X86_64 ? X86_FLAGS_AND_SEGMENTS : 0;
+        if (arch ? strncmp(arch, names[i].prefix, strlen(names[i].prefix)) == 0
+                 : (register_mask & ~optional) == usual_mask)
+            return names[i].machine;
+    }
+    return 0;
+}
+
+static void learn_device_ends(struct host_unwinder *unwinder, const struct binary *binary,
+                              const struct recording_info *recording)
+{
+    const struct recorded_binary *recorded =
+        recording_info_binary(recording, binary->path, &binary->build_id);
+    size_t *known = &state_of(unwinder, binary->id)->device_ends_known;
+
+    for (; recorded && *known < recorded->stack_ends.count; ++*known) {
+        struct extension_stack_end stop = recorded->stack_ends.items[*known];
+        if (stack_end_is_cut(stop.end) && stop.end <= STACK_TOO_DEEP &&
+            key_set_intern(&unwinder->device_end_keys, binary->id, stop.location) ==
+                unwinder->device_ends.count)
+            vec_push(&unwinder->device_ends, stop.end);
+    }
+}
+
+/* That the binary is missing here is not the cause, if the device had it and still stopped. */
+static enum stack_end end_without_binary(struct host_unwinder *unwinder,
+                                         const struct recording_info *recording,
+                                         const struct address_space *space, const struct walk *walk)
+{
+    const struct binary *binary = unwinder->profile->binaries.items[walk->blamed_object];
+    uint64_t pc = walk->pcs[walk->depth - 1];
+    const struct mapping *mapping = address_space_find(space, pc);
+
+    if (binary->kind == BINARY_ANONYMOUS)
+        return STACK_NO_RULE;
+    if (!recording->unwound_on_device || !mapping)
+        return STACK_NO_BINARY;
+    learn_device_ends(unwinder, binary, recording);
+    uint32_t id =
+        key_set_find(&unwinder->device_end_keys, binary->id, mapping_file_offset(mapping, pc));
+    return id == NO_ID ? STACK_NO_BINARY : (enum stack_end)unwinder->device_ends.items[id];
+}
+
+const struct walk *host_unwinder_walk(struct host_unwinder *unwinder,
+                                      const struct recording_info *recording,
+                                      const struct address_space *space, const struct entry *entry,
+                                      bool resumed)
+{
+    const struct registers *registers = &entry->sample.user_registers;
+    struct walk_request request = {
+        .machine =
+            machine_of_process(kernel_machine(recording->arch, registers->mask), registers->abi),
+        .space = space,
+        .sample = &entry->sample,
+        .in_user_mode = entry->mode == MODE_USER,
+        .swap = recording->big_endian != machine_is_big_endian(),
+        .resumed = resumed,
+    };
+    struct walk *walk = walker_walk(unwinder->walker, &request);
+
+    if (walk->end == STACK_NO_BINARY)
+        walk->end = end_without_binary(unwinder, recording, space, walk);
+    return walk;
+}

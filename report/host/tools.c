@@ -24,7 +24,7 @@ void host_run_tools(struct host_tool *tools, size_t count,
 
     while (next < count || running > 0) {
         size_t ended;
-        if (next < count && running < MIN(cpus, HOST_MOST_TOOLS)) {
+        if (running == 0 || (next < count && running < MIN(cpus, HOST_MOST_TOOLS))) {
             ended = next++;
             tools[ended].status = -1;
             children[running] = host_child_start(&tools[ended]);

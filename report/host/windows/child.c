@@ -1,0 +1,159 @@
+/* Runs tools with temporary files as their standard streams. Anonymous pipes cannot be waited for
+ * together, and a file never fills up. */
+#include "report/host/windows/native.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/diag.h"
+#include "common/memory.h"
+
+enum { INPUT, OUTPUT, ERRORS, STREAMS };
+
+struct host_child {
+    struct host_tool *tool;
+    HANDLE process;
+    FILE *streams[STREAMS];
+};
+
+/* By the rules of Microsoft's "Parsing C command-line arguments": backslashes are literal, unless
+ * a quote follows them. */
+static void put_quoted(struct buffer *line, const char *argument)
+{
+    buffer_put_u8(line, '"');
+    for (const char *at = argument; *at; at++) {
+        char after_backslashes = at[strspn(at, "\\")];
+        if (after_backslashes == '"' || after_backslashes == '\0')
+            buffer_put_u8(line, '\\');
+        buffer_put_u8(line, (uint8_t)*at);
+    }
+    buffer_put(line, "\" ", 2);
+}
+
+static bool is_ascii(const char *text)
+{
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
+}
+
+/* GNU binutils get their arguments in the ANSI code page, and so cannot open most non-ASCII names.
+ * Such a file goes by its 8.3 name, if it has one. */
+static void put_argument(struct buffer *line, const char *argument)
+{
+    wchar_t short_name[MAX_PATH];
+    wchar_t *path = is_ascii(argument) ? NULL : native_path(argument);
+    DWORD length = path ? GetShortPathNameW(path, short_name, MAX_PATH) : 0;
+    char *alias = length > 0 && length < MAX_PATH ? native_to_utf8(short_name) : NULL;
+    put_quoted(line, alias ? alias : argument);
+    free(alias);
+    free(path);
+}
+
+static wchar_t *command_line(const char *const *arguments)
+{
+    struct buffer line = {0};
+    for (; *arguments; arguments++)
+        put_argument(&line, *arguments);
+    wchar_t *wide = native_text(buffer_text(&line));
+    buffer_deinit(&line);
+    return wide;
+}
+
+static bool open_streams(struct host_child *child)
+{
+    for (int i = 0; i < STREAMS; i++) {
+        child->streams[i] = host_open_temporary();
+        if (!child->streams[i])
+            return false;
+    }
+    struct span input = child->tool->input;
+    return fwrite(input.data, 1, input.size, child->streams[INPUT]) == input.size &&
+           host_seek(child->streams[INPUT], 0);
+}
+
+/* Only while its own tool starts, so that no other holds a stream open. */
+static void set_inherited(const struct host_child *child, bool inherited)
+{
+    for (int i = 0; i < STREAMS; i++)
+        SetHandleInformation(native_handle(child->streams[i]), HANDLE_FLAG_INHERIT,
+                             inherited ? HANDLE_FLAG_INHERIT : 0);
+}
+
+static bool spawn(struct host_child *child, const char *program)
+{
+    STARTUPINFOW startup = {
+        .cb = sizeof startup,
+        .dwFlags = STARTF_USESTDHANDLES,
+        .hStdInput = native_handle(child->streams[INPUT]),
+        .hStdOutput = native_handle(child->streams[OUTPUT]),
+        .hStdError = native_handle(child->streams[ERRORS]),
+    };
+    PROCESS_INFORMATION started;
+    wchar_t *path = native_path(program), *line = command_line(child->tool->arguments);
+    SetEnvironmentVariableW(L"LC_ALL", L"C");
+    set_inherited(child, true);
+    bool running =
+        CreateProcessW(path, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &started) ||
+        native_failure();
+    set_inherited(child, false);
+    free(path);
+    free(line);
+    if (running) {
+        CloseHandle(started.hThread);
+        child->process = started.hProcess;
+    }
+    return running;
+}
+
+static void destroy(struct host_child *child)
+{
+    for (int i = 0; i < STREAMS; i++)
+        if (child->streams[i])
+            fclose(child->streams[i]);
+    if (child->process)
+        CloseHandle(child->process);
+    free(child);
+}
+
+struct host_child *host_child_start(struct host_tool *tool)
+{
+    struct host_child *child = xcalloc(1, sizeof *child);
+    child->tool = tool;
+    char *program = host_find_tool(tool->arguments[0]);
+    bool running = program && open_streams(child) && spawn(child, program);
+    tool->start_error = running ? 0 : errno;
+    free(program);
+    if (running)
+        return child;
+    destroy(child);
+    return NULL;
+}
+
+static bool read_back(FILE *stream, struct buffer *text)
+{
+    uint64_t size;
+    return host_file_size(stream, &size) && host_seek(stream, 0) &&
+           fread(buffer_extend(text, (size_t)size), 1, (size_t)size, stream) == size;
+}
+
+size_t host_child_wait(struct host_child *const *children, size_t count)
+{
+    HANDLE processes[HOST_MOST_TOOLS];
+    for (size_t i = 0; i < count; i++)
+        processes[i] = children[i]->process;
+    size_t ended = WaitForMultipleObjects((DWORD)count, processes, FALSE, INFINITE) - WAIT_OBJECT_0;
+    if (ended >= count)
+        die("cannot wait for a tool: Windows error %lu", GetLastError());
+
+    /* A crash leaves its NTSTATUS as the exit code, and those have the top bit set. */
+    struct host_child *child = children[ended];
+    DWORD code;
+    if (read_back(child->streams[OUTPUT], &child->tool->output) &&
+        read_back(child->streams[ERRORS], &child->tool->errors) &&
+        GetExitCodeProcess(child->process, &code) && code <= INT32_MAX)
+        child->tool->status = (int)code;
+    destroy(child);
+    return ended;
+}

@@ -1,0 +1,101 @@
+#include "report/host/windows/native.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+FILE *host_open(const char *path, const char *mode)
+{
+    bool writing = mode[0] == 'w';
+    HANDLE handle = writing ? native_open(path, GENERIC_WRITE, CREATE_ALWAYS, 0)
+                            : native_open(path, GENERIC_READ, OPEN_EXISTING, 0);
+    BY_HANDLE_FILE_INFORMATION file;
+    if (handle != INVALID_HANDLE_VALUE && GetFileInformationByHandle(handle, &file) &&
+        (file.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)) {
+        CloseHandle(handle);
+        errno = EISDIR;
+        return NULL;
+    }
+    return native_stream(handle, writing ? "wb" : "rb");
+}
+
+/* Not tmpfile, which wants to write to the root of the drive. */
+FILE *host_open_temporary(void)
+{
+    wchar_t folder[MAX_PATH + 1], name[MAX_PATH];
+    if (!GetTempPathW(COUNT_OF(folder), folder) || !GetTempFileNameW(folder, L"thp", 0, name)) {
+        native_failure();
+        return NULL;
+    }
+    char *path = native_to_path(name);
+    HANDLE handle = native_open(path, GENERIC_READ | GENERIC_WRITE, CREATE_ALWAYS,
+                                FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE);
+    free(path);
+    return native_stream(handle, "w+b");
+}
+
+bool host_file_size(FILE *file, uint64_t *size)
+{
+    LARGE_INTEGER length;
+    if (GetFileType(native_handle(file)) != FILE_TYPE_DISK) {
+        errno = ESPIPE;
+        return false;
+    }
+    if (!GetFileSizeEx(native_handle(file), &length))
+        return native_failure();
+    *size = (uint64_t)length.QuadPart;
+    return true;
+}
+
+bool host_seek(FILE *file, uint64_t offset)
+{
+    return _fseeki64(file, (int64_t)offset, SEEK_SET) == 0;
+}
+
+ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
+{
+    enum { LARGEST_READ = 1 << 30 };
+    DWORD count;
+    if (ReadFile(native_handle(file), bytes, (DWORD)MIN(size, LARGEST_READ), &count, NULL))
+        return (ptrdiff_t)count;
+    /* That is how a pipe ends. */
+    if (GetLastError() == ERROR_BROKEN_PIPE)
+        return 0;
+    native_failure();
+    return -1;
+}
+
+static bool map_stream(FILE *file, struct span *bytes)
+{
+    uint64_t size;
+    if (!host_file_size(file, &size))
+        return false;
+    /* Nothing cannot be mapped. */
+    const void *data = "";
+    if (size) {
+        HANDLE mapping = CreateFileMappingW(native_handle(file), NULL, PAGE_READONLY, 0, 0, NULL);
+        if (!mapping)
+            return native_failure();
+        data = MapViewOfFile(mapping, FILE_MAP_READ, 0, 0, (size_t)size);
+        CloseHandle(mapping);
+    }
+    *bytes = (struct span){data, data ? (size_t)size : 0};
+    return data || native_failure();
+}
+
+bool host_map(const char *path, struct span *bytes)
+{
+    FILE *file = host_open(path, "r");
+    if (!file)
+        return false;
+    bool mapped = map_stream(file, bytes);
+    fclose(file);
+    return mapped;
+}
+
+void host_unmap(struct span bytes)
+{
+    if (bytes.size)
+        UnmapViewOfFile(bytes.data);
+}

@@ -19,6 +19,8 @@ endif()
 if(MINGW)
     # C99's printf, not Microsoft's.
     add_compile_definitions(__USE_MINGW_ANSI_STDIO=1)
+    # mingw-w64's own isfinite and isnan would set this off.
+    add_compile_options(-Wno-float-conversion)
 endif()
 
 if(THUMBPROF_STATIC)

@@ -9,8 +9,7 @@
 
 #include "common/buffer.h"
 
-/* Call first. Makes the standard streams binary and ends the program quietly on a closed pipe.
- * Returns the arguments to use. */
+/* Call first. Makes the standard streams binary, and returns the arguments to use. */
 char **host_init(char **argv);
 /* Not to be freed. NULL if unset or empty. */
 const char *host_environment(const char *name);
@@ -46,6 +45,10 @@ bool host_seek(FILE *file, uint64_t offset);
 /* Like read(2), past the FILE's buffer: it returns what a pipe has now. 0 at the end, -1 on error.
  */
 ptrdiff_t host_read(FILE *file, void *bytes, size_t size);
+
+/* The errno of the write or flush that just failed. Windows has no SIGPIPE, so there it is this
+ * that ends the program quietly if the reader has gone. */
+int host_write_error(void);
 
 /* A regular file, read-only. */
 bool host_map(const char *path, struct span *bytes);

@@ -65,6 +65,11 @@ ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
     return count;
 }
 
+int host_write_error(void)
+{
+    return errno;
+}
+
 static bool map_descriptor(int descriptor, struct span *bytes)
 {
     uint64_t size;

@@ -9,7 +9,7 @@
 #include "common/diag.h"
 #include "common/memory.h"
 
-enum { INPUT, OUTPUT, ERRORS, STREAMS };
+enum { STANDARD_INPUT, STANDARD_OUTPUT, STANDARD_ERRORS, STREAMS };
 
 struct host_child {
     struct host_tool *tool;
@@ -69,8 +69,8 @@ static bool open_streams(struct host_child *child)
             return false;
     }
     struct span input = child->tool->input;
-    return fwrite(input.data, 1, input.size, child->streams[INPUT]) == input.size &&
-           host_seek(child->streams[INPUT], 0);
+    return fwrite(input.data, 1, input.size, child->streams[STANDARD_INPUT]) == input.size &&
+           host_seek(child->streams[STANDARD_INPUT], 0);
 }
 
 /* Only while its own tool starts, so that no other holds a stream open. */
@@ -86,9 +86,9 @@ static bool spawn(struct host_child *child, const char *program)
     STARTUPINFOW startup = {
         .cb = sizeof startup,
         .dwFlags = STARTF_USESTDHANDLES,
-        .hStdInput = native_handle(child->streams[INPUT]),
-        .hStdOutput = native_handle(child->streams[OUTPUT]),
-        .hStdError = native_handle(child->streams[ERRORS]),
+        .hStdInput = native_handle(child->streams[STANDARD_INPUT]),
+        .hStdOutput = native_handle(child->streams[STANDARD_OUTPUT]),
+        .hStdError = native_handle(child->streams[STANDARD_ERRORS]),
     };
     PROCESS_INFORMATION started;
     wchar_t *path = native_path(program), *line = command_line(child->tool->arguments);
@@ -150,8 +150,8 @@ size_t host_child_wait(struct host_child *const *children, size_t count)
     /* A crash leaves its NTSTATUS as the exit code, and those have the top bit set. */
     struct host_child *child = children[ended];
     DWORD code;
-    if (read_back(child->streams[OUTPUT], &child->tool->output) &&
-        read_back(child->streams[ERRORS], &child->tool->errors) &&
+    if (read_back(child->streams[STANDARD_OUTPUT], &child->tool->output) &&
+        read_back(child->streams[STANDARD_ERRORS], &child->tool->errors) &&
         GetExitCodeProcess(child->process, &code) && code <= INT32_MAX)
         child->tool->status = (int)code;
     destroy(child);

@@ -66,6 +66,13 @@ ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
     return -1;
 }
 
+int host_write_error(void)
+{
+    if (_doserrno == ERROR_NO_DATA || _doserrno == ERROR_BROKEN_PIPE)
+        exit(EXIT_FAILURE);
+    return errno;
+}
+
 static bool map_stream(FILE *file, struct span *bytes)
 {
     uint64_t size;

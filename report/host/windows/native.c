@@ -57,7 +57,7 @@ wchar_t *native_path(const char *path)
     return length > LONGEST_PLAIN_PATH && full[2] != L'?' ? with_long_prefix(full) : full;
 }
 
-bool native_failure(void)
+int native_error(void)
 {
     static const struct {
         DWORD code;
@@ -73,11 +73,10 @@ bool native_failure(void)
         {ERROR_BAD_EXE_FORMAT, ENOEXEC},  {ERROR_FILENAME_EXCED_RANGE, ENAMETOOLONG},
     };
     DWORD code = GetLastError();
-    errno = EIO;
     for (size_t i = 0; i < COUNT_OF(errors); i++)
         if (errors[i].code == code)
-            errno = errors[i].number;
-    return false;
+            return errors[i].number;
+    return EIO;
 }
 
 HANDLE native_open(const char *path, DWORD access, DWORD disposition, DWORD flags)
@@ -109,5 +108,5 @@ FILE *native_stream(HANDLE handle, const char *mode)
 
 HANDLE native_handle(FILE *stream)
 {
-    return (HANDLE)_get_osfhandle(_fileno(stream));
+    return (HANDLE)_get_osfhandle(_fileno(stream)); /* NOLINT(performance-no-int-to-ptr) */
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #define WIN32_LEAN_AND_MEAN
+#include <errno.h>
 #include <windows.h>
 
 #include "report/host/system.h"
@@ -14,8 +15,14 @@ NEVER_NULL char *native_to_utf8(const wchar_t *text);
 /* With `/` for each `\`. */
 NEVER_NULL char *native_to_path(const wchar_t *text);
 
-/* Sets errno from GetLastError, and returns false. */
-bool native_failure(void);
+/* The errno for GetLastError's code. */
+int native_error(void);
+
+static inline bool native_failure(void)
+{
+    errno = native_error();
+    return false;
+}
 
 /* Lets others read, write and rename the file meanwhile, as POSIX does. A directory opens too.
  * INVALID_HANDLE_VALUE, with errno set, on failure. */

@@ -140,7 +140,7 @@ static bool read_back(FILE *stream, struct buffer *text)
 
 size_t host_child_wait(struct host_child *const *children, size_t count)
 {
-    HANDLE processes[HOST_MOST_TOOLS];
+    HANDLE processes[HOST_MOST_TOOLS] = {0};
     for (size_t i = 0; i < count; i++)
         processes[i] = children[i]->process;
     size_t ended = WaitForMultipleObjects((DWORD)count, processes, FALSE, INFINITE) - WAIT_OBJECT_0;

@@ -36,6 +36,7 @@ bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *
         return false;
 
     vec_push(&analysis->recordings, recording);
+    namer_add_recording(analysis->namer, recording_info(recording));
     return replay_recording(recording, &(struct replay_settings){
                                            .profile = &analysis->profile,
                                            .filter = &analysis->filter,

@@ -32,3 +32,20 @@ void locator_destroy(struct locator *locator);
 
 /* Searches once for each binary. The files stay mapped while the locator lives. */
 struct binary_files locator_find(struct locator *locator, const struct binary *binary);
+
+/* The ELF virtual address of a file offset, also where there is only a debug file. */
+bool binary_files_address(struct binary_files files, uint64_t offset, uint64_t *address);
+
+/* Why there are no files for a binary, and what mends that. The texts are the locator's. */
+struct absence {
+    const char *reason, *remedy;
+};
+
+struct absence locator_explain(struct locator *locator, const struct binary *binary);
+
+/* The readable file that stands for a path on the recorded machine, for files that have no build
+ * id to check. NULL if there is none. The caller frees it. */
+char *locator_find_plain_file(struct locator *locator, const struct recording_info *recording,
+                              const char *path);
+/* Whether this machine is running the kernel that `kernel` was recorded under. */
+bool locator_is_running_kernel(struct locator *locator, const struct binary *kernel);

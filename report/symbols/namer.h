@@ -9,8 +9,13 @@ NEVER_NULL struct namer *namer_create(struct profile *profile, struct locator *l
                                       const struct symbol_settings *settings);
 void namer_destroy(struct namer *namer);
 
+/* Recordings that are merged share their binaries, but each stores only the symbols that it hit.
+ * Add each one before naming its frames. It outlives the naming. */
+void namer_add_recording(struct namer *namer, const struct recording_info *recording);
+
 /* Sets `function` and `address` in each frame that has no function yet. It may be called again as
- * the profile grows, and reads each binary's symbols once. */
+ * the profile grows, and reads each binary's symbols once. For kernel and JIT code that has no ELF
+ * file, the addresses are those of run time. Even on failure, each frame gets a function. */
 bool namer_name_frames(struct namer *namer);
 
 /* After naming: sets `file`, `line` and, if asked, `inlined`, in the frames that it has not seen,

@@ -1,0 +1,25 @@
+/* One binary's search: where its files may lie, and whether what lies there is really it. */
+#pragma once
+
+#include "report/symbols/files/file_index.h"
+#include "report/symbols/files/this_machine.h"
+#include "report/symbols/locator.h"
+
+/* What all searches share. It owns the files that they find. */
+struct search_places {
+    const struct symbol_settings *settings;
+    const char *sysroot; /* NULL if the device's files are looked for on this machine itself. */
+    struct this_machine machine;
+    struct file_index index;
+    bool indexed;
+    struct buffer own_vdso;
+    VEC(struct located_file *) opened;
+};
+
+struct search_result {
+    struct binary_files files;
+    char *refusal; /* Why the first file that had the right name was not used, or NULL. */
+};
+
+struct search_result search_for_binary(struct search_places *places, const struct binary *binary);
+void search_places_deinit(struct search_places *places);

@@ -1,0 +1,64 @@
+#include "report/symbols/machines.h"
+
+#include "common/elf.h"
+#include "report/symbols/text.h"
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+enum { ELF_MIPS = 8, ELF_PPC = 20, ELF_PPC64 = 21, ELF_S390 = 22, ELF_RISCV = 243 };
+
+/* Where one stem begins another, the longer comes first. */
+static const struct machine machines[] = {
+    {ELF_AARCH64, "AArch64", "arm", LIST("aarch64", "arm64"),
+     LIST("aarch64-linux-gnu-", "aarch64-none-linux-gnu-", "aarch64-unknown-linux-gnu-",
+          "aarch64-poky-linux-", "aarch64-oe-linux-", "aarch64-buildroot-linux-gnu-",
+          "aarch64-linux-musl-", "aarch64-openwrt-linux-", "aarch64-linux-android-",
+          "aarch64-linux-", "aarch64-none-elf-"),
+     "binutils-aarch64-linux-gnu"},
+    {ELF_ARM, "ARM", "arm", LIST("arm", "thumb"),
+     LIST("arm-linux-gnueabihf-", "arm-linux-gnueabi-", "arm-none-linux-gnueabihf-",
+          "arm-none-linux-gnueabi-", "arm-unknown-linux-gnueabihf-", "arm-poky-linux-gnueabi-",
+          "arm-oe-linux-gnueabi-", "arm-buildroot-linux-gnueabihf-", "arm-linux-musleabihf-",
+          "arm-openwrt-linux-", "arm-linux-androideabi-", "arm-linux-gnu-", "arm-linux-",
+          "arm-none-eabi-", "aarch64-linux-gnu-"),
+     "binutils-arm-linux-gnueabihf"},
+    {ELF_X86_64, "x86-64", "x86", LIST("x86", "amd64"), LIST("", "x86_64-linux-gnu-"), "binutils"},
+    {ELF_386, "x86", "x86", LIST("i386", "i486", "i586", "i686"),
+     LIST("", "i686-linux-gnu-", "x86_64-linux-gnu-"), "binutils"},
+    {ELF_RISCV, "RISC-V", "riscv", LIST("riscv"), LIST("riscv64-linux-gnu-"),
+     "binutils-riscv64-linux-gnu"},
+    {ELF_MIPS, "MIPS", "mips", LIST("mips"), LIST("mipsel-linux-gnu-", "mips-linux-gnu-"),
+     "binutils-mipsel-linux-gnu"},
+    {ELF_PPC64, "PowerPC64", "powerpc", LIST("ppc64", "powerpc64"),
+     LIST("powerpc64le-linux-gnu-", "powerpc64-linux-gnu-"), "binutils-powerpc64le-linux-gnu"},
+    {ELF_PPC, "PowerPC", "powerpc", LIST("ppc", "powerpc"), LIST("powerpc-linux-gnu-"),
+     "binutils-powerpc-linux-gnu"},
+    {ELF_S390, "s390", "s390", LIST("s390"), LIST("s390x-linux-gnu-"), "binutils-s390x-linux-gnu"},
+};
+
+const struct machine *machine_by_number(uint16_t number)
+{
+    static const char *const none[] = {NULL};
+    static const struct machine unknown = {0, "this", NULL, none, none, "binutils-multiarch"};
+
+    for (size_t i = 0; i < COUNT_OF(machines); i++)
+        if (machines[i].number == number)
+            return &machines[i];
+    return &unknown;
+}
+
+const struct machine *machine_by_name(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(machines); i++)
+        for (const char *const *stem = machines[i].stems; *stem; stem++)
+            if (text_starts_with(text_of(name), *stem))
+                return &machines[i];
+    return NULL;
+}
+
+bool machine_fits_arch(uint16_t number, const char *arch)
+{
+    const struct machine *file = machine_by_number(number);
+    const struct machine *kernel = arch ? machine_by_name(arch) : NULL;
+    return !kernel || !file->family || strcmp(kernel->family, file->family) == 0;
+}

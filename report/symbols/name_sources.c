@@ -1,0 +1,218 @@
+#include "report/symbols/name_sources.h"
+
+#include <inttypes.h>
+
+#include "common/diag.h"
+#include "common/memory.h"
+#include "report/symbols/file_symbols.h"
+#include "report/symbols/files/elf_traits.h"
+#include "report/symbols/tables/jit_map.h"
+#include "report/unwind/function_bounds.h"
+
+static const char kernel_path[] = "[kernel.kallsyms]";
+
+void name_library_want(struct name_library *library, uint32_t binary)
+{
+    while (library->of_binary.count <= binary)
+        vec_push(&library->of_binary, NULL);
+
+    struct name_sources *sources = library->of_binary.items[binary];
+    if (!sources) {
+        sources = library->of_binary.items[binary] = xcalloc(1, sizeof *sources);
+        sources->binary = library->profile->binaries.items[binary];
+    }
+    if (!sources->wanted)
+        vec_push(&library->wanted, sources);
+    sources->wanted = true;
+}
+
+static void add_stored(struct name_library *library, struct name_sources *sources,
+                       const struct recorded_binary *recorded)
+{
+    if (!recorded || !recorded->symbols.count)
+        return;
+
+    uint32_t id = key_set_intern(&library->stored_keys, (uintptr_t)recorded, 0);
+    if (id == library->stored.count) {
+        vec_push(&library->stored, xcalloc(1, sizeof(struct stored_symbols)));
+        library->stored.items[id]->source = recorded;
+    }
+    stored_symbols_update(library->stored.items[id]);
+    vec_push(&sources->stored, library->stored.items[id]);
+}
+
+static void gather_stored(struct name_library *library, struct name_sources *sources)
+{
+    const struct binary *binary = sources->binary;
+    const struct recording_info *own = binary->recording;
+    sources->stored.count = 0;
+    if (!own)
+        return;
+
+    add_stored(library, sources, recording_info_binary(own, binary->path, &binary->build_id));
+    if (binary->kind == BINARY_MODULE)
+        add_stored(library, sources,
+                   recording_info_binary(own, kernel_path, &(struct build_id){0}));
+    if (binary->kind != BINARY_FILE || !binary->build_id.size)
+        return;
+
+    vec_for_each (const struct recording_info *, other, &library->recordings) {
+        const struct recorded_binary *recorded =
+            recording_info_binary(*other, binary->path, &binary->build_id);
+        if (*other != own && recorded && recorded->build_id.size)
+            add_stored(library, sources, recorded);
+    }
+}
+
+static void read_jit_map(struct name_library *library, struct name_sources *sources)
+{
+    static const char *const folders[] = {"/tmp", "/data/local/tmp", ""};
+    const struct binary *binary = sources->binary;
+
+    for (size_t i = 0; i < COUNT_OF(folders) && !sources->symbols.symbols.count; i++) {
+        char *name = xformat("%s/perf-%" PRId32 ".map", folders[i], binary->pid);
+        char *path = locator_find_plain_file(library->locator, binary->recording, name);
+        struct span text;
+        if (path && host_map(path, &text)) {
+            jit_map_parse(text, &sources->symbols);
+            host_unmap(text);
+        }
+        free(path);
+        free(name);
+    }
+}
+
+/* KASLR has moved the kernel by as much as its anchor symbol. */
+static uint64_t shift_of_kernel(const struct binary *kernel, const struct elf *vmlinux)
+{
+    struct elf_symbols symbols = elf_symbols(vmlinux, SECTION_SYMTAB);
+    for (size_t i = 1; i < symbols.count && kernel->anchor_symbol && kernel->anchor_address; i++) {
+        struct elf_symbol symbol = elf_symbol_at(vmlinux, &symbols, i);
+        if (symbol.section && strcmp(symbol.name, kernel->anchor_symbol) == 0)
+            return kernel->anchor_address - symbol.value;
+    }
+    return 0;
+}
+
+/* The kernel loads a module's code sections in their order in the file. */
+static bool module_starts_with_text(const struct elf *module)
+{
+    for (size_t i = 1; i < module->section_count; i++) {
+        struct elf_section section = elf_section_at(module, i);
+        if (section.flags & SECTION_EXECUTE && section.size)
+            return strcmp(section.name, ".text") == 0;
+    }
+    return false;
+}
+
+static void find_files(struct name_library *library, struct name_sources *sources)
+{
+    const struct binary *binary = sources->binary;
+    struct binary_files files = locator_find(library->locator, binary);
+
+    if (binary->kind == BINARY_ANONYMOUS) {
+        read_jit_map(library, sources);
+    } else if (binary->kind == BINARY_KERNEL && files.debug) {
+        sources->shift = shift_of_kernel(binary, &files.debug->elf);
+    } else if (binary->kind == BINARY_MODULE && files.debug) {
+        sources->shift = binary->anchor_address;
+        if (!module_starts_with_text(&files.debug->elf))
+            files = (struct binary_files){0};
+    } else if (files.code) {
+        plt_init(&sources->plt, &files.code->elf);
+    }
+    sources->files = files;
+    sources->has_lines =
+        files.debug && files.debug->path && elf_has_debug_section(&files.debug->elf, "line");
+}
+
+bool name_library_load(struct name_library *library)
+{
+    vec_for_each (struct name_sources *, sources, &library->wanted) {
+        gather_stored(library, *sources);
+        if (!(*sources)->loaded)
+            find_files(library, *sources);
+    }
+    bool ok = file_symbols_load(library);
+
+    vec_for_each (struct name_sources *, sources, &library->wanted) {
+        (*sources)->loaded = true;
+        (*sources)->wanted = false;
+    }
+    library->wanted.count = 0;
+    return ok;
+}
+
+static struct binary kernel_of(const struct name_library *library, const struct binary *binary)
+{
+    if (binary->kind == BINARY_KERNEL)
+        return *binary;
+    vec_for_each (struct binary *, other, &library->profile->binaries)
+        if ((*other)->kind == BINARY_KERNEL && (*other)->recording == binary->recording)
+            return **other;
+    return (struct binary){.kind = BINARY_KERNEL, .recording = binary->recording};
+}
+
+static struct kernel_list *open_kernel_list(struct name_library *library,
+                                            const struct binary *binary)
+{
+    struct binary kernel = kernel_of(library, binary);
+    struct kernel_list *list = xcalloc(1, sizeof *list);
+    list->recording = binary->recording;
+
+    const char *path = library->settings->kallsyms;
+    if (!path && locator_is_running_kernel(library->locator, &kernel))
+        path = "/proc/kallsyms";
+    FILE *file = path ? host_open(path, "r") : NULL;
+    if (file) {
+        detail("%s: symbols from %s", kernel_path, path);
+        list->path = path;
+        kallsyms_init(&list->symbols, file, &kernel);
+    }
+    vec_push(&library->kernel_lists, list);
+    return list;
+}
+
+struct kernel_list *name_library_kernel_list(struct name_library *library,
+                                             struct name_sources *sources)
+{
+    for (size_t i = 0; i < library->kernel_lists.count && !sources->kernel_list; i++)
+        if (library->kernel_lists.items[i]->recording == sources->binary->recording)
+            sources->kernel_list = library->kernel_lists.items[i];
+    if (!sources->kernel_list)
+        sources->kernel_list = open_kernel_list(library, sources->binary);
+    return sources->kernel_list;
+}
+
+static void destroy_sources(struct name_sources *sources)
+{
+    if (!sources)
+        return;
+    symbol_table_deinit(&sources->symbols);
+    free(sources->trouble);
+    plt_deinit(&sources->plt);
+    if (sources->bounds)
+        function_bounds_destroy(sources->bounds);
+    vec_deinit(&sources->stored);
+    free(sources);
+}
+
+void name_library_deinit(struct name_library *library)
+{
+    vec_for_each (struct name_sources *, sources, &library->of_binary)
+        destroy_sources(*sources);
+    vec_for_each (struct stored_symbols *, stored, &library->stored) {
+        stored_symbols_deinit(*stored);
+        free(*stored);
+    }
+    vec_for_each (struct kernel_list *, list, &library->kernel_lists) {
+        kallsyms_deinit(&(*list)->symbols);
+        free(*list);
+    }
+    vec_deinit(&library->recordings);
+    vec_deinit(&library->of_binary);
+    vec_deinit(&library->wanted);
+    vec_deinit(&library->stored);
+    vec_deinit(&library->kernel_lists);
+    key_set_deinit(&library->stored_keys);
+}

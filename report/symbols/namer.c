@@ -1,0 +1,141 @@
+#include "report/symbols/namer.h"
+
+#include <inttypes.h>
+
+#include "common/memory.h"
+#include "report/symbols/lookup.h"
+#include "report/symbols/machines.h"
+#include "report/symbols/missing_names.h"
+#include "report/symbols/source_lines.h"
+#include "report/symbols/tools/demangler.h"
+
+/* A frame whose function waits for c++filt. */
+struct mangled_frame {
+    uint32_t frame;
+    struct function function;
+};
+
+struct namer {
+    struct profile *profile;
+    struct name_library library;
+    struct demangler demangler;
+    VEC(struct mangled_frame) mangled;
+    struct buffer text;
+    size_t frames_named, frames_with_lines;
+};
+
+struct namer *namer_create(struct profile *profile, struct locator *locator,
+                           const struct symbol_settings *settings)
+{
+    struct namer *namer = xcalloc(1, sizeof *namer);
+    namer->profile = profile;
+    namer->library = (struct name_library){.profile = profile,
+                                           .locator = locator,
+                                           .settings = settings,
+                                           .toolbox = toolbox_create(settings)};
+    return namer;
+}
+
+void namer_destroy(struct namer *namer)
+{
+    if (!namer)
+        return;
+    toolbox_destroy(namer->library.toolbox);
+    name_library_deinit(&namer->library);
+    demangler_deinit(&namer->demangler);
+    vec_deinit(&namer->mangled);
+    buffer_deinit(&namer->text);
+    free(namer);
+}
+
+void namer_add_recording(struct namer *namer, const struct recording_info *recording)
+{
+    vec_push(&namer->library.recordings, recording);
+}
+
+/* The offset is one in the file, so the name is the same whether or not that is at hand. */
+static const char *stand_in_name(struct namer *namer, const struct binary *binary, uint64_t start)
+{
+    if (binary->kind == BINARY_MODULE && start >= binary->anchor_address)
+        start -= binary->anchor_address;
+    namer->text.size = 0;
+    buffer_format(&namer->text, "%s+0x%" PRIx64, binary->name, start);
+    return buffer_text(&namer->text);
+}
+
+static void name_frame(struct namer *namer, uint32_t id)
+{
+    struct frame *frame = &namer->profile->frames.items[id];
+    struct name_sources *sources = namer->library.of_binary.items[frame->binary];
+
+    /* A call may be the last instruction of its function. */
+    uint64_t back = frame->is_return && frame->location ? 1 : 0;
+    struct placement place = lookup_location(&namer->library, sources, frame->location - back);
+    uint64_t offset = place.bounded ? place.offset + back : 0;
+    bool has_address = place.address != NO_ADDRESS;
+
+    frame->address = has_address ? place.address + back : NO_ADDRESS;
+    struct function function = {
+        .name = place.name ? place.name
+                           : stand_in_name(namer, sources->binary, frame->location - offset),
+        .binary = frame->binary,
+        .named = place.name != NULL,
+        .address = has_address ? frame->address - offset : NO_ADDRESS,
+        .size = place.size,
+    };
+
+    const char *mangled = function.named ? demangler_add(&namer->demangler, function.name) : NULL;
+    if (mangled) {
+        function.name = mangled;
+        vec_push(&namer->mangled, (struct mangled_frame){id, function});
+    } else {
+        frame->function = profile_function(namer->profile, function);
+    }
+}
+
+static void name_mangled_frames(struct namer *namer)
+{
+    struct profile *profile = namer->profile;
+    if (!namer->mangled.count)
+        return;
+
+    const struct binary *binary = profile->binaries.items[namer->mangled.items[0].function.binary];
+    const char *arch = binary->recording ? binary->recording->arch : NULL;
+    const struct machine *machine = arch ? machine_by_name(arch) : NULL;
+    demangler_run(&namer->demangler, namer->library.toolbox, machine ? machine->number : 0);
+
+    vec_for_each (struct mangled_frame, waiting, &namer->mangled) {
+        waiting->function.name = demangler_result(&namer->demangler, waiting->function.name);
+        profile->frames.items[waiting->frame].function =
+            profile_function(profile, waiting->function);
+    }
+    namer->mangled.count = 0;
+}
+
+bool namer_name_frames(struct namer *namer)
+{
+    struct profile *profile = namer->profile;
+
+    for (size_t i = namer->frames_named; i < profile->frames.count; i++)
+        if (profile->frames.items[i].function == NO_ID)
+            name_library_want(&namer->library, profile->frames.items[i].binary);
+    bool ok = name_library_load(&namer->library);
+
+    for (; namer->frames_named < profile->frames.count; namer->frames_named++)
+        if (profile->frames.items[namer->frames_named].function == NO_ID)
+            name_frame(namer, (uint32_t)namer->frames_named);
+    name_mangled_frames(namer);
+    return ok;
+}
+
+bool namer_find_lines(struct namer *namer, bool inlined)
+{
+    bool ok = source_lines_find(namer->profile, &namer->library, namer->frames_with_lines, inlined);
+    namer->frames_with_lines = namer->profile->frames.count;
+    return ok;
+}
+
+char *namer_describe_missing(const struct namer *namer)
+{
+    return missing_names_describe(&namer->library);
+}

@@ -1,0 +1,137 @@
+#include "report/symbols/source_lines.h"
+
+#include "common/diag.h"
+#include "common/memory.h"
+#include "report/symbols/tools/addr2line.h"
+
+struct question {
+    uint32_t binary, frame;
+    uint64_t address;
+};
+
+struct inquiry {
+    struct profile *profile;
+    bool inlined;
+    VEC(struct question) questions; /* By binary, then address. */
+    source_positions positions;
+    struct buffer text;
+};
+
+static int compare_questions(const void *left, const void *right)
+{
+    const struct question *a = left, *b = right;
+    if (a->binary != b->binary)
+        return ORDER(a->binary, b->binary);
+    return a->address != b->address ? ORDER(a->address, b->address) : ORDER(a->frame, b->frame);
+}
+
+static const char *as_string(struct inquiry *inquiry, struct span text)
+{
+    inquiry->text.size = 0;
+    buffer_put(&inquiry->text, text.data, text.size);
+    return buffer_text(&inquiry->text);
+}
+
+static void set_line(struct inquiry *inquiry, uint32_t frame,
+                     const struct source_position *position)
+{
+    struct profile *profile = inquiry->profile;
+    if (position->file.size) {
+        profile->frames.items[frame].file =
+            profile_string(profile, as_string(inquiry, position->file));
+        profile->frames.items[frame].line = position->line;
+    }
+}
+
+static void apply_answer(struct inquiry *inquiry, const struct question *question)
+{
+    const struct source_position *positions = inquiry->positions.items;
+    size_t count = inquiry->positions.count;
+    uint32_t frame = question->frame;
+    if (!count)
+        return;
+
+    size_t level = inquiry->inlined ? count - 1 : 0;
+    set_line(inquiry, frame, &positions[level]);
+    while (level-- > 0) {
+        if (!positions[level].function.size)
+            continue;
+        struct function function = {as_string(inquiry, positions[level].function), question->binary,
+                                    .named = true, .inlined = true, .address = NO_ADDRESS};
+        frame = profile_add_inlined(inquiry->profile, frame,
+                                    profile_function(inquiry->profile, function));
+        set_line(inquiry, frame, &positions[level]);
+    }
+}
+
+static void take_answers(void *context, void *subject, const struct host_tool *result)
+{
+    struct inquiry *inquiry = context;
+    const struct question *question = subject, *end = vec_last(&inquiry->questions) + 1;
+    uint32_t binary = question->binary;
+
+    struct span text = buffer_span(&result->output);
+    for (uint64_t address; addr2line_take_answer(&text, &address, &inquiry->positions);)
+        for (; question < end && question->binary == binary && question->address <= address;
+             question++)
+            if (question->address == address)
+                apply_answer(inquiry, question);
+
+    if (!tool_succeeded(result)) {
+        char *failure = tool_describe_failure(result);
+        warn("%s lacks source lines: %s; name another tool with --addr2line",
+             inquiry->profile->binaries.items[binary]->name, failure);
+        free(failure);
+    }
+}
+
+static const struct located_file *debug_file_of(const struct name_library *library, uint32_t binary)
+{
+    const struct name_sources *sources =
+        binary < library->of_binary.count ? library->of_binary.items[binary] : NULL;
+    return sources && sources->has_lines ? sources->files.debug : NULL;
+}
+
+static bool begin_run(struct name_library *library, struct tool_batch *batch,
+                      struct question *question)
+{
+    const struct located_file *file = debug_file_of(library, question->binary);
+    const struct tool *tool = toolbox_find(library->toolbox, TOOL_ADDR2LINE, file->elf.machine);
+    if (tool) {
+        addr2line_begin(batch, tool, file->path, question);
+        return true;
+    }
+    char *why = toolbox_describe_absence(library->toolbox, TOOL_ADDR2LINE, file->elf.machine);
+    bool ok = fail("cannot read the source lines of %s: %s", file->path, why);
+    free(why);
+    return ok;
+}
+
+bool source_lines_find(struct profile *profile, struct name_library *library, size_t first,
+                       bool inlined)
+{
+    struct inquiry inquiry = {.profile = profile, .inlined = inlined};
+    for (size_t i = first; i < profile->frames.count; i++) {
+        const struct frame *frame = &profile->frames.items[i];
+        if (frame->address != NO_ADDRESS && debug_file_of(library, frame->binary))
+            vec_push(&inquiry.questions, (struct question){frame->binary, (uint32_t)i,
+                                                           frame->address - frame->is_return});
+    }
+    vec_sort(&inquiry.questions, compare_questions);
+
+    bool ok = true;
+    struct tool_batch batch = {0};
+    for (size_t i = 0; i < inquiry.questions.count && ok; i++) {
+        struct question *question = &inquiry.questions.items[i];
+        bool is_first = i == 0 || question[-1].binary != question->binary;
+        ok = !is_first || begin_run(library, &batch, question);
+        if (ok && (is_first || question[-1].address != question->address))
+            addr2line_ask(&batch, question->address);
+    }
+    tool_batch_run(&batch, "Finding source lines", take_answers, &inquiry);
+
+    vec_deinit(&inquiry.questions);
+    vec_deinit(&inquiry.positions);
+    buffer_deinit(&inquiry.text);
+    return ok;
+}

@@ -1,0 +1,76 @@
+#include "report/symbols/text.h"
+
+size_t text_find(struct span text, char c)
+{
+    const uint8_t *found = text.size ? memchr(text.data, c, text.size) : NULL;
+    return found ? (size_t)(found - text.data) : text.size;
+}
+
+size_t text_find_last(struct span text, char c)
+{
+    for (size_t i = text.size; i > 0; i--)
+        if (text.data[i - 1] == (uint8_t)c)
+            return i - 1;
+    return text.size;
+}
+
+struct span text_take_until(struct span *text, char delimiter)
+{
+    struct span taken = text_take(text, text_find(*text, delimiter));
+    text_take(text, 1);
+    return taken;
+}
+
+bool text_take_line(struct span *text, struct span *line)
+{
+    if (!text->size)
+        return false;
+    *line = text_take_until(text, '\n');
+    if (text_ends_with(*line, "\r"))
+        line->size--;
+    return true;
+}
+
+static bool is_blank(uint8_t c)
+{
+    return c == ' ' || c == '\t';
+}
+
+size_t text_take_blanks(struct span *text)
+{
+    size_t count = 0;
+    while (count < text->size && is_blank(text->data[count]))
+        count++;
+    return text_take(text, count).size;
+}
+
+struct span text_take_word(struct span *text)
+{
+    size_t count = 0;
+    while (count < text->size && !is_blank(text->data[count]))
+        count++;
+    return text_take(text, count);
+}
+
+size_t text_take_hex(struct span *text, uint64_t *value)
+{
+    struct span rest = *text;
+    text_take_prefix(&rest, "0x");
+
+    uint64_t sum = 0;
+    size_t count = 0;
+    for (; count < rest.size; count++) {
+        unsigned digit = rest.data[count] - (unsigned)'0';
+        unsigned letter = (rest.data[count] | 0x20U) - 'a';
+        if (digit > 9 && letter > 5)
+            break;
+        sum = sum << 4 | (digit <= 9 ? digit : letter + 10);
+    }
+    if (count == 0 || count > 16)
+        return 0;
+
+    text_take(&rest, count);
+    *text = rest;
+    *value = sum;
+    return count;
+}

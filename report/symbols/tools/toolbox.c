@@ -1,0 +1,215 @@
+#include "report/symbols/tools/toolbox.h"
+
+#include "common/containers/key_set.h"
+#include "common/diag.h"
+#include "common/memory.h"
+#include "report/symbols/files/paths.h"
+#include "report/symbols/machines.h"
+#include "report/symbols/text.h"
+
+/* Debian installs LLVM's tools as NAME-VERSION, and only its default version also as NAME. */
+enum { OLDEST_LLVM = 11, NEWEST_LLVM = 24 };
+
+static const struct {
+    const char *gnu, *llvm;
+} tool_names[] = {
+    [TOOL_OBJDUMP] = {"objdump", "llvm-objdump"},
+    [TOOL_ADDR2LINE] = {"addr2line", "llvm-addr2line"},
+    [TOOL_DEMANGLER] = {"c++filt", "llvm-cxxfilt"},
+};
+
+struct toolbox {
+    const char *told[COUNT_OF(tool_names)]; /* The command that the user gave, or NULL. */
+    const char *objdump_origin;
+    struct key_set keys;
+    VEC(struct tool *) tools; /* Beside the keys; without words where none was found. */
+};
+
+struct toolbox *toolbox_create(const struct symbol_settings *settings)
+{
+    struct toolbox *toolbox = xcalloc(1, sizeof *toolbox);
+    toolbox->told[TOOL_OBJDUMP] =
+        settings->objdump ? settings->objdump : host_environment("CMAKE_OBJDUMP");
+    toolbox->objdump_origin = settings->objdump ? "--objdump" : "CMAKE_OBJDUMP";
+    toolbox->told[TOOL_ADDR2LINE] = settings->addr2line;
+    return toolbox;
+}
+
+static void clear_tool(struct tool *tool)
+{
+    vec_for_each (char *, word, &tool->words)
+        free(*word);
+    vec_deinit(&tool->words);
+}
+
+void toolbox_destroy(struct toolbox *toolbox)
+{
+    if (!toolbox)
+        return;
+    vec_for_each (struct tool *, tool, &toolbox->tools) {
+        clear_tool(*tool);
+        free(*tool);
+    }
+    vec_deinit(&toolbox->tools);
+    key_set_deinit(&toolbox->keys);
+    free(toolbox);
+}
+
+/* Frees `name`. */
+static bool try_program(struct tool *tool, char *name)
+{
+    char *path = host_find_tool(name);
+    free(name);
+    if (path)
+        vec_push(&tool->words, path);
+    return path != NULL;
+}
+
+/* Blanks separate and quotes join, as in a shell. A backslash is itself, for Windows' sake. */
+static char *take_command_word(struct span *command)
+{
+    struct buffer word = {0};
+    while (command->size && !text_take_blanks(command)) {
+        char c = (char)text_take(command, 1).data[0];
+        if (c == '"' || c == '\'') {
+            struct span quoted = text_take_until(command, c);
+            buffer_put(&word, quoted.data, quoted.size);
+        } else {
+            buffer_put_u8(&word, (uint8_t)c);
+        }
+    }
+    return buffer_text(&word);
+}
+
+/* `command` is a program whose path may hold spaces, or else a program and its arguments. */
+static bool try_command(struct tool *tool, const char *command)
+{
+    if (try_program(tool, xstrdup(command)))
+        return true;
+
+    struct span rest = text_of(command);
+    text_take_blanks(&rest);
+    if (!try_program(tool, take_command_word(&rest)))
+        return false;
+    while (rest.size)
+        vec_push(&tool->words, take_command_word(&rest));
+    return true;
+}
+
+/* Whether a tool's name says that it is for other code. AArch64's binutils also know ARM. */
+static bool is_for_other_machine(const char *path, uint16_t machine)
+{
+    const struct machine *target = machine_by_name(path_last_part(path));
+    if (!target || target->number == machine)
+        return false;
+    return !(target->number == ELF_AARCH64 && machine == ELF_ARM) &&
+           !(target->number == ELF_X86_64 && machine == ELF_386);
+}
+
+static bool try_usual_names(struct tool *tool, enum tool_kind kind, uint16_t machine)
+{
+    const char *gnu = tool_names[kind].gnu, *llvm = tool_names[kind].llvm;
+
+    const char *prefix = host_environment("CROSS_COMPILE");
+    if (prefix && !is_for_other_machine(prefix, machine) &&
+        try_program(tool, xformat("%s%s", prefix, gnu)))
+        return true;
+    for (const char *const *triplet = machine_by_number(machine)->triplets; *triplet; triplet++)
+        if (try_program(tool, xformat("%s%s", *triplet, gnu)))
+            return true;
+
+    if (try_program(tool, xstrdup(llvm)))
+        return true;
+    for (int version = NEWEST_LLVM; version >= OLDEST_LLVM; version--)
+        if (try_program(tool, xformat("%s-%d", llvm, version)))
+            return true;
+    /* Any GNU build reads the symbols and lines of any ELF file, if not its instructions. */
+    return try_program(tool, xstrdup(gnu));
+}
+
+/* The tool of this kind that was installed together with an objdump. */
+static bool try_sibling(struct tool *tool, enum tool_kind kind, const struct tool *objdump)
+{
+    const char *path = objdump->words.items[0], *name = path_last_part(path);
+    const char *old = tool_names[TOOL_OBJDUMP].llvm, *new = tool_names[kind].llvm;
+    if (!strstr(name, old)) {
+        old = tool_names[TOOL_OBJDUMP].gnu;
+        new = tool_names[kind].gnu;
+    }
+    const char *at = strstr(name, old);
+    return at &&
+           try_program(tool, xformat("%.*s%s%s", (int)(at - path), path, new, at + strlen(old)));
+}
+
+static void find_objdump(const struct toolbox *toolbox, struct tool *tool, uint16_t machine)
+{
+    const char *told = toolbox->told[TOOL_OBJDUMP];
+    if (!told) {
+        try_usual_names(tool, TOOL_OBJDUMP, machine);
+        return;
+    }
+
+    /* One recording can mix machines, and the user can name only one tool. */
+    struct tool usual = {0};
+    if (try_command(tool, told) && is_for_other_machine(tool->words.items[0], machine) &&
+        try_usual_names(&usual, TOOL_OBJDUMP, machine)) {
+        clear_tool(tool);
+        *tool = usual;
+    }
+}
+
+static void find_tool(const struct toolbox *toolbox, struct tool *tool, enum tool_kind kind,
+                      uint16_t machine)
+{
+    if (kind == TOOL_OBJDUMP) {
+        find_objdump(toolbox, tool, machine);
+    } else if (toolbox->told[kind]) {
+        try_command(tool, toolbox->told[kind]);
+    } else {
+        struct tool objdump = {0};
+        find_objdump(toolbox, &objdump, machine);
+        if (!objdump.words.count || !try_sibling(tool, kind, &objdump))
+            try_usual_names(tool, kind, machine);
+        clear_tool(&objdump);
+    }
+}
+
+const struct tool *toolbox_find(struct toolbox *toolbox, enum tool_kind kind, uint16_t machine)
+{
+    uint32_t id = key_set_intern(&toolbox->keys, kind, machine);
+    if (id == toolbox->tools.count) {
+        struct tool *tool = xcalloc(1, sizeof *tool);
+        find_tool(toolbox, tool, kind, machine);
+        vec_push(&toolbox->tools, tool);
+        detail("%s for %s code: %s", tool_names[kind].gnu, machine_by_number(machine)->name,
+               tool->words.count ? tool->words.items[0] : "none found");
+    }
+    const struct tool *tool = toolbox->tools.items[id];
+    return tool->words.count ? tool : NULL;
+}
+
+bool toolbox_was_told(const struct toolbox *toolbox, enum tool_kind kind)
+{
+    return toolbox->told[kind] != NULL;
+}
+
+char *toolbox_remedy(enum tool_kind kind, uint16_t machine)
+{
+    return xformat("install %s or llvm, or name one with --%s", machine_by_number(machine)->package,
+                   tool_names[kind].gnu);
+}
+
+char *toolbox_describe_absence(const struct toolbox *toolbox, enum tool_kind kind, uint16_t machine)
+{
+    if (toolbox->told[kind])
+        return xformat("%s names '%s', which is no program that can be run; correct it or leave "
+                       "it out",
+                       kind == TOOL_OBJDUMP ? toolbox->objdump_origin : "--addr2line",
+                       toolbox->told[kind]);
+
+    char *remedy = toolbox_remedy(kind, machine);
+    char *text = xformat("there is no %s for %s code on PATH; %s", tool_names[kind].gnu,
+                         machine_by_number(machine)->name, remedy);
+    free(remedy);
+    return text;
+}

@@ -82,16 +82,18 @@ static void write_cell(const struct table *table, size_t index, struct table_cel
 
 void table_write_text(struct table *table, struct output *out)
 {
-    if (table->columns.count == 0)
+    size_t count = table->columns.count;
+
+    if (count == 0)
         return;
     measure(table);
     if (out->columns)
         fit(table, out->columns);
 
-    for (size_t i = 0; i < table->columns.count; i++)
+    for (size_t i = 0; i < count; i++)
         write_cell(table, i, (struct table_cell){table->columns.items[i].title, STYLE_BOLD}, out);
     for (size_t i = 0; i < table->cells.count; i++)
-        write_cell(table, i % table->columns.count, table->cells.items[i], out);
+        write_cell(table, i % count, table->cells.items[i], out);
 }
 
 static void write_field(const char *text, enum column_kind kind, bool last, struct output *out)

@@ -1,0 +1,84 @@
+#include "tests/unit/unit.h"
+
+#include "common/containers/blob_set.h"
+#include "common/containers/key_set.h"
+
+static bool index_has(const struct hash_index *index, uint32_t hash, uint32_t id)
+{
+    struct hash_probe probe = hash_index_probe(index, hash);
+    while (hash_index_next(index, &probe))
+        if (probe.id == id)
+            return true;
+    return false;
+}
+
+/* Few hashes, at the top of the range, so that runs collide and wrap around the table's end. */
+UNIT_TEST(index_agrees_with_a_list_through_additions_and_removals)
+{
+    enum { IDS = 200 };
+    struct hash_index index = {0};
+    bool present[IDS] = {false};
+    uint32_t hashes[IDS];
+
+    for (uint32_t id = 0; id < IDS; id++)
+        hashes[id] = random_below(40) - 20;
+    for (int step = 0; step < 3000; step++) {
+        uint32_t id = random_below(IDS);
+        if (present[id])
+            hash_index_remove(&index, hashes[id], id);
+        else
+            hash_index_add(&index, hashes[id], id);
+        present[id] = !present[id];
+        for (id = 0; id < IDS; id++)
+            assert_int_equal(index_has(&index, hashes[id], id), present[id]);
+    }
+    hash_index_deinit(&index);
+}
+
+UNIT_TEST(key_set_numbers_pairs_in_order_of_first_sight)
+{
+    enum { SIDE = 60 };
+    static uint32_t number_plus_one[SIDE][SIDE];
+    struct key_set set = {0};
+    uint32_t distinct = 0;
+
+    for (int step = 0; step < 10000; step++) {
+        uint32_t a = random_below(SIDE), b = random_below(SIDE);
+        assert_int_equal(key_set_find(&set, (uint64_t)a << 40, b), number_plus_one[a][b] - 1);
+        if (!number_plus_one[a][b])
+            number_plus_one[a][b] = ++distinct;
+        assert_int_equal(key_set_intern(&set, (uint64_t)a << 40, b), number_plus_one[a][b] - 1);
+    }
+    key_set_deinit(&set);
+}
+
+UNIT_TEST(blob_set_tells_prefixes_apart_and_its_copies_stay_put)
+{
+    enum { LONGEST = 3000 };
+    static const uint8_t zeros[LONGEST];
+    static const uint8_t *copies[LONGEST];
+    struct blob_set set = {0};
+
+    for (uint32_t size = 0; size < LONGEST; size++) {
+        assert_int_equal(blob_set_find(&set, zeros, size), NO_ID);
+        assert_int_equal(blob_set_intern(&set, zeros, size), size);
+        copies[size] = set.blobs.items[size].data;
+        assert_int_equal((uintptr_t)copies[size] % 8, 0);
+    }
+    for (uint32_t size = 0; size < LONGEST; size++) {
+        assert_int_equal(blob_set_intern(&set, zeros, size), size);
+        assert_ptr_equal(set.blobs.items[size].data, copies[size]);
+    }
+    assert_ptr_equal(blob_set_keep(&set, "main"), blob_set_keep(&set, (char[]){"main"}));
+    blob_set_deinit(&set);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(index_agrees_with_a_list_through_additions_and_removals),
+        cmocka_unit_test(key_set_numbers_pairs_in_order_of_first_sight),
+        cmocka_unit_test(blob_set_tells_prefixes_apart_and_its_copies_stay_put),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

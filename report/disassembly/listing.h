@@ -1,0 +1,54 @@
+/* The instructions of a profile's functions, with the weight that each one was sampled with. */
+#pragma once
+
+#include "report/analysis.h"
+#include "report/disassembly/branches.h"
+
+struct instruction {
+    uint64_t address;
+    const char *text; /* Without raw bytes or tabs. Any bytes. */
+    bool is_data;     /* A literal pool or a jump table. */
+    struct branch branch;
+    struct weight *weights; /* One for each event; NULL if it has no samples. */
+
+    const char *file; /* NULL if unknown. Equal paths have the same pointer. */
+    uint32_t line;
+    const char *source; /* The text of that line, or NULL. Any bytes. */
+};
+
+/* One entry of a jump table: from the address of the jump to that of a case. */
+struct table_jump {
+    uint64_t from, to;
+};
+
+struct listing {
+    uint32_t function;
+    struct weight *weights; /* One for each event. The instructions' weights add up to these. */
+    /* NULL, or why there are no instructions, and what mends that. */
+    const char *problem;
+    VEC(struct instruction) instructions; /* In address order. */
+    VEC(struct table_jump) table_jumps;   /* In order of `from`. */
+};
+
+/* It owns all that its listings point to. */
+struct listings {
+    VEC(struct listing) of_function;
+    struct arena storage;
+    struct blob_set files;
+};
+
+/* One listing for each of `functions`, in that order, with the tools run side by side. Samples in
+ * inlined code count for the real function around it, and an inlined function has only a `problem`.
+ * With `with_source`, instructions get their lines, and the text of those is looked for as --source
+ * says, or without that option at the path in the debug information. The profile does not change. */
+void listings_init(struct listings *listings, struct analysis *analysis, const uint32_t *functions,
+                   size_t count, bool with_source);
+void listings_deinit(struct listings *listings);
+
+static inline struct weight instruction_weight(const struct instruction *instruction, size_t event)
+{
+    return instruction->weights ? instruction->weights[event] : (struct weight){0};
+}
+
+/* The index of the instruction that holds an address, or NO_ID if that lies before the first. */
+uint32_t listing_find(const struct listing *listing, uint64_t address);

@@ -1,0 +1,48 @@
+# cmake -DPROGRAM=FILE -DSUMMARY=TEXT -DOTHER=NAME -DVERSION=V -DOUTPUT=FILE.1 -P manual.cmake
+# Sets a program's --help as a man page, so that the two cannot differ.
+cmake_minimum_required(VERSION 3.16)
+
+execute_process(COMMAND ${PROGRAM} --help OUTPUT_VARIABLE help RESULT_VARIABLE status)
+if(NOT status EQUAL 0)
+    message(FATAL_ERROR "${PROGRAM} --help failed: ${status}")
+endif()
+string(REPLACE "\\" "\\e" help "${help}")
+string(REPLACE "-" "\\-" help "${help}")
+
+get_filename_component(name ${PROGRAM} NAME)
+string(TOUPPER ${name} title)
+set(page ".TH ${title} 1 \"\" \"thumbprof ${VERSION}\"\n.SH NAME\n${name} \\- ${SUMMARY}\n")
+
+# Not a list of lines, since CMake's lists do not survive brackets and semicolons. Text goes behind
+# \&, in case it starts with a dot or a quote.
+set(section "")
+while(help MATCHES "^([^\n]*)\n(.*)$")
+    set(line "${CMAKE_MATCH_1}")
+    set(help "${CMAKE_MATCH_2}")
+    if(line MATCHES "^[Uu]sage: +(.*)")
+        set(section SYNOPSIS)
+        string(APPEND page ".SH SYNOPSIS\n${CMAKE_MATCH_1}\n")
+    elseif(section STREQUAL "SYNOPSIS" AND line MATCHES "^ +(.*)")
+        string(APPEND page ".br\n${CMAKE_MATCH_1}\n")
+    elseif(section STREQUAL "SYNOPSIS")
+        set(section DESCRIPTION)
+        string(APPEND page ".SH DESCRIPTION\n")
+    elseif(line STREQUAL "")
+        string(APPEND page ".PP\n")
+    elseif(line MATCHES "^(Examples|Exit status): *(.*)")
+        string(TOUPPER "${CMAKE_MATCH_1}" section)
+        string(APPEND page ".SH ${section}\n\\&${CMAKE_MATCH_2}\n")
+    elseif(line MATCHES "^([A-Z][^.]*):$")
+        string(APPEND page ".SS ${CMAKE_MATCH_1}\n")
+    elseif(section STREQUAL "EXAMPLES" AND line MATCHES "^  (.*)")
+        string(APPEND page ".EX\n\\&${CMAKE_MATCH_1}\n.EE\n")
+    elseif(line MATCHES "^  ([^ ]+( [^ ]+)*) *(.*)")
+        string(APPEND page ".TP\n\\fB${CMAKE_MATCH_1}\\fR\n\\&${CMAKE_MATCH_3}\n")
+    elseif(line MATCHES "^ *(.*)")
+        string(APPEND page "\\&${CMAKE_MATCH_1}\n")
+    endif()
+endwhile()
+
+string(REPLACE "\\&\n" "" page "${page}")
+string(REPLACE ".PP\n.S" ".S" page "${page}")
+file(WRITE ${OUTPUT} "${page}.SH SEE ALSO\n.BR ${OTHER} (1),\n.BR perf (1)\n")

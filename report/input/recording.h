@@ -4,6 +4,7 @@
 #include "common/containers/vec.h"
 #include "common/perf/task_records.h"
 #include "report/input/recording_info.h"
+#include "report/input/tracepoint.h"
 
 enum entry_kind { ENTRY_SAMPLE, ENTRY_MAP, ENTRY_COMM, ENTRY_FORK, ENTRY_EXIT };
 
@@ -32,6 +33,9 @@ struct input_settings {
 
 /* "-" is standard input. */
 struct recording *recording_open(const char *path, const struct input_settings *settings);
+/* The same for the contents of a file, which outlive the result. */
+struct recording *recording_open_memory(const char *name, struct span bytes,
+                                        const struct input_settings *settings);
 /* NULL at the end, or on a failure. A file that is merely cut short ends with a warning. */
 const struct entry *recording_next(struct recording *recording);
 bool recording_failed(const struct recording *recording);
@@ -40,3 +44,10 @@ const struct recording_info *recording_info(const struct recording *recording);
 /* From 0 to 1, or negative for a pipe. */
 double recording_progress(const struct recording *recording);
 void recording_close(struct recording *recording);
+
+/* Visits what the file holds beyond its recording_info, such as feature sections, as named fields.
+ * Complete once the stream has ended. */
+void recording_describe(const struct recording *recording, field_visitor *visit, void *context);
+/* In place of recording_next(): visits the fields of the next record in file order, as it is
+ * stored. False at the end, or on a failure. */
+bool recording_dump_next(struct recording *recording, field_visitor *visit, void *context);

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "common/build_id.h"
-#include "common/containers/vec.h"
+#include "common/containers/blob_set.h"
+#include "common/containers/key_set.h"
 #include "common/perf/extension.h"
 
 struct recorded_event {
@@ -12,12 +13,14 @@ struct recorded_event {
     const struct tracepoint *tracepoint; /* Its format, if stored. */
 };
 
+#define KERNEL_PATH "[kernel.kallsyms]"
+
 enum symbol_space {
     SYMBOLS_BY_OFFSET,  /* `location` is a file offset. */
     SYMBOLS_BY_ADDRESS, /* `location` is the run-time address. */
 };
 
-/* A binary that the recording has facts about. The kernel is "[kernel.kallsyms]". */
+/* A binary that the recording has facts about. The kernel is KERNEL_PATH. */
 struct recorded_binary {
     const char *path;
     struct build_id build_id;
@@ -48,8 +51,23 @@ struct recording_info {
     /* Final once the stream has ended. */
     uint64_t sample_records, lost;
     bool truncated;
+
+    struct blob_set strings;
+    struct key_set binary_keys;
+    VEC(struct recorded_binary *) binary_of_key;
 };
 
 /* The newest entry for `path` whose build id does not contradict `id`, or NULL. Constant time. */
 const struct recorded_binary *recording_info_binary(const struct recording_info *info,
                                                     const char *path, const struct build_id *id);
+
+/* For the readers. */
+
+/* What recording_info_binary() finds, which learns `id` if it had none, or else a new entry. `id`
+ * may be NULL. */
+NEVER_NULL struct recorded_binary *
+recording_info_add_binary(struct recording_info *info, const char *path, const struct build_id *id);
+/* A copy that lasts as long as `info`. */
+const char *recording_info_keep(struct recording_info *info, const char *text);
+/* Releases the arrays and binaries too, but not a binary's `image`. */
+void recording_info_deinit(struct recording_info *info);

@@ -1,0 +1,42 @@
+/* The memory that records are read into. They stay where they land, and the same few blocks are
+ * used again and again, so they stay in the cache. When too many are waiting for their turn, the
+ * newest leave memory: they can be read again, from the recording or from a temporary file. */
+#pragma once
+
+#include "common/containers/vec.h"
+#include "report/input/source.h"
+
+enum {
+    BLOCK_SIZE = 128 << 10, /* Twice the largest record. */
+    BLOCKS_IN_MEMORY = 128,
+};
+
+struct block {
+    uint8_t *data;   /* NULL once it has left memory. */
+    uint64_t offset; /* Of data[0] in the recording; if `unpacked`, of the compressed record. */
+    bool unpacked;
+    uint32_t users;
+    uint32_t spill_slot; /* NO_ID unless it is in the temporary file. */
+};
+
+/* Set `source` in zeroed storage. */
+struct block_pool {
+    struct source *source;
+    VEC(uint8_t *) spare;
+    size_t in_memory;
+
+    FILE *spill;
+    bool cannot_spill;
+    uint32_t spill_slots;
+    VEC(uint32_t) free_slots;
+};
+
+/* The caller is its one user. */
+NEVER_NULL struct block *block_create(struct block_pool *pool);
+void block_release(struct block_pool *pool, struct block *block);
+/* Releases a block that has been filled, which may now leave memory. */
+void block_retire(struct block_pool *pool, struct block *block, size_t size);
+/* Fetches part of a block that has left memory. False, with no message, on failure. */
+bool block_fetch(struct block_pool *pool, const struct block *block, size_t at, size_t size,
+                 uint8_t *bytes);
+void block_pool_deinit(struct block_pool *pool);

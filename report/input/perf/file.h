@@ -1,0 +1,57 @@
+/* All that is known about a perf.data apart from its stream of entries. The modules of this folder
+ * fill it in, from the header, the feature sections and the recorder's own records. */
+#pragma once
+
+#include "report/input/perf/embedded_symbols.h"
+#include "report/input/perf/events.h"
+#include "report/input/perf/hiperf.h"
+#include "report/input/perf/simpleperf.h"
+#include "report/input/reader.h"
+#include "report/input/tracing/formats.h"
+
+#define UNKNOWN_END UINT64_MAX
+
+/* The most that is held in memory of one feature section, joined record or trailing payload. */
+enum { PART_SIZE_MAX = 1 << 30 };
+
+enum dialect { DIALECT_PERF, DIALECT_THUMBPROF, DIALECT_HIPERF, DIALECT_SIMPLEPERF };
+
+struct stored_feature {
+    bool present;
+    struct file_section section;
+    struct buffer bytes; /* Empty if we have no use for it. */
+};
+
+struct perf_file {
+    struct recording *recording;
+    struct source *source;
+    struct recording_info *info;
+
+    enum dialect dialect;
+    bool swap, piped;
+    bool unfinished;               /* Its recorder never closed it. */
+    bool has_feature_table;
+    bool features_cut;             /* It ends among its feature sections, or before them. */
+    uint64_t data_start, data_end; /* UNKNOWN_END if the records go on to the end of the file. */
+
+    struct event_table events;
+    struct stored_feature features[FEATURE_BITS];
+    struct tracing_formats formats;
+    struct embedded_symbols symbols;
+    struct hiperf_stacks hiperf_stacks;
+    struct simpleperf simpleperf;
+    struct buffer vdso;
+    struct spe *spe; /* NULL until a record needs it. */
+    bool has_spe_trace, has_whole_vdso;
+    unsigned parts_ignored;
+};
+
+void perf_file_set_dialect(struct perf_file *file, enum dialect dialect);
+/* False, with a message, if there are too many. */
+bool perf_file_add_event(struct perf_file *file, const struct attr *attr, uint64_t offset);
+void perf_file_deinit(struct perf_file *file);
+
+/* Fails the recording. `what` is wrong at `offset`. Returns false. */
+bool perf_file_malformed(struct perf_file *file, uint64_t offset, const char *what);
+/* For damage that leaves the samples alone: warns the first time, and reading goes on. */
+void perf_file_ignore(struct perf_file *file, uint64_t offset, const char *part);

@@ -1,0 +1,154 @@
+#include "report/input/perf/hiperf.h"
+
+#include "report/input/perf/features.h"
+
+enum { NODE_ADDRESS_BITS = 40, SLOT_BITS = 23, CHAIN_LENGTH_MAX = RECORD_SIZE_MAX / 8 };
+
+/* The numbers of a file's kind have changed between releases, so, as in hiperf, the path tells. */
+static const struct {
+    const char *prefix, *suffix;
+    enum table_base base;
+} special_paths[] = {
+    {KERNEL_PATH, "", BASE_NONE}, {"sysmgr.elf", "", BASE_NONE},
+    {"/liblinux/", "", BASE_NONE}, {"/lib/libdh-linux.so", "", BASE_NONE},
+    {"", ".hap", BASE_NONE},      {"", ".hsp", BASE_NONE},
+    {"", ".hqf", BASE_NONE},      {"", ".abc", BASE_NONE},
+    {"[anon:", "", BASE_NONE},    {"", ".ko", BASE_IN_MAPPING},
+};
+
+static enum table_base base_of_path(const char *path)
+{
+    size_t length = strlen(path);
+
+    for (size_t i = 0; i < COUNT_OF(special_paths); i++) {
+        const char *prefix = special_paths[i].prefix, *suffix = special_paths[i].suffix;
+        if (strncmp(path, prefix, strlen(prefix)) == 0 && length >= strlen(suffix) &&
+            strcmp(path + length - strlen(suffix), suffix) == 0)
+            return special_paths[i].base;
+    }
+    return BASE_IN_FILE;
+}
+
+static struct build_id build_id_of_digits(const char *digits)
+{
+    struct build_id id = {0};
+    size_t size = MIN(strspn(digits, "0123456789abcdefABCDEF") / 2, BUILD_ID_MAX);
+
+    for (; id.size < size; digits += 2)
+        id.bytes[id.size++] = (uint8_t)strtoul((char[]){digits[0], digits[1], 0}, NULL, 16);
+    return id;
+}
+
+static void take_symbol_file(struct perf_file *file, struct cursor *c)
+{
+    const char *path = feature_take_string(c);
+    struct embedded_table table = {.base = base_of_path(path)};
+
+    cursor_skip(c, 4); /* Its kind. */
+    table.address = cursor_u64(c);
+    table.offset = cursor_u64(c);
+    if (table.base != BASE_IN_FILE)
+        table.address = table.offset = 0;
+    struct build_id id = build_id_of_digits(feature_take_string(c));
+    uint32_t count = cursor_u32(c);
+    if (c->overrun)
+        return;
+    table.binary = recording_info_add_binary(file->info, path, &id);
+    uint32_t number = embedded_symbols_add_table(&file->symbols, table);
+
+    /* No ARM function of either width starts at an odd address, but script code may. */
+    const char *arch = file->info->arch ? file->info->arch : "";
+    bool on_arm = strncmp(arch, "arm", 3) == 0 || strcmp(arch, "aarch64") == 0;
+    uint64_t thumb_bit = on_arm && (table.base != BASE_NONE || strcmp(path, KERNEL_PATH) == 0);
+    for (; count && !c->overrun; count--) {
+        struct extension_symbol symbol = {.address = cursor_u64(c) & ~thumb_bit};
+        symbol.size = cursor_u32(c);
+        symbol.name = feature_take_string(c);
+        if (!c->overrun)
+            embedded_symbols_add(&file->symbols, number, file->info, symbol);
+    }
+}
+
+bool hiperf_apply_symbols(struct perf_file *file, struct cursor *c)
+{
+    for (uint32_t count = cursor_u32(c); count && !c->overrun; count--)
+        take_symbol_file(file, c);
+    return !c->overrun;
+}
+
+/* For some weeks of 2023 the stack table had this number. */
+bool hiperf_apply_devhost(struct perf_file *file, struct cursor *c)
+{
+    return feature_is_one_string(*c) || hiperf_apply_stacks(file, c);
+}
+
+bool hiperf_apply_stacks(struct perf_file *file, struct cursor *c)
+{
+    struct hiperf_stacks *stacks = &file->hiperf_stacks;
+
+    for (uint32_t tables = cursor_u32(c); tables && !c->overrun; tables--) {
+        uint32_t pid = cursor_u32(c);
+        cursor_skip(c, 4); /* Its capacity. */
+        for (uint32_t nodes = cursor_u32(c); nodes && !c->overrun; nodes--) {
+            uint32_t slot = cursor_u32(c);
+            uint64_t node = cursor_u64(c);
+            if (!c->overrun && key_set_intern(&stacks->slots, pid, slot) == stacks->nodes.count)
+                vec_push(&stacks->nodes, node);
+        }
+    }
+    return !c->overrun;
+}
+
+/* A node holds 40 bits of an address, the slot of its caller, and one bit for the top 24. */
+static struct words expand_stack(const struct hiperf_stacks *stacks, int32_t pid, uint64_t id,
+                                 struct buffer *chain)
+{
+    uint64_t slot = id & (BIT(SLOT_BITS) - 1), low_bits = BIT(NODE_ADDRESS_BITS) - 1;
+
+    chain->size = 0;
+    for (uint64_t left = MIN(id >> SLOT_BITS, MIN(stacks->nodes.count, CHAIN_LENGTH_MAX));
+         left && slot; left--) {
+        uint32_t number = key_set_find(&stacks->slots, (uint32_t)pid, slot);
+        if (number == NO_ID)
+            break;
+        uint64_t node = stacks->nodes.items[number];
+        buffer_put_u64(chain, (node & low_bits) | (node >> 63 ? ~low_bits : 0));
+        slot = node >> NODE_ADDRESS_BITS & (BIT(SLOT_BITS) - 1);
+    }
+    return (struct words){chain->data, chain->size / 8};
+}
+
+/* The pids lie between the user registers and the stack, and hiperf asks for no later field. */
+static bool decode_around_server_pids(const struct attr *attr, struct cursor *body,
+                                      struct sample *sample)
+{
+    struct attr part = *attr;
+    struct sample rest;
+
+    part.sample_type &= ~(uint64_t)SAMPLE_STACK_USER;
+    sample_decode(&part, body, sample);
+    cursor_take_array(body, cursor_u64(body), 8);
+    part.sample_type = attr->sample_type & SAMPLE_STACK_USER;
+    bool whole = sample_decode(&part, body, &rest);
+    sample->user_stack = rest.user_stack;
+    return whole;
+}
+
+bool hiperf_decode_sample(const struct hiperf_stacks *stacks, const struct attr *attr,
+                          struct cursor *body, struct sample *sample, struct buffer *chain)
+{
+    bool whole = attr->sample_type & HIPERF_SAMPLE_SERVER_PIDS
+                     ? decode_around_server_pids(attr, body, sample)
+                     : sample_decode(attr, body, sample);
+
+    /* Nothing announces the id of a stack: it is a word left over behind an empty chain. */
+    if (whole && sample->chain.count == 0 && cursor_left(body) == 8)
+        sample->chain = expand_stack(stacks, sample->pid, cursor_u64(body), chain);
+    return whole;
+}
+
+void hiperf_stacks_deinit(struct hiperf_stacks *stacks)
+{
+    key_set_deinit(&stacks->slots);
+    vec_deinit(&stacks->nodes);
+}

@@ -1,0 +1,236 @@
+/* perf.data behind the reader interface. Records flow one way:
+ *
+ *     source -> walk -> order -> samples, task_entries -> entries
+ *                    \> side_records -> perf_file, recording_info */
+#include <inttypes.h>
+
+#include "common/diag.h"
+#include "common/memory.h"
+#include "report/input/perf/describe.h"
+#include "report/input/perf/header.h"
+#include "report/input/perf/order.h"
+#include "report/input/perf/samples.h"
+#include "report/input/perf/side_records.h"
+#include "report/input/perf/task_entries.h"
+#include "report/input/spe/spe.h"
+
+enum { MISC_LOST_BY_FILTER = 0x8000 };
+
+struct losses {
+    uint64_t in_rings;    /* As the kernel reported them along the way. */
+    uint64_t summed_up;   /* The same again, as newer Linux perf adds them at the end. */
+    uint64_t in_hardware;
+};
+
+struct perf_reader {
+    struct perf_file file;
+    struct walk walk;
+    struct order order;
+    struct switch_times switch_times;
+    struct samples samples;
+    struct losses losses;
+    struct record_counts counts;
+    bool scanned;
+
+    struct record due; /* The next in time order, if `has_due`. */
+    uint64_t due_time;
+    bool has_due;
+    struct entry entry;
+};
+
+static void count_loss(struct perf_reader *reader, const struct record *record)
+{
+    const struct event_table *events = &reader->file.events;
+    struct losses *losses = &reader->losses;
+    uint64_t time = 0;
+
+    event_time_of_record(events, record, &time);
+    if (record->header.type == RECORD_LOST)
+        losses->in_rings += record_word(record, 8);
+    else if (record->header.misc & MISC_LOST_BY_FILTER)
+        return;
+    else if (time == 0 && (event_of_record(events, record)->attr.read_format & READ_LOST))
+        losses->summed_up += record_word(record, 0);
+    else
+        losses->in_hardware += record_word(record, 0);
+    reader->file.info->lost = MAX(losses->in_rings, losses->summed_up) + losses->in_hardware;
+}
+
+static void warn_if_cut(struct perf_reader *reader)
+{
+    struct perf_file *file = &reader->file;
+    struct recording_info *info = file->info;
+    const char *problem = source_problem(file->source);
+    uint64_t end = reader->walk.whole_end;
+
+    info->truncated = reader->walk.cut || file->unfinished || file->features_cut;
+    if (!info->truncated)
+        return;
+
+    struct buffer detail = {0};
+    if (file->data_end != UNKNOWN_END && end < file->data_end)
+        buffer_format(&detail, ", %.0f%% of its data",
+                      100 * (double)(end - file->data_start) / (double)(file->data_end - file->data_start));
+    else if (file->features_cut)
+        buffer_format(&detail, ", which is all of them, but names and build ids may be missing");
+    else if (problem && reader->walk.cut)
+        buffer_format(&detail, ", where %s", problem);
+    warn("%s %s: read %" PRIu64 " samples in its first %" PRIu64 " bytes%s", info->path,
+         file->unfinished ? "is cut short, as its recorder never finished it" : "is cut short",
+         info->sample_records, end, buffer_text(&detail));
+    buffer_deinit(&detail);
+}
+
+/* The next record in file order, counted. False at the end, or on a failure. */
+static inline bool read_record(struct perf_reader *reader, struct record *record)
+{
+    struct perf_file *file = &reader->file;
+
+    if (UNLIKELY(!walk_next(&reader->walk, record))) {
+        if (!reader->scanned && !file->recording->failed)
+            warn_if_cut(reader);
+        reader->scanned = true;
+        return false;
+    }
+    uint32_t type = record->header.type;
+    if (UNLIKELY(file->events.all.count == 0) && record_is_from_kernel(record))
+        return perf_file_malformed(file, record->offset, "a record comes before any event's attr");
+    if (LIKELY(type == RECORD_SAMPLE)) {
+        file->info->sample_records++;
+        return true;
+    }
+    record_counts_add(&reader->counts, type);
+    if (type == RECORD_LOST || type == RECORD_LOST_SAMPLES)
+        count_loss(reader, record);
+    return true;
+}
+
+/* Reads on until some records may go, or to the end. */
+static void scan(struct perf_reader *reader)
+{
+    struct perf_file *file = &reader->file;
+    struct switch_times *times = &reader->switch_times;
+    struct record record;
+
+    while (read_record(reader, &record)) {
+        if (LIKELY(record_is_from_kernel(&record))) {
+            if (UNLIKELY(file->info->sample_records == 1) && record.header.type == RECORD_SAMPLE)
+                switch_times_begin(times, file);
+            if (UNLIKELY(times->weighing))
+                switch_times_note(times, file, &record);
+            order_add(&reader->order, &record, reader->walk.block);
+        } else if (record.header.type != RECORD_FINISHED_ROUND) {
+            if (!side_record_apply(&reader->walk, &record, reader->order.latest.time))
+                return;
+        } else if (!times->weighing && !file->has_spe_trace) {
+            /* Those two need what comes many rounds later. */
+            order_end_round(&reader->order);
+            return;
+        }
+    }
+    if (times->weighing)
+        switch_times_finish(times, file);
+    order_end_all(&reader->order);
+}
+
+static inline bool find_due(struct perf_reader *reader)
+{
+    struct recording *recording = reader->file.recording;
+
+    while (!order_next(&reader->order, &reader->due, &reader->due_time)) {
+        if (reader->order.failed)
+            return recording_fail_to_read(recording);
+        if (reader->scanned)
+            return false;
+        scan(reader);
+        if (recording->failed)
+            return false;
+    }
+    return true;
+}
+
+static const struct entry *perf_next(struct recording *recording)
+{
+    struct perf_reader *reader = recording->state;
+    struct perf_file *file = &reader->file;
+    struct entry *entry = &reader->entry;
+
+    if (samples_next(&reader->samples, entry))
+        return entry;
+    while (!recording->failed) {
+        reader->has_due = reader->has_due || find_due(reader);
+        if (UNLIKELY(file->has_spe_trace) && !recording->failed) {
+            const struct entry *traced =
+                spe_next(file->spe, reader->has_due ? reader->due_time : UINT64_MAX);
+            if (traced)
+                return traced;
+        }
+        if (!reader->has_due)
+            break;
+        reader->has_due = false;
+        if (reader->due.header.type == RECORD_SAMPLE
+                ? samples_begin(&reader->samples, file, &reader->switch_times, &reader->due, entry)
+                : task_entry_decode(file, &reader->due, entry))
+            return entry;
+    }
+    return NULL;
+}
+
+static bool perf_dump_next(struct recording *recording, const struct field_writer *out)
+{
+    struct perf_reader *reader = recording->state;
+    struct record record;
+
+    if (!read_record(reader, &record))
+        return false;
+    describe_record(&reader->file, &reader->samples, &record, out);
+    if (!record_is_from_kernel(&record))
+        side_record_apply(&reader->walk, &record, 0);
+    return true;
+}
+
+static void perf_describe(const struct recording *recording, const struct field_writer *out)
+{
+    const struct perf_reader *reader = recording->state;
+
+    describe_file(&reader->file, out);
+    describe_counts(&reader->counts, recording->info.sample_records, out);
+}
+
+static bool perf_open(struct recording *recording)
+{
+    struct perf_reader *reader = recording->state = xcalloc(1, sizeof *reader);
+    struct perf_file *file = &reader->file;
+
+    file->recording = recording;
+    file->source = recording->source;
+    file->info = &recording->info;
+    perf_file_set_dialect(file, DIALECT_PERF);
+    if (!header_read(file))
+        return false;
+    walk_init(&reader->walk, file);
+    reader->order =
+        (struct order){.pool = &reader->walk.pool, .events = &file->events, .swap = file->swap};
+    return true;
+}
+
+static void perf_close(struct recording *recording)
+{
+    struct perf_reader *reader = recording->state;
+
+    samples_deinit(&reader->samples);
+    switch_times_deinit(&reader->switch_times);
+    order_deinit(&reader->order);
+    walk_deinit(&reader->walk);
+    perf_file_deinit(&reader->file);
+    free(reader);
+}
+
+const struct reader perf_reader = {
+    .recognize = header_recognize,
+    .open = perf_open,
+    .close = perf_close,
+    .next = perf_next,
+    .dump_next = perf_dump_next,
+    .describe = perf_describe,
+};

@@ -1,0 +1,59 @@
+/* One record of a perf.data, as it is stored. */
+#pragma once
+
+#include "common/perf/sample.h"
+
+enum { RECORD_HEADER_SIZE = sizeof(struct record_header), EVENT_UPDATE_NAME = 2 };
+
+/* simpleperf's own records. For these, `misc` holds the upper half of the size. */
+enum {
+    SIMPLEPERF_KALLSYMS = 32769,
+    SIMPLEPERF_BINARY,
+    SIMPLEPERF_SYMBOL,
+    SIMPLEPERF_SPLIT,
+    SIMPLEPERF_SPLIT_END,
+    SIMPLEPERF_EVENT_IDS,
+    SIMPLEPERF_CALLCHAIN,
+    SIMPLEPERF_UNWIND_RESULT,
+    SIMPLEPERF_TRACING_DATA,
+    SIMPLEPERF_DEBUG,
+};
+
+struct record {
+    struct record_header header; /* In this machine's byte order. */
+    bool swap;
+    struct span body; /* What follows the header. */
+    uint64_t offset;  /* In the file. For a compressed record, of one near it that holds others. */
+    uint64_t number;  /* Counts from 0, in file order. */
+};
+
+static inline struct record_header record_header_at(const uint8_t *bytes, bool swap)
+{
+    struct record_header header;
+
+    memcpy(&header, bytes, sizeof header);
+    if (UNLIKELY(swap))
+        return (struct record_header){swap_u32(header.type), swap_u16(header.misc),
+                                      swap_u16(header.size)};
+    return header;
+}
+
+static inline struct cursor record_cursor(const struct record *record)
+{
+    return cursor_over(record->body, record->swap);
+}
+
+/* The u64 at this offset in the body, or 0 if that is outside. */
+static inline uint64_t record_word(const struct record *record, size_t offset)
+{
+    if (UNLIKELY(offset > record->body.size || record->body.size - offset < 8))
+        return 0;
+    uint64_t word = load_u64(record->body.data + offset);
+    return record->swap ? swap_u64(word) : word;
+}
+
+/* Those carry a time, and the rest are the recorder's. */
+static inline bool record_is_from_kernel(const struct record *record)
+{
+    return record->header.type - 1 < RECORD_HEADER_ATTR - 1;
+}

@@ -1,0 +1,135 @@
+#include "report/input/perf/samples.h"
+
+/* The bit fields of perf_branch_entry: mispred, predicted, in_tx, abort, cycles, type, spec,
+ * new_type, priv, reserved. */
+static const uint8_t branch_flag_widths[] = {1, 1, 1, 1, 16, 4, 2, 4, 3, 31};
+
+/* Big-endian compilers fill them from the top, and little-endian ones from the bottom. */
+static uint64_t mirror_branch_flags(uint64_t flags)
+{
+    uint64_t mirrored = 0;
+    unsigned low = 0;
+
+    for (size_t i = 0; i < COUNT_OF(branch_flag_widths); low += branch_flag_widths[i++]) {
+        unsigned width = branch_flag_widths[i], high = 64 - low - width;
+        unsigned from = machine_is_big_endian() ? low : high;
+        mirrored |= (flags >> from & (BIT(width) - 1)) << (low + high - from);
+    }
+    return mirrored;
+}
+
+static void swap_arrays(struct sample *sample, size_t record_size, struct buffer *storage)
+{
+    struct words *arrays[] = {&sample->chain,           &sample->read,
+                              &sample->branches,        &sample->branch_counters,
+                              &sample->user_registers.values, &sample->interrupt_registers.values};
+
+    storage->size = 0;
+    uint8_t *to = buffer_extend(storage, record_size);
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        struct words from = *arrays[i];
+        arrays[i]->data = to;
+        for (size_t k = 0; k < from.count; k++, to += 8) {
+            uint64_t word = swap_u64(words_at(from, k));
+            if (arrays[i] == &sample->branches && k % 3 == 2)
+                word = mirror_branch_flags(word);
+            memcpy(to, &word, sizeof word);
+        }
+    }
+}
+
+bool samples_decode(struct samples *samples, const struct perf_file *file,
+                    const struct event *event, const struct record *record, struct sample *sample)
+{
+    struct cursor body = record_cursor(record);
+
+    if (UNLIKELY(file->dialect == DIALECT_HIPERF && !record->swap))
+        return hiperf_decode_sample(&file->hiperf_stacks, &event->attr, &body, sample,
+                                    &samples->chain);
+    if (!sample_decode(&event->attr, &body, sample))
+        return false;
+    if (UNLIKELY(record->swap))
+        swap_arrays(sample, record->body.size, &samples->swapped);
+    else if (UNLIKELY(file->simpleperf.chains.count))
+        simpleperf_complete_chain(&file->simpleperf, sample, &samples->chain);
+    return true;
+}
+
+static uint64_t growth_of_counter(struct samples *samples, uint64_t id, int32_t tid, uint64_t total)
+{
+    uint32_t counter = key_set_intern(&samples->counters, id, (uint32_t)tid);
+    if (counter == samples->totals.count)
+        vec_push(&samples->totals, 0);
+
+    uint64_t before = samples->totals.items[counter];
+    samples->totals.items[counter] = total;
+    return total >= before ? total - before : total;
+}
+
+/* The record holds running totals. As in Linux perf, a counter that has not moved gets no sample. */
+static void share_among_counters(struct samples *samples, const struct perf_file *file,
+                                 const struct event *sampled, const struct sample *sample)
+{
+    uint64_t format = sampled->attr.read_format;
+    size_t times = count_bits(format & (READ_TIME_ENABLED | READ_TIME_RUNNING));
+    bool group = format & READ_GROUP;
+    size_t id_distance = group ? 1 : 1 + times;
+    size_t stride = id_distance + (format & READ_LOST ? 2 : 1);
+    int32_t tid = sampled->attr.flags & ATTR_INHERIT ? sample->tid : 0;
+
+    for (size_t at = group ? 1 + times : 0; at + id_distance < sample->read.count; at += stride) {
+        uint64_t id = words_at(sample->read, at + id_distance);
+        const struct event *member = group ? event_table_find(&file->events, id) : sampled;
+        uint64_t growth = growth_of_counter(samples, id, tid, words_at(sample->read, at));
+        if (member && growth)
+            vec_push(&samples->shares, (struct share){member->number, growth});
+    }
+}
+
+/* hiperf adds the time off the CPU to each of the other events. */
+static void share_among_others(struct samples *samples, const struct perf_file *file,
+                               uint64_t period)
+{
+    vec_for_each (const struct event, other, &file->events.all)
+        if (!other->is_switch)
+            vec_push(&samples->shares, (struct share){other->number, period});
+}
+
+bool samples_begin(struct samples *samples, struct perf_file *file,
+                   const struct switch_times *times, const struct record *record,
+                   struct entry *entry)
+{
+    const struct event *event = event_of_record(&file->events, record);
+
+    samples->shares.count = samples->shares_given = 0;
+    if (UNLIKELY(!event)) {
+        perf_file_ignore(file, record->offset, "sample, of no known event,");
+        return false;
+    }
+    if (UNLIKELY(!samples_decode(samples, file, event, record, &entry->sample)))
+        return perf_file_malformed(file, record->offset, "a sample is too short for its fields");
+    entry->kind = ENTRY_SAMPLE;
+    entry->event = event->number;
+    entry->mode = record->header.misc & MISC_MODE_MASK;
+    entry->sample.period = event_period(event, &entry->sample);
+
+    if (UNLIKELY(event->weighed_by_time)) {
+        entry->sample.period = switch_times_weight(times, record);
+        if (event->is_switch && file->dialect == DIALECT_HIPERF && times->weighing == WEIGH_ALL)
+            share_among_others(samples, file, entry->sample.period);
+        samples_next(samples, entry);
+    } else if (UNLIKELY(entry->sample.read.count) && (event->attr.read_format & READ_ID)) {
+        share_among_counters(samples, file, event, &entry->sample);
+        return samples_next(samples, entry);
+    }
+    return true;
+}
+
+void samples_deinit(struct samples *samples)
+{
+    vec_deinit(&samples->shares);
+    buffer_deinit(&samples->chain);
+    buffer_deinit(&samples->swapped);
+    key_set_deinit(&samples->counters);
+    vec_deinit(&samples->totals);
+}

@@ -1,0 +1,163 @@
+#include "report/input/perf/simpleperf.h"
+
+#include "report/input/perf/features.h"
+#include "report/input/perf/simpleperf_symbols.h"
+
+enum { PROTECTION_OFFSET = 56, PROTECTION_JIT_SYMBOL_FILE = 0x4000 };
+
+/* Each line is NAME,TYPE,CONFIG, in the order of the attrs. A name may hold commas. */
+static void apply_event_types(struct perf_file *file, const char *lines)
+{
+    struct buffer name = {0};
+
+    vec_for_each (struct event, event, &file->events.all) {
+        size_t length = strcspn(lines, "\n");
+        name.size = 0;
+        buffer_put(&name, lines, length);
+        lines += length + (lines[length] != '\0');
+
+        char *text = buffer_text(&name), *config = strrchr(text, ',');
+        if (!config)
+            break;
+        *config = '\0';
+        char *type = strrchr(text, ',');
+        if (type && strtoul(type + 1, NULL, 10) == event->attr.type &&
+            strtoull(config + 1, NULL, 10) == event->attr.config) {
+            *type = '\0';
+            event_set_name(event, text, file->info);
+        }
+    }
+    buffer_deinit(&name);
+}
+
+bool simpleperf_apply_meta(struct perf_file *file, struct cursor *c)
+{
+    while (cursor_left(c)) {
+        const char *key = cursor_string(c);
+        const char *value = cursor_string(c);
+        if (strcmp(key, "event_type_info") == 0)
+            apply_event_types(file, value);
+        else if (strcmp(key, "trace_offcpu") == 0)
+            file->simpleperf.off_cpu = strcmp(value, "true") == 0;
+    }
+    return !c->overrun;
+}
+
+static bool apply_event_ids(struct perf_file *file, struct cursor *c)
+{
+    for (uint64_t count = cursor_u64(c); count && !c->overrun; count--) {
+        uint64_t event = cursor_u64(c);
+        uint64_t id = cursor_u64(c);
+        if (!c->overrun)
+            event_table_add_id(&file->events, (size_t)MIN(event, EVENTS_MAX), id);
+    }
+    return !c->overrun;
+}
+
+/* A sample may have several, as unwound and as joined to earlier stacks. The last is the best. */
+static bool apply_callchain(struct perf_file *file, struct cursor *c)
+{
+    struct simpleperf *simpleperf = &file->simpleperf;
+
+    cursor_skip(c, 4); /* Pid. */
+    uint32_t tid = cursor_u32(c);
+    cursor_skip(c, 8); /* Kind. */
+    uint64_t time = cursor_u64(c);
+    struct span addresses = cursor_take_array(c, cursor_u64(c), 8);
+    if (c->overrun)
+        return false;
+
+    uint32_t number = key_set_intern(&simpleperf->chain_keys, tid, time);
+    if (number == simpleperf->chains.count)
+        vec_push(&simpleperf->chains, (struct buffer){0});
+    struct buffer *chain = &simpleperf->chains.items[number];
+    chain->size = 0;
+    buffer_put(chain, addresses.data, MIN(addresses.size, RECORD_SIZE_MAX));
+    return true;
+}
+
+static bool apply_tracing_data(struct perf_file *file, struct cursor *c)
+{
+    struct cursor data = cursor_over(cursor_take(c, cursor_u32(c)), c->swap);
+    return !c->overrun && feature_apply_tracing_data(file, &data);
+}
+
+static bool apply_whole_record(struct perf_file *file, uint32_t type, struct cursor *c)
+{
+    switch (type) {
+    case SIMPLEPERF_KALLSYMS:
+        return simpleperf_apply_kallsyms(file, c);
+    case SIMPLEPERF_BINARY:
+        return simpleperf_apply_binary(file, c);
+    case SIMPLEPERF_SYMBOL:
+        return simpleperf_apply_symbol(file, c);
+    case SIMPLEPERF_EVENT_IDS:
+        return apply_event_ids(file, c);
+    case SIMPLEPERF_CALLCHAIN:
+        return apply_callchain(file, c);
+    case SIMPLEPERF_TRACING_DATA:
+    case RECORD_HEADER_TRACING_DATA:
+        return apply_tracing_data(file, c);
+    default:
+        return true;
+    }
+}
+
+bool simpleperf_apply_record(struct perf_file *file, const struct record *record)
+{
+    struct buffer *joined = &file->simpleperf.joined;
+    struct cursor c = record_cursor(record);
+    uint32_t type = record->header.type;
+
+    if (file->dialect == DIALECT_PERF)
+        perf_file_set_dialect(file, DIALECT_SIMPLEPERF);
+    if (type == SIMPLEPERF_SPLIT) {
+        if (joined->size + record->body.size > PART_SIZE_MAX)
+            return false;
+        buffer_put(joined, record->body.data, record->body.size);
+        return true;
+    }
+    if (type == SIMPLEPERF_SPLIT_END) {
+        c = cursor_over(buffer_span(joined), record->swap);
+        type = cursor_u32(&c);
+        cursor_skip(&c, 4); /* Its size. */
+        joined->size = 0;
+    }
+    return apply_whole_record(file, type, &c);
+}
+
+void simpleperf_complete_chain(const struct simpleperf *simpleperf, struct sample *sample,
+                               struct buffer *chain)
+{
+    uint32_t number = key_set_find(&simpleperf->chain_keys, (uint32_t)sample->tid, sample->time);
+    if (number == NO_ID || sample->user_stack.size)
+        return;
+    for (size_t i = 0; i < sample->chain.count; i++)
+        if (words_at(sample->chain, i) == CONTEXT_USER)
+            return;
+
+    chain->size = 0;
+    buffer_put(chain, sample->chain.data, 8 * sample->chain.count);
+    buffer_put_u64(chain, CONTEXT_USER);
+    buffer_put(chain, simpleperf->chains.items[number].data, simpleperf->chains.items[number].size);
+    sample->chain = (struct words){chain->data, chain->size / 8};
+}
+
+bool simpleperf_is_jit_map(const struct record *record)
+{
+    struct cursor c = record_cursor(record);
+
+    cursor_skip(&c, PROTECTION_OFFSET);
+    return record->header.type == RECORD_MMAP2 && (cursor_u32(&c) & PROTECTION_JIT_SYMBOL_FILE);
+}
+
+void simpleperf_deinit(struct simpleperf *simpleperf)
+{
+    buffer_deinit(&simpleperf->joined);
+    key_set_deinit(&simpleperf->binary_ids);
+    vec_deinit(&simpleperf->tables);
+    key_set_deinit(&simpleperf->chain_keys);
+    vec_for_each (struct buffer, chain, &simpleperf->chains)
+        buffer_deinit(chain);
+    vec_deinit(&simpleperf->chains);
+}

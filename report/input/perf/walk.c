@@ -1,0 +1,244 @@
+#include "report/input/perf/walk.h"
+
+#include "common/diag.h"
+
+enum { READ_SIZE_MIN = 4096, VENDOR_FEATURE_BASE = RECORD_ID_INDEX - FEATURE_HOSTNAME };
+
+void walk_init(struct walk *walk, struct perf_file *file)
+{
+    *walk = (struct walk){.file = file, .pool.source = file->source, .whole_end = file->data_start};
+    walk->stored.block = block_create(&walk->pool);
+    walk->stored.block->offset = file->data_start;
+    walk->unpacked.block = block_create(&walk->pool);
+    walk->unpacked.block->unpacked = true;
+}
+
+void walk_deinit(struct walk *walk)
+{
+    block_release(&walk->pool, walk->stored.block);
+    block_release(&walk->pool, walk->unpacked.block);
+    block_pool_deinit(&walk->pool);
+    unpacker_deinit(&walk->unpacker);
+    buffer_deinit(&walk->large);
+}
+
+static uint64_t stored_offset(const struct walk *walk)
+{
+    return walk->stored.block->offset + walk->stored.at;
+}
+
+/* Moves what has not been walked to the start of a block. */
+static void slide(struct walk *walk, struct window *window)
+{
+    struct block *old = window->block;
+    struct block *next = old->users > 1 ? block_create(&walk->pool) : old;
+
+    memmove(next->data, old->data + window->at, window->filled - window->at);
+    next->unpacked = old->unpacked;
+    next->offset = old->unpacked ? walk->packed_at : old->offset + window->at;
+    if (next != old)
+        block_retire(&walk->pool, old, window->filled);
+    *window = (struct window){next, 0, window->filled - window->at};
+}
+
+static size_t read_stored(struct walk *walk, uint8_t *bytes, size_t size)
+{
+    struct perf_file *file = walk->file;
+    uint64_t left = file->data_end - source_offset(file->source);
+
+    return left ? source_read(file->source, bytes, (size_t)MIN(size, left)) : 0;
+}
+
+static bool refill(struct walk *walk, struct window *window, size_t size)
+{
+    while (window->filled - window->at < size) {
+        if (BLOCK_SIZE - window->at < size || BLOCK_SIZE - window->filled < READ_SIZE_MIN)
+            slide(walk, window);
+        uint8_t *room = window->block->data + window->filled;
+        size_t count = window->block->unpacked
+                           ? unpacker_read(&walk->unpacker, room, BLOCK_SIZE - window->filled)
+                           : read_stored(walk, room, BLOCK_SIZE - window->filled);
+        if (count == 0)
+            return false;
+        window->filled += count;
+    }
+    return true;
+}
+
+/* Whether the window has, or can get, `size` bytes: at most half a block. */
+static inline bool have(struct walk *walk, struct window *window, size_t size)
+{
+    return LIKELY(window->filled - window->at >= size) || refill(walk, window, size);
+}
+
+static bool end_malformed(struct walk *walk, uint64_t offset, const char *what)
+{
+    walk->ended = true;
+    return perf_file_malformed(walk->file, offset, what);
+}
+
+/* The bytes have run out, between records or `inside` one. */
+static bool end(struct walk *walk, bool inside)
+{
+    struct perf_file *file = walk->file;
+    const char *problem = source_problem(file->source);
+    bool open_ended = file->data_end == UNKNOWN_END;
+    bool all_there = source_offset(file->source) == file->data_end;
+
+    walk->ended = true;
+    /* A power cut can leave anything behind the last whole gzip member of a stream. */
+    if (problem && !all_there && !(open_ended && source_is_gzipped(file->source)))
+        return recording_fail_to_read(file->recording);
+    if (inside && all_there)
+        return end_malformed(walk, walk->whole_end, "a record runs past the end of the data");
+    walk->cut = inside || walk->unpacked.at < walk->unpacked.filled ||
+                (open_ended ? problem || source_is_torn(file->source) : !all_there);
+    return false;
+}
+
+/* `out` may be NULL. */
+static bool take_stored(struct walk *walk, uint64_t size, struct buffer *out)
+{
+    struct window *window = &walk->stored;
+
+    while (size) {
+        if (!have(walk, window, 1))
+            return end(walk, true);
+        size_t count = (size_t)MIN(size, window->filled - window->at);
+        if (out && out->size + count > PART_SIZE_MAX)
+            return end_malformed(walk, walk->whole_end, "a record holds more than 1 GiB");
+        if (out)
+            buffer_put(out, window->block->data + window->at, count);
+        window->at += count;
+        size -= count;
+    }
+    walk->whole_end = stored_offset(walk);
+    return true;
+}
+
+bool walk_take_payload(struct walk *walk, struct buffer *payload)
+{
+    uint64_t size = walk->payload_size;
+
+    walk->payload_size = 0;
+    return take_stored(walk, size, payload);
+}
+
+static inline void take_record(struct walk *walk, struct window *window, struct record *record)
+{
+    record->body.data = window->block->data + window->at + RECORD_HEADER_SIZE;
+    record->body.size = record->header.size - (size_t)RECORD_HEADER_SIZE;
+    record->number = walk->count++;
+    window->at += record->header.size;
+    walk->block = window->block;
+}
+
+static bool next_unpacked(struct walk *walk, struct record *record)
+{
+    struct window *window = &walk->unpacked;
+
+    if (have(walk, window, RECORD_HEADER_SIZE)) {
+        record->header = record_header_at(window->block->data + window->at, record->swap);
+        record->offset = walk->packed_at;
+        if (record->header.size < RECORD_HEADER_SIZE)
+            return end_malformed(walk, record->offset, "a compressed record has no size");
+        if (have(walk, window, record->header.size)) {
+            take_record(walk, window, record);
+            return true;
+        }
+    }
+    walk->unpacking = false;
+    if (walk->unpacker.problem)
+        return end_malformed(walk, walk->packed_at, "zstd cannot decompress this record");
+    return false;
+}
+
+static bool begin_unpacking(struct walk *walk, const struct record *record)
+{
+    struct cursor c = record_cursor(record);
+    uint64_t size = record->header.type == RECORD_COMPRESSED2 ? cursor_u64(&c) : UINT64_MAX;
+
+    if (!unpacker_is_available()) {
+        walk->ended = walk->file->recording->failed = true;
+        return fail("%s is compressed with zstd, and this report was built without libzstd; "
+                    "unpack it with `perf inject -i IN -o OUT`, or record without perf's -z",
+                    walk->file->info->path);
+    }
+    walk->unpacker.input = cursor_take(&c, MIN(size, cursor_left(&c)));
+    walk->unpacking = true;
+    walk->packed_at = record->offset;
+    if (walk->unpacked.filled == 0)
+        walk->unpacked.block->offset = record->offset;
+    return true;
+}
+
+/* What the recorder's own records mean for the framing. */
+static bool frame_special(struct walk *walk, struct record *record)
+{
+    struct cursor c = record_cursor(record);
+    uint32_t type = record->header.type;
+
+    if (record->number == 0)
+        walk->vendor_features = walk->file->piped && type == RECORD_ID_INDEX;
+    walk->vendor_features &= type >= RECORD_ID_INDEX && type <= RECORD_HEADER_FEATURE;
+
+    if (walk->vendor_features) {
+        record->header.misc = (uint16_t)(type - VENDOR_FEATURE_BASE);
+        record->header.type = RECORD_VENDOR_FEATURE;
+    } else if (type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2) {
+        return begin_unpacking(walk, record);
+    } else if (type == RECORD_AUXTRACE) {
+        walk->payload_size = cursor_u64(&c);
+    } else if (type == RECORD_HEADER_TRACING_DATA && record->body.size <= 8) {
+        walk->payload_size = cursor_u32(&c); /* Old simpleperf has it inside the record instead. */
+    }
+    return true;
+}
+
+static bool take_large(struct walk *walk, struct record *record)
+{
+    walk->large.size = 0;
+    if (!take_stored(walk, (uint64_t)record->header.misc << 16 | record->header.size, &walk->large))
+        return false;
+    record->body = span_part(buffer_span(&walk->large), RECORD_HEADER_SIZE,
+                             walk->large.size - RECORD_HEADER_SIZE);
+    record->number = walk->count++;
+    return true;
+}
+
+/* Where a recorder stopped without warning, the file may go on with zeros or stale blocks. */
+static bool end_at_bad_size(struct walk *walk, const struct record *record)
+{
+    struct perf_file *file = walk->file;
+
+    if (file->piped ? record->header.type == 0 : file->data_end == UNKNOWN_END)
+        return end(walk, true);
+    return end_malformed(walk, record->offset, "a record is smaller than its own header");
+}
+
+bool walk_next(struct walk *walk, struct record *record)
+{
+    struct window *window = &walk->stored;
+
+    record->swap = walk->file->swap;
+    if (UNLIKELY(walk->unpacking) && next_unpacked(walk, record))
+        return true;
+    if (UNLIKELY(walk->ended || (walk->payload_size && !walk_take_payload(walk, NULL))))
+        return false;
+
+    if (!have(walk, window, RECORD_HEADER_SIZE))
+        return end(walk, window->at < window->filled);
+    record->header = record_header_at(window->block->data + window->at, record->swap);
+    record->offset = stored_offset(walk);
+    uint32_t type = record->header.type;
+    if (UNLIKELY(type >= SIMPLEPERF_KALLSYMS && type <= SIMPLEPERF_DEBUG && record->header.misc))
+        return take_large(walk, record);
+    if (UNLIKELY(record->header.size < RECORD_HEADER_SIZE))
+        return end_at_bad_size(walk, record);
+    if (!have(walk, window, record->header.size))
+        return end(walk, true);
+
+    take_record(walk, window, record);
+    walk->whole_end = stored_offset(walk);
+    return LIKELY(type < RECORD_HEADER_ATTR) || frame_special(walk, record);
+}

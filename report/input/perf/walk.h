@@ -1,0 +1,44 @@
+/* The records of a perf.data in file order: framing, the payloads that trail some of them, and the
+ * records inside compressed ones. They are not copied, but point into blocks. */
+#pragma once
+
+#include "report/input/perf/blocks.h"
+#include "report/input/perf/file.h"
+#include "report/input/perf/unpacker.h"
+
+/* The part of a block that has been read but not yet walked. */
+struct window {
+    struct block *block;
+    size_t at, filled;
+};
+
+struct walk {
+    struct perf_file *file;
+    struct block_pool pool;
+    struct window stored, unpacked;
+    struct unpacker unpacker;
+    bool unpacking;
+    bool vendor_features; /* See RECORD_VENDOR_FEATURE. */
+
+    struct block *block;   /* That of the latest record, if it is the kernel's. */
+    uint64_t payload_size; /* What trails the latest record, and has not been taken. */
+    struct buffer large;   /* A record too large for a block. */
+
+    uint64_t count;
+    uint64_t whole_end;  /* The offset behind the last whole record. */
+    uint64_t packed_at;  /* That of the latest compressed record. */
+    bool ended, cut;
+};
+
+/* One vendor's perf opened its pipes with features 3 to 14 as records of type 69 to 80, numbers that
+ * mean something else by now. The walk gives them this type, with the feature in `misc`. */
+enum { RECORD_VENDOR_FEATURE = 0x10000 };
+
+void walk_init(struct walk *walk, struct perf_file *file);
+void walk_deinit(struct walk *walk);
+
+/* False at the end, or on a failure. The record lasts until the next call, or longer for those who
+ * count themselves among the users of `walk->block`. */
+bool walk_next(struct walk *walk, struct record *record);
+/* Appends the payload, which is otherwise skipped. False if the walk has ended instead. */
+bool walk_take_payload(struct walk *walk, struct buffer *payload);

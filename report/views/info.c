@@ -1,0 +1,210 @@
+/* What a recording is and what it holds. Both formats show the same fields. */
+#include "report/analysis.h"
+#include "report/input/field_writer.h"
+#include "report/output/fields.h"
+#include "report/views/view.h"
+
+enum { LABEL_WIDTH = 24, INDENT = 2 };
+
+static void write_known(const struct field_writer *out, const char *name, const char *text)
+{
+    if (text)
+        field_text(out, name, text);
+}
+
+static void write_origin(const struct recording_info *info, const struct field_writer *out)
+{
+    field_text(out, "file", info->path);
+    field_text(out, "format", info->format);
+    if (info->arch)
+        field_text(out, "arch", info->arch);
+    else
+        field_unknown(out, "arch");
+    field_boolean(out, "big_endian", info->big_endian);
+    write_known(out, "hostname", info->hostname);
+    write_known(out, "os_release", info->os_release);
+    write_known(out, "cpu", info->cpu_description);
+    if (info->cpu_count)
+        field_unsigned(out, "cpus", info->cpu_count);
+    write_known(out, "command_line", info->command_line);
+}
+
+static void write_stacks(const struct analysis *analysis, const struct field_writer *out)
+{
+    const struct profile *profile = &analysis->profile;
+    uint64_t cut = 0;
+
+    for (int end = 0; end < STACK_END_COUNT; end++)
+        cut += stack_end_is_cut(end) ? profile->stack_ends[end] : 0;
+    field_begin_struct(out, "stacks");
+    field_unsigned(out, "whole", profile->stack_ends[STACK_WHOLE]);
+    field_unsigned(out, "cut", cut);
+    field_unsigned(out, "unverified", profile->stack_ends[STACK_UNVERIFIED]);
+    field_end(out);
+
+    field_begin_array(out, "cuts");
+    vec_for_each (const struct cut_total, total, &profile->cuts) {
+        field_begin_struct(out, NULL);
+        field_unsigned(out, "samples", total->samples);
+        field_text(out, "reason", stack_end_reason(total->end));
+        if (total->binary != NO_ID)
+            field_text(out, "dso", profile->binaries.items[total->binary]->path);
+        field_end(out);
+    }
+    field_end(out);
+}
+
+static void write_events(const struct profile *profile, const struct field_writer *out)
+{
+    field_begin_array(out, "events");
+    vec_for_each (const struct event_total, event, &profile->events) {
+        field_begin_struct(out, NULL);
+        field_text(out, "name", event->name);
+        field_unsigned(out, "samples", event->weight.samples);
+        field_unsigned(out, "period", event->weight.period);
+        field_text(out, "unit", event->in_nanoseconds ? "ns" : "events");
+        field_end(out);
+    }
+    field_end(out);
+}
+
+static void write_binaries(const struct recording_info *info, const struct field_writer *out)
+{
+    field_begin_array(out, "binaries");
+    vec_for_each (struct recorded_binary *const, item, &info->binaries) {
+        const struct recorded_binary *binary = *item;
+        char id[BUILD_ID_TEXT_SIZE];
+        field_begin_struct(out, NULL);
+        field_text(out, "dso", binary->path);
+        if (binary->build_id.size)
+            field_text(out, "build_id", build_id_text(&binary->build_id, id));
+        if (binary->symbols.count)
+            field_unsigned(out, "stored_symbols", binary->symbols.count);
+        field_end(out);
+    }
+    field_end(out);
+}
+
+static void write_info(const struct analysis *analysis, const struct field_writer *out)
+{
+    const struct recording *recording = analysis->recordings.items[0];
+    const struct recording_info *info = recording_info(recording);
+
+    write_origin(info, out);
+    field_unsigned(out, "samples", info->sample_records);
+    field_unsigned(out, "lost", info->lost);
+    field_boolean(out, "truncated", info->truncated);
+    write_events(&analysis->profile, out);
+    write_stacks(analysis, out);
+    recording_describe(recording, out->visit, out->context);
+    write_binaries(info, out);
+}
+
+/* Text: a line for each field and for each member of one, with what lies deeper on that line. A
+ * member that is a list has a line for each item. */
+struct outline {
+    struct text_fields line;
+    unsigned depth;
+    unsigned line_depth; /* Where the fields of the open line began, or 0. */
+    const char *heading; /* Waits for a first member. */
+};
+
+static void write_label(struct output *out, const char *name, unsigned depth, bool has_value)
+{
+    size_t indent = (size_t)depth * INDENT;
+
+    output_spaces(out, indent);
+    if (!name)
+        return;
+    output_text(out, name);
+    output_char(out, has_value ? ' ' : '\n');
+    if (has_value)
+        output_spaces(out, LABEL_WIDTH - MIN(indent + strlen(name), LABEL_WIDTH));
+}
+
+static void write_outline(void *context, const struct field *field)
+{
+    struct outline *outline = context;
+    struct output *out = outline->line.out;
+    bool opens = field->kind == FIELD_ARRAY || field->kind == FIELD_STRUCT;
+
+    if (field->kind == FIELD_END) {
+        if (outline->depth == outline->line_depth) {
+            output_char(out, '\n');
+            outline->line_depth = 0;
+        } else if (outline->line_depth) {
+            text_fields_write(&outline->line, field);
+        }
+        outline->heading = NULL;
+        outline->depth--;
+        return;
+    }
+    if (outline->heading)
+        write_label(out, outline->heading, 0, false);
+    outline->heading = NULL;
+
+    if (outline->line_depth) {
+        text_fields_write(&outline->line, field);
+    } else if (!opens) {
+        write_label(out, field->name, outline->depth, true);
+        output_name_bytes(out, field->value);
+        output_char(out, '\n');
+    } else if (outline->depth == 0) {
+        outline->heading = field->name;
+    } else if (field->name) {
+        write_label(out, field->name, outline->depth, false);
+    } else {
+        write_label(out, NULL, outline->depth, true);
+        outline->line_depth = outline->depth + 1;
+        outline->line.unspaced = true;
+    }
+    outline->depth += opens;
+}
+
+static void write_json(const struct analysis *analysis, struct output *out)
+{
+    struct json json = {.out = out};
+    struct buffer open = {0};
+    struct json_fields fields = {&json, &open};
+
+    json_begin_object(&json, NULL);
+    write_info(analysis, &(struct field_writer){json_fields_write, &fields});
+    json_end_object(&json);
+    buffer_deinit(&open);
+}
+
+static bool show_file(const struct options *options, const char *const *path,
+                      enum view_format format, struct output *out)
+{
+    struct analysis analysis;
+    struct outline outline = {.line.out = out};
+    bool good = analysis_init(&analysis, options, path, 1, NEED_STACKS | NEED_NO_NAMES);
+
+    if (good && format == FORMAT_JSON)
+        write_json(&analysis, out);
+    else if (good)
+        write_info(&analysis, &(struct field_writer){write_outline, &outline});
+    output_flush(out);
+    if (good)
+        analysis_print_notes(&analysis);
+    analysis_deinit(&analysis);
+    return good;
+}
+
+enum exit_status info_run(const struct options *options)
+{
+    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON);
+    struct output out;
+
+    if (!format)
+        return STATUS_USAGE;
+    if (!output_begin(&out, options->output))
+        return STATUS_FAILED;
+    bool good = true;
+    for (size_t i = 0; good && i < options->files.count; i++) {
+        if (i && format == FORMAT_TEXT)
+            output_char(&out, '\n');
+        good = show_file(options, &options->files.items[i], format, &out);
+    }
+    return output_end(&out, good) ? STATUS_OK : STATUS_FAILED;
+}

@@ -33,7 +33,8 @@ void json_fields_write(void *json_fields, const struct field *field)
         break;
     case FIELD_ARRAY:
     case FIELD_STRUCT:
-        (field->kind == FIELD_ARRAY ? json_begin_array : json_begin_object)(fields->json, field->name);
+        (field->kind == FIELD_ARRAY ? json_begin_array : json_begin_object)(fields->json,
+                                                                            field->name);
         buffer_put_u8(open, (uint8_t)field->kind);
         break;
     case FIELD_END:

@@ -16,8 +16,8 @@ void record_counts_add(struct record_counts *counts, uint32_t type);
 void describe_counts(const struct record_counts *counts, uint64_t samples,
                      const struct field_writer *out);
 
-void describe_record(const struct perf_file *file, struct samples *samples, const struct record *record,
-                     const struct field_writer *out);
+void describe_record(const struct perf_file *file, struct samples *samples,
+                     const struct record *record, const struct field_writer *out);
 /* These two add fields to the struct that is open. */
 void describe_sample(const struct recorded_event *event, const struct sample *sample,
                      const struct field_writer *out);

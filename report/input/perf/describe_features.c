@@ -24,7 +24,8 @@ static const struct {
     [FEATURE_CPU_TOPOLOGY] = {"cpu_topology", "sockets[u32 :str ] cores[u32 :str ] "
                                               "cpus[cpus core:i32 socket:i32 ] dies[u32 :str ] "
                                               "die_of_cpu[cpus :i32 ]"},
-    [FEATURE_NUMA_TOPOLOGY] = {"numa_topology", "[u32 node:u32 total_kb:u64 free_kb:u64 cpus:str ]"},
+    [FEATURE_NUMA_TOPOLOGY] = {"numa_topology",
+                               "[u32 node:u32 total_kb:u64 free_kb:u64 cpus:str ]"},
     [FEATURE_BRANCH_STACK] = {"branch_stack", NULL},
     [FEATURE_PMU_MAPPINGS] = {"pmu_mappings", "[u32 type:u32 name:str ]"},
     [FEATURE_GROUP_DESCRIPTIONS] = {"groups", "[u32 name:str leader:u32 members:u32 ]"},
@@ -41,7 +42,8 @@ static const struct {
     [FEATURE_BPF_BTF] = {"bpf_btf", "count:u32"},
     [FEATURE_COMPRESSED] = {"compressed", "version:u32 type:u32 level:u32 ratio:u32 ring_size:u32"},
     [FEATURE_CPU_PMU_CAPS] = {"cpu_pmu_capabilities", CAPABILITIES},
-    [FEATURE_CLOCK_DATA] = {"clock_data", "version:u32 clock_id:i32 wall_clock_ns:u64 clock_ns:u64"},
+    [FEATURE_CLOCK_DATA] = {"clock_data",
+                            "version:u32 clock_id:i32 wall_clock_ns:u64 clock_ns:u64"},
     [FEATURE_HYBRID_TOPOLOGY] = {"hybrid_topology", "[u32 pmu:str cpus:str ]"},
     [FEATURE_PMU_CAPS] = {"pmu_capabilities", "[u32 capabilities" CAPABILITIES " pmu:str ]"},
 
@@ -97,10 +99,11 @@ static void describe_features(const struct perf_file *file, const struct field_w
     for (size_t number = 0; number < FEATURE_BITS; number++) {
         const struct stored_feature *feature = &file->features[number];
         if (feature->present && (feature->bytes.size || !features[number].layout))
-            describe_feature(file, number, buffer_span(&feature->bytes), feature->section.size, out);
+            describe_feature(file, number, buffer_span(&feature->bytes), feature->section.size,
+                             out);
         /* A pipe's list of features ends with an empty one. */
-        unknown += feature->present && !features[number].name &&
-                   (feature->section.size || !file->piped);
+        unknown +=
+            feature->present && !features[number].name && (feature->section.size || !file->piped);
     }
     field_end(out);
     field_unsigned(out, "unknown_features", unknown);

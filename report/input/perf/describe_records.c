@@ -42,15 +42,18 @@ static const struct record_kind {
     {RECORD_HEADER_BUILD_ID, "BUILD_ID", "pid:i32 build_id:bytes20 -4 path:text"},
     {RECORD_ID_INDEX, "ID_INDEX", "ids[u64 id:u64 index:u64 cpu:x64 tid:x64 ]"},
     {RECORD_AUXTRACE_INFO, "AUXTRACE_INFO", "kind:u32 -4 values[* :x64 ]"},
-    {RECORD_AUXTRACE, "AUXTRACE", "data_size:u64 aux_offset:u64 reference:x64 index:u32 tid:i32 cpu:i32"},
-    {RECORD_AUXTRACE_ERROR, "AUXTRACE_ERROR", "kind:u32 code:u32 cpu:i32 " TASK "-4 ip:x64 time:u64 message:text64"},
+    {RECORD_AUXTRACE, "AUXTRACE",
+     "data_size:u64 aux_offset:u64 reference:x64 index:u32 tid:i32 cpu:i32"},
+    {RECORD_AUXTRACE_ERROR, "AUXTRACE_ERROR",
+     "kind:u32 code:u32 cpu:i32 " TASK "-4 ip:x64 time:u64 message:text64"},
     {RECORD_THREAD_MAP, "THREAD_MAP", "threads[u64 pid:u64 comm:text16 ]"},
     {RECORD_CPU_MAP, "CPU_MAP", "form:u16 values[* :u16 ]"},
     {RECORD_STAT_CONFIG, "STAT_CONFIG", "terms[u64 tag:u64 value:u64 ]"},
     {RECORD_STAT, "STAT", "id:u64 cpu:i32 thread:i32 value:u64 enabled:u64 running:u64"},
     {RECORD_STAT_ROUND, "STAT_ROUND", "kind:u64 time:u64"},
     {RECORD_EVENT_UPDATE, "EVENT_UPDATE", "kind:u64 id:u64"},
-    {RECORD_TIME_CONV, "TIME_CONV", "shift:u64 multiplier:u64 zero:u64 cycles:u64 mask:x64 has_zero:u8 is_short:u8"},
+    {RECORD_TIME_CONV, "TIME_CONV",
+     "shift:u64 multiplier:u64 zero:u64 cycles:u64 mask:x64 has_zero:u8 is_short:u8"},
     {RECORD_HEADER_FEATURE, "FEATURE", "feature:u64"},
     {RECORD_COMPRESSED, "COMPRESSED", ""},
     {RECORD_FINISHED_INIT, "FINISHED_INIT", ""},
@@ -63,7 +66,8 @@ static const struct record_kind {
     {SIMPLEPERF_SPLIT, "SIMPLEPERF_SPLIT", ""},
     {SIMPLEPERF_SPLIT_END, "SIMPLEPERF_SPLIT_END", ""},
     {SIMPLEPERF_EVENT_IDS, "SIMPLEPERF_EVENT_IDS", "ids[u64 event:u64 id:u64 ]"},
-    {SIMPLEPERF_CALLCHAIN, "SIMPLEPERF_CALLCHAIN", TASK "kind:u64 time:u64 chain[u64 :x64 ] stack_pointers[* :x64 ]"},
+    {SIMPLEPERF_CALLCHAIN, "SIMPLEPERF_CALLCHAIN",
+     TASK "kind:u64 time:u64 chain[u64 :x64 ] stack_pointers[* :x64 ]"},
     {SIMPLEPERF_UNWIND_RESULT, "SIMPLEPERF_UNWIND_RESULT", "time:u64 duration:u64 error:u64"},
     {SIMPLEPERF_TRACING_DATA, "SIMPLEPERF_TRACING_DATA", "data_size:u32"},
     {SIMPLEPERF_DEBUG, "SIMPLEPERF_DEBUG", "time:u64 message:text"},
@@ -189,7 +193,8 @@ static void describe_rest(const struct perf_file *file, const struct record *rec
     uint32_t type = record->header.type;
 
     if (type == RECORD_HEADER_FEATURE || type == RECORD_VENDOR_FEATURE) {
-        uint64_t number = type == RECORD_HEADER_FEATURE ? record_word(record, 0) : record->header.misc;
+        uint64_t number =
+            type == RECORD_HEADER_FEATURE ? record_word(record, 0) : record->header.misc;
         describe_feature(file, number, rest, rest.size, reader->out);
     } else if (type == RECORD_HEADER_ATTR) {
         struct attr attr = attr_take(&reader->bytes);

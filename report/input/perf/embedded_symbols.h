@@ -1,6 +1,6 @@
-/* The symbol tables that hiperf and simpleperf store. They hold a file's own addresses, which become
- * the file offsets or run-time addresses of recorded_binary, some only once the file is mapped.
- * Zeroed storage has none. */
+/* The symbol tables that hiperf and simpleperf store. They hold a file's own addresses, which
+ * become the file offsets or run-time addresses of recorded_binary, some only once the file is
+ * mapped. Zeroed storage has none. */
 #pragma once
 
 #include "common/perf/task_records.h"

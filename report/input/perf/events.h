@@ -1,4 +1,5 @@
-/* The attrs of a perf.data, and which of them a record belongs to. Zeroed storage is an empty table.
+/* The attrs of a perf.data, and which of them a record belongs to. Zeroed storage is an empty
+ * table.
  */
 #pragma once
 

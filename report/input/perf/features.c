@@ -207,7 +207,8 @@ void features_announce(struct perf_file *file, const uint64_t bits[FEATURE_BITS 
     }
     if (features[HIPERF_FEATURE_TIME].present)
         perf_file_set_dialect(file, DIALECT_HIPERF);
-    else if (features[SIMPLEPERF_FEATURE_FILES].present || features[SIMPLEPERF_FEATURE_META].present)
+    else if (features[SIMPLEPERF_FEATURE_FILES].present ||
+             features[SIMPLEPERF_FEATURE_META].present)
         perf_file_set_dialect(file, DIALECT_SIMPLEPERF);
 }
 

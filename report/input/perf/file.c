@@ -49,6 +49,6 @@ bool perf_file_malformed(struct perf_file *file, uint64_t offset, const char *wh
 void perf_file_ignore(struct perf_file *file, uint64_t offset, const char *part)
 {
     if (file->parts_ignored++ == 0)
-    warn("%s has a malformed %s at offset %" PRIu64 "; going on without the rest of it",
-         file->info->path, part, offset);
+        warn("%s has a malformed %s at offset %" PRIu64 "; going on without the rest of it",
+             file->info->path, part, offset);
 }

@@ -102,7 +102,8 @@ static size_t count_fitting_attrs(struct span start, size_t table, size_t entry_
 
     while (ids_end < table) {
         size_t entry_end = table + ++count * entry_size;
-        struct cursor c = cursor_over(span_part(start, entry_end - SECTION_SIZE, SECTION_SIZE), swap);
+        struct cursor c =
+            cursor_over(span_part(start, entry_end - SECTION_SIZE, SECTION_SIZE), swap);
         struct file_section ids = take_section(&c);
         if (ids.offset != ids_end || ids.size == 0 || ids.size > table)
             return 0;
@@ -147,7 +148,8 @@ static bool check_header(struct perf_file *file, const struct file_header *heade
     if (header->attrs.size / header->attr_entry_size > EVENTS_MAX)
         return perf_file_malformed(file, offsetof(struct file_header, attrs),
                                    "more than 16384 events");
-    if (header->data.offset < header->size || header->data.size >= UNKNOWN_END - header->data.offset)
+    if (header->data.offset < header->size ||
+        header->data.size >= UNKNOWN_END - header->data.offset)
         return perf_file_malformed(file, offsetof(struct file_header, data),
                                    "the data section cannot lie there");
     return true;
@@ -191,7 +193,8 @@ static bool read_attrs(struct perf_file *file, const struct file_header *header)
 
     for (struct cursor c = cursor_over(buffer_span(&table), file->swap);
          good && cursor_left(&c) >= header->attr_entry_size;) {
-        struct attr attr = attr_decode(cursor_take(&c, header->attr_entry_size - SECTION_SIZE), file->swap);
+        struct attr attr =
+            attr_decode(cursor_take(&c, header->attr_entry_size - SECTION_SIZE), file->swap);
         struct id_list list = {take_section(&c), file->events.all.count};
         good = perf_file_add_event(file, &attr, header->attrs.offset);
         if (list.section.size)

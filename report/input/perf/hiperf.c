@@ -9,11 +9,11 @@ static const struct {
     const char *prefix, *suffix;
     enum table_base base;
 } special_paths[] = {
-    {KERNEL_PATH, "", BASE_NONE}, {"sysmgr.elf", "", BASE_NONE},
+    {KERNEL_PATH, "", BASE_NONE},  {"sysmgr.elf", "", BASE_NONE},
     {"/liblinux/", "", BASE_NONE}, {"/lib/libdh-linux.so", "", BASE_NONE},
-    {"", ".hap", BASE_NONE},      {"", ".hsp", BASE_NONE},
-    {"", ".hqf", BASE_NONE},      {"", ".abc", BASE_NONE},
-    {"[anon:", "", BASE_NONE},    {"", ".ko", BASE_IN_MAPPING},
+    {"", ".hap", BASE_NONE},       {"", ".hsp", BASE_NONE},
+    {"", ".hqf", BASE_NONE},       {"", ".abc", BASE_NONE},
+    {"[anon:", "", BASE_NONE},     {"", ".ko", BASE_IN_MAPPING},
 };
 
 static enum table_base base_of_path(const char *path)

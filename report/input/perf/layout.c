@@ -76,9 +76,9 @@ static const char *write_word(struct layout_reader *reader, const char *name, co
         write_scalar(reader, name, type);
         return next_word(word);
     }
-    uint64_t count = *type == '*'               ? UINT64_MAX
+    uint64_t count = *type == '*'             ? UINT64_MAX
                      : has_type(type, "cpus") ? reader->cpu_count
-                                                : take_number(&reader->bytes, type);
+                                              : take_number(&reader->bytes, type);
     field_begin_array(reader->out, name);
     for (; count && cursor_left(&reader->bytes); count--)
         layout_write_value(reader, NULL, next_word(word));

@@ -90,7 +90,8 @@ static bool fetch(struct order *order, struct run *run)
 {
     run->fetched = xmalloc(run->end - run->at);
     run->fetched_at = run->at;
-    order->failed = !block_fetch(order->pool, run->block, run->at, run->end - run->at, run->fetched);
+    order->failed =
+        !block_fetch(order->pool, run->block, run->at, run->end - run->at, run->fetched);
     return !order->failed;
 }
 

@@ -17,8 +17,8 @@
 enum { MISC_LOST_BY_FILTER = 0x8000 };
 
 struct losses {
-    uint64_t in_rings;    /* As the kernel reported them along the way. */
-    uint64_t summed_up;   /* The same again, as newer Linux perf adds them at the end. */
+    uint64_t in_rings;  /* As the kernel reported them along the way. */
+    uint64_t summed_up; /* The same again, as newer Linux perf adds them at the end. */
     uint64_t in_hardware;
 };
 
@@ -70,7 +70,8 @@ static void warn_if_cut(struct perf_reader *reader)
     struct buffer detail = {0};
     if (file->data_end != UNKNOWN_END && end < file->data_end)
         buffer_format(&detail, ", %.0f%% of its data",
-                      100 * (double)(end - file->data_start) / (double)(file->data_end - file->data_start));
+                      100 * (double)(end - file->data_start) /
+                          (double)(file->data_end - file->data_start));
     else if (file->features_cut)
         buffer_format(&detail, ", which is all of them, but names and build ids may be missing");
     else if (problem && reader->walk.cut)

@@ -20,9 +20,12 @@ static uint64_t mirror_branch_flags(uint64_t flags)
 
 static void swap_arrays(struct sample *sample, size_t record_size, struct buffer *storage)
 {
-    struct words *arrays[] = {&sample->chain,           &sample->read,
-                              &sample->branches,        &sample->branch_counters,
-                              &sample->user_registers.values, &sample->interrupt_registers.values};
+    struct words *arrays[] = {&sample->chain,
+                              &sample->read,
+                              &sample->branches,
+                              &sample->branch_counters,
+                              &sample->user_registers.values,
+                              &sample->interrupt_registers.values};
 
     storage->size = 0;
     uint8_t *to = buffer_extend(storage, record_size);
@@ -66,7 +69,8 @@ static uint64_t growth_of_counter(struct samples *samples, uint64_t id, int32_t 
     return total >= before ? total - before : total;
 }
 
-/* The record holds running totals. As in Linux perf, a counter that has not moved gets no sample. */
+/* The record holds running totals. As in Linux perf, a counter that has not moved gets no sample.
+ */
 static void share_among_counters(struct samples *samples, const struct perf_file *file,
                                  const struct event *sampled, const struct sample *sample)
 {

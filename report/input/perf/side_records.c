@@ -164,8 +164,8 @@ static bool apply(struct walk *walk, const struct record *record, uint64_t now)
     case RECORD_EVENT_UPDATE:
         return apply_event_update(file, &c);
     case RECORD_HEADER_FEATURE:
-        feature_add(file, record_word(record, 0),
-                    span_part(record->body, 8, record->body.size - 8), record->offset);
+        feature_add(file, record_word(record, 0), span_part(record->body, 8, record->body.size - 8),
+                    record->offset);
         return true;
     case RECORD_VENDOR_FEATURE:
         feature_add(file, record->header.misc, record->body, record->offset);

@@ -24,7 +24,7 @@ struct simpleperf {
     struct key_set binary_ids;
     VEC(uint32_t) tables; /* In embedded_symbols, by their numbers in `binary_ids`. */
 
-    struct key_set chain_keys;    /* Tid and time. */
+    struct key_set chain_keys; /* Tid and time. */
     VEC(struct buffer) chains; /* By their numbers in `chain_keys`. */
 };
 

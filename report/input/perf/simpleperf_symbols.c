@@ -9,7 +9,8 @@ static uint32_t add_table(struct perf_file *file, const char *path, uint64_t kin
                           uint64_t lowest_address, uint64_t offset)
 {
     struct embedded_table table = {
-        .binary = recording_info_add_binary(file->info, kind == KIND_KERNEL ? KERNEL_PATH : path, NULL),
+        .binary =
+            recording_info_add_binary(file->info, kind == KIND_KERNEL ? KERNEL_PATH : path, NULL),
         .base = kind == KIND_MODULE || offset == NO_OFFSET ? BASE_IN_MAPPING : BASE_IN_FILE,
         .address = lowest_address,
         .offset = offset == NO_OFFSET ? 0 : offset,
@@ -68,7 +69,15 @@ bool simpleperf_apply_files(struct perf_file *file, struct cursor *c)
 }
 
 enum wire_type { WIRE_NUMBER = 0, WIRE_64 = 1, WIRE_BYTES = 2, WIRE_32 = 5 };
-enum { FILE_PATH = 1, FILE_KIND, FILE_LOWEST_ADDRESS, FILE_SYMBOL, FILE_DEX, FILE_ELF, FILE_MODULE };
+enum {
+    FILE_PATH = 1,
+    FILE_KIND,
+    FILE_LOWEST_ADDRESS,
+    FILE_SYMBOL,
+    FILE_DEX,
+    FILE_ELF,
+    FILE_MODULE
+};
 enum { SYMBOL_ADDRESS = 1, SYMBOL_SIZE, SYMBOL_NAME };
 enum { DETAIL_OFFSET = 1, FIELDS_KEPT = 8 };
 
@@ -122,8 +131,8 @@ static bool take_protobuf_file(struct perf_file *file, struct cursor c)
     if (!take_message(c, fields))
         return false;
     uint64_t kind = fields[FILE_KIND].number;
-    if (!take_message(cursor_over(fields[kind == KIND_MODULE ? FILE_MODULE : FILE_ELF].bytes, false),
-                      inner))
+    if (!take_message(
+            cursor_over(fields[kind == KIND_MODULE ? FILE_MODULE : FILE_ELF].bytes, false), inner))
         return false;
 
     struct buffer text = {0};

@@ -20,9 +20,10 @@ void switch_times_begin(struct switch_times *times, struct perf_file *file)
         const struct attr *attr = &event->attr;
         if (!(attr->sample_type & SAMPLE_TIME) || !(attr->sample_type & SAMPLE_TID))
             return;
-        event->is_switch = is_sched_switch(recorded) ||
-                           (attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_CONTEXT_SWITCHES &&
-                            !recorded->in_nanoseconds && !(attr->sample_type & SAMPLE_READ));
+        event->is_switch =
+            is_sched_switch(recorded) ||
+            (attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_CONTEXT_SWITCHES &&
+             !recorded->in_nanoseconds && !(attr->sample_type & SAMPLE_READ));
         samples_switches |= event->is_switch;
         names_next_thread |= event->is_switch && recorded->tracepoint;
         times->has_switch_records |= (attr->flags & ATTR_CONTEXT_SWITCH) != 0;
@@ -77,7 +78,8 @@ void switch_times_note(struct switch_times *times, const struct perf_file *file,
     if (type == RECORD_SAMPLE && event)
         note_sample(times, file, event, record);
     else if ((type == RECORD_SWITCH || type == RECORD_SWITCH_CPU_WIDE) &&
-             !(record->header.misc & MISC_SWITCH_OUT) && trailer_decode(&event->attr, &body, &trailer))
+             !(record->header.misc & MISC_SWITCH_OUT) &&
+             trailer_decode(&event->attr, &body, &trailer))
         vec_push(&times->marks,
                  (struct switch_mark){record->number, trailer.time, 0, trailer.tid, MARK_BACK});
 }
@@ -111,7 +113,8 @@ static bool weigh_marks(struct switch_times *times)
 
     vec_for_each (struct switch_mark, mark, &times->marks) {
         const struct switch_mark *next = mark == vec_last(&times->marks) ? mark : mark + 1;
-        uint64_t gap = next->tid == mark->tid && next->time > mark->time ? next->time - mark->time : 0;
+        uint64_t gap =
+            next->tid == mark->tid && next->time > mark->time ? next->time - mark->time : 0;
 
         if (times->weighing == WEIGH_ALL) {
             mark->weight = MAX(gap, 1);
@@ -127,14 +130,16 @@ static bool weigh_marks(struct switch_times *times)
 
 void switch_times_finish(struct switch_times *times, struct perf_file *file)
 {
-    vec_sort(&times->marks, file->dialect == DIALECT_HIPERF ? by_thread_and_number : by_thread_and_time);
+    vec_sort(&times->marks,
+             file->dialect == DIALECT_HIPERF ? by_thread_and_number : by_thread_and_time);
     if (!weigh_marks(times))
         return;
     vec_sort(&times->marks, by_number);
 
     vec_for_each (struct event, event, &file->events.all) {
         struct recorded_event *recorded = &file->info->events.items[event->number];
-        /* Beside switch records, a clock has measured the time on the CPU better than gaps would. */
+        /* Beside switch records, a clock has measured the time on the CPU better than gaps would.
+         */
         bool is_exact = recorded->in_nanoseconds && times->has_switch_records;
         event->weighed_by_time = event->is_switch || (times->weighing == WEIGH_ALL && !is_exact);
         recorded->in_nanoseconds |= event->weighed_by_time;

@@ -8,7 +8,7 @@
 enum weighing {
     WEIGH_NOTHING,
     WEIGH_SWITCHES, /* A sample of a context switch weighs the time until its thread runs again. */
-    WEIGH_ALL,      /* Each weighs the time until its thread's next: hiperf's and simpleperf's way. */
+    WEIGH_ALL, /* Each weighs the time until its thread's next: hiperf's and simpleperf's way. */
 };
 
 enum mark_kind { MARK_RUNNING, MARK_LEAVING, MARK_BACK };

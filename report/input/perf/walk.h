@@ -25,13 +25,13 @@ struct walk {
     struct buffer large;   /* A record too large for a block. */
 
     uint64_t count;
-    uint64_t whole_end;  /* The offset behind the last whole record. */
-    uint64_t packed_at;  /* That of the latest compressed record. */
+    uint64_t whole_end; /* The offset behind the last whole record. */
+    uint64_t packed_at; /* That of the latest compressed record. */
     bool ended, cut;
 };
 
-/* One vendor's perf opened its pipes with features 3 to 14 as records of type 69 to 80, numbers that
- * mean something else by now. The walk gives them this type, with the feature in `misc`. */
+/* One vendor's perf opened its pipes with features 3 to 14 as records of type 69 to 80, numbers
+ * that mean something else by now. The walk gives them this type, with the feature in `misc`. */
 enum { RECORD_VENDOR_FEATURE = 0x10000 };
 
 void walk_init(struct walk *walk, struct perf_file *file);

@@ -50,7 +50,7 @@ void field_hex(const struct field_writer *out, const char *name, uint64_t value)
     field_text(out, name, text);
 }
 
-void field_bytes(const struct field_writer *out, const char *name, struct span bytes)
+void field_hex_bytes(const struct field_writer *out, const char *name, struct span bytes)
 {
     static const uint8_t digits[] = "0123456789abcdef";
     struct buffer text = {0};

@@ -31,7 +31,7 @@ static void write_through(struct output *out, const void *bytes, size_t size)
     if (out->columns)
         progress_clear();
     if (!out->error && fwrite(bytes, 1, size, out->file) != size)
-        out->error = errno;
+        out->error = host_write_error();
 }
 
 void output_flush(struct output *out)
@@ -39,7 +39,7 @@ void output_flush(struct output *out)
     write_through(out, out->block, (size_t)(out->at - out->block));
     out->at = out->block;
     if (!out->error && fflush(out->file) != 0)
-        out->error = errno;
+        out->error = host_write_error();
 }
 
 void output_overflow(struct output *out, const void *bytes, size_t size)

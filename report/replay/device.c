@@ -4,8 +4,6 @@
 
 #include "common/memory.h"
 
-static const char kernel_path[] = "[kernel.kallsyms]";
-
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -64,8 +62,8 @@ static enum binary_kind kind_of_path(const char *path)
  * ends in a symbol, and its offset is where that symbol was. */
 static void apply_kernel_map(struct device *device, const struct map_record *map)
 {
-    struct binary kernel = {.kind = BINARY_KERNEL, .path = kernel_path, .build_id = map->build_id};
-    const char *symbol = map->path + strlen(kernel_path);
+    struct binary kernel = {.kind = BINARY_KERNEL, .path = KERNEL_PATH, .build_id = map->build_id};
+    const char *symbol = map->path + strlen(KERNEL_PATH);
 
     if (device->kernel != NO_ID)
         return;
@@ -84,7 +82,7 @@ static void apply_map(struct device *device, const struct map_record *map)
         binary.kind = kind_of_path(map->path);
         binary.pid = binary.kind == BINARY_ANONYMOUS ? map->pid : 0;
         tasks_apply_map(&device->tasks, map, add_binary(device, binary));
-    } else if (starts_with(map->path, kernel_path)) {
+    } else if (starts_with(map->path, KERNEL_PATH)) {
         apply_kernel_map(device, map);
     } else if (map->start) {
         binary.kind = BINARY_MODULE;
@@ -131,7 +129,7 @@ static uint32_t unmapped_binary(struct device *device, bool in_kernel)
     if (!in_kernel)
         return add_binary(device, (struct binary){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
     if (device->kernel == NO_ID)
-        apply_kernel_map(device, &(struct map_record){.path = kernel_path});
+        apply_kernel_map(device, &(struct map_record){.path = KERNEL_PATH});
     return device->kernel;
 }
 

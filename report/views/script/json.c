@@ -1,34 +1,6 @@
 #include "report/views/script/printer.h"
 
-#include "report/input/tracepoint.h"
-
-struct field_writer {
-    struct json *json;
-    struct buffer *open; /* The kind of each array and struct that has not ended. */
-};
-
-static void write_field(void *context, const struct field *field)
-{
-    struct field_writer *writer = context;
-
-    switch (field->kind) {
-    case FIELD_TEXT:
-        json_string_bytes(writer->json, field->name, field->value);
-        break;
-    case FIELD_ARRAY:
-    case FIELD_STRUCT:
-        (field->kind == FIELD_ARRAY ? json_begin_array : json_begin_object)(writer->json,
-                                                                            field->name);
-        buffer_put_u8(writer->open, (uint8_t)field->kind);
-        break;
-    case FIELD_END:
-        (writer->open->data[--writer->open->size] == FIELD_ARRAY ? json_end_array
-                                                                 : json_end_object)(writer->json);
-        break;
-    default:
-        json_literal(writer->json, field->name, field->value);
-    }
-}
+#include "report/output/fields.h"
 
 static void write_branches(struct json *json, const struct held_sample *sample)
 {
@@ -54,8 +26,8 @@ static void write_extras(struct printer *printer, struct json *json,
     if (event->tracepoint) {
         printer->scratch.size = 0;
         json_begin_object(json, "fields");
-        tracepoint_decode(event->tracepoint, extras->raw, write_field,
-                          &(struct field_writer){json, &printer->scratch});
+        tracepoint_decode(event->tracepoint, extras->raw, json_fields_write,
+                          &(struct json_fields){json, &printer->scratch});
         json_end_object(json);
     }
     if (event->attr.sample_type & SAMPLE_ADDR)

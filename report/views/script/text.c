@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/utf8.h"
-#include "report/input/tracepoint.h"
+#include "report/output/fields.h"
 
 enum { ADDRESS_WIDTH = 16, COMM_WIDTH = 16, ADDRESS_PREFIX = 1 + ADDRESS_WIDTH };
 
@@ -84,34 +84,6 @@ static void write_heading(struct printer *printer, const struct held_sample *sam
     output_char(out, ':');
 }
 
-/* Arrays and structs alike are written in braces. */
-struct field_writer {
-    struct output *out;
-    bool after_brace;
-};
-
-static void write_field(void *context, const struct field *field)
-{
-    struct field_writer *writer = context;
-    bool opens = field->kind == FIELD_ARRAY || field->kind == FIELD_STRUCT;
-
-    if (field->kind == FIELD_END) {
-        output_char(writer->out, '}');
-    } else {
-        if (!writer->after_brace)
-            output_char(writer->out, ' ');
-        if (field->name) {
-            output_name(writer->out, field->name);
-            output_char(writer->out, '=');
-        }
-        if (opens)
-            output_char(writer->out, '{');
-        else
-            output_name_bytes(writer->out, field->value);
-    }
-    writer->after_brace = opens;
-}
-
 static void write_tracepoint(struct printer *printer, const struct tracepoint *tracepoint,
                              struct span raw)
 {
@@ -120,8 +92,8 @@ static void write_tracepoint(struct printer *printer, const struct tracepoint *t
         output_char(printer->out, ' ');
         output_name_bytes(printer->out, buffer_span(&printer->scratch));
     } else {
-        tracepoint_decode(tracepoint, raw, write_field,
-                          &(struct field_writer){.out = printer->out});
+        tracepoint_decode(tracepoint, raw, text_fields_write,
+                          &(struct text_fields){.out = printer->out});
     }
 }
 

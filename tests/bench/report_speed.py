@@ -1,0 +1,198 @@
+#!/usr/bin/python3
+"""Times report beside Linux perf on recordings that perf makes, and checks that they agree.
+
+Usage: tests/bench/report_speed.py DIR [PART...]
+DIR keeps the recordings (2.5 GB) between runs. PART: jobs, growth, system, large.
+"""
+
+import collections
+import csv
+import io
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import call_maze
+
+REPORT = Path(__file__).resolve().parents[2] / "build/host/bin/report"
+RUNS = 5
+
+Cost = collections.namedtuple("Cost", "seconds megabytes")
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          errors="replace").stdout
+
+
+def measure_once(command, stdin=None):
+    """GNU time gives the peak of the largest process, without this script's own memory in it."""
+    start = time.perf_counter()
+    subprocess.run(["time", "-f", "%M", "-o", "peak", *command], check=True, stdin=stdin,
+                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return Cost(time.perf_counter() - start, int(Path("peak").read_text()) / 1024)
+
+
+def measure(*command, runs=RUNS):
+    return min(measure_once(command) for _ in range(runs))
+
+
+def measure_from_pipe(command, name):
+    with subprocess.Popen(["cat", name], stdout=subprocess.PIPE) as cat:
+        return measure_once(command, cat.stdout)
+
+
+def record(name, *arguments):
+    """A name that ends in .pipe gets perf's pipe mode."""
+    if not Path(name).exists():
+        print(f"recording {name}", file=sys.stderr)
+        piped = name.endswith(".pipe")
+        with open("part" if piped else os.devnull, "wb") as stdout:
+            subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock",
+                            "-o", "-" if piped else "part", *arguments], check=True, stdout=stdout)
+        os.rename("part", name)
+    return name
+
+
+def maze():
+    if not Path("maze").exists():
+        Path("maze.c").write_text(call_maze.source())
+        output_of("gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer",
+                  "maze.c", "-o", "maze")
+    return "./maze"
+
+
+def chains(name, seconds):
+    return record(name, "-c", "20000", "-g", maze(), str(seconds))
+
+
+def require_same(what, ours, theirs):
+    wrong = {key: (ours.get(key), theirs.get(key)) for key in {*ours, *theirs}
+             if ours.get(key) != theirs.get(key)}
+    if wrong or not theirs:
+        sys.exit(f"{what}: report and perf disagree: {dict(list(wrong.items())[:5])}")
+
+
+def in_maze(name):
+    return name.startswith("step_")
+
+
+def our_rows(*arguments):
+    return csv.DictReader(io.StringIO(output_of(REPORT, *arguments, "--format", "csv")))
+
+
+def script_paths(*command):
+    """Samples by their path through the maze, outermost first, from either tool's script."""
+    paths, path = collections.Counter(), []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                          errors="replace") as child:
+        for line in child.stdout:
+            if line == "\n" and path:
+                paths[";".join(reversed(path))] += 1
+                path = []
+            elif line[0] == "\t" and in_maze(line[18:]):
+                path.append(line[18:line.index("+")])
+    return paths
+
+
+def check_answers(a, b):
+    paths = script_paths("perf", "script", "-i", a)
+    require_same("script", script_paths(REPORT, "script", a), paths)
+
+    listing = output_of("perf", "report", "-i", a, "--stdio", "--no-children", "-g", "none",
+                        "-F", "sample,sym")
+    rows = (line.split() for line in listing.splitlines() if "[.] step_" in line)
+    require_same("top", {row["symbol"]: int(row["samples"])
+                         for row in our_rows("top", a) if in_maze(row["symbol"])},
+                 {row[2]: int(row[0]) for row in rows})
+
+    second_steps = collections.Counter()
+    for path, samples in paths.items():
+        if path.startswith("step_0_0;"):
+            second_steps[path.split(";")[1]] += samples
+    branches = our_rows("tree", a, "--symbol", "step_0_0", "--percent-limit", "0.5")
+    require_same("tree", {row["symbol"]: int(row["samples"])
+                          for row in branches if row["level"] == "1"}, second_steps)
+
+    ours = collections.Counter()
+    for line in output_of(REPORT, "export", "--format", "folded", "--weight", "samples",
+                          b).splitlines():
+        stack, samples = line.rsplit(" ", 1)
+        ours[";".join(filter(in_maze, stack.split(";")))] += int(samples)
+    del ours[""]
+    require_same("folded", ours, script_paths("perf", "script", "--no-inline", "-i", b))
+    print(f"The answers agree. A has {len(paths)} distinct paths.")
+
+
+def compare(title, name, ours, theirs):
+    floor = measure("cat", name).seconds
+    our = measure(REPORT, *ours.split(), "--no-cache", name)
+    their = measure("perf", *theirs.split(), "-i", name, runs=2)
+    print(f"{title:<16} perf {their.seconds:6.2f} s {their.megabytes:5.0f} MB   "
+          f"report {our.seconds:6.3f} s {our.megabytes:4.0f} MB   "
+          f"{their.seconds / our.seconds:5.1f}x perf   {our.seconds / floor:4.1f}x reading it")
+
+
+def jobs():
+    a = chains("A.data", 20)
+    b = record("B.data", "-c", "200000", "-m", "2048", "--call-graph", "dwarf", maze(), "10")
+    check_answers(a, b)
+    compare("top on A", a, "top", "report --stdio --no-children -g none")
+    compare("tree on A", a, "tree", "report --stdio")
+    compare("script on A", a, "script", "script")
+    compare("folded on B", b, "export --format folded", "script --no-inline")
+
+
+def growth():
+    top = [REPORT, "top", "--no-cache"]
+    for label, seconds in (("A", 20), ("10A", 200)):
+        plain = chains(f"{label}.data", seconds)
+        if not Path(plain + ".gz").exists():
+            output_of("gzip", "-1k", plain)
+        piped = chains(f"{label}.pipe", seconds)
+        for form, cost in (("file", measure(*top, plain, runs=3)),
+                           ("gzip", measure(*top, plain + ".gz", runs=1)),
+                           ("pipe", measure_from_pipe([*top, "-"], piped))):
+            print(f"top on {label:<4}{form}  {cost.seconds:6.2f} s {cost.megabytes:4.0f} MB")
+
+
+def system():
+    """Each binary is a copy with another build id, so that none is named for free."""
+    Path("many").mkdir(exist_ok=True)
+    Path("brief.c").write_text("int main(void) { for (volatile int i = 0; i < 500000; i++); }")
+    for number in range(400):
+        if not Path(f"many/{number}").exists():
+            output_of("gcc", "brief.c", f"-Wl,--build-id=0x{number + 1:040x}", "-o", f"many/{number}")
+    for rounds in (5, 50):
+        name = record(f"system{rounds}.data", "-a", "-g", "-F", "5000", "sh", "-c",
+                      f"for i in $(seq {rounds}); do for p in many/*; do $p; done; done")
+        compare(f"{400 * rounds} processes", name, "top", "report --stdio --no-children -g none")
+        print(f"{'':<16} warm cache {measure(REPORT, name).seconds:.3f} s")
+
+
+def large():
+    maze()
+    name = record("llvm.data", "-F", "5000", "-g", "clang", "-O2", "-c", "maze.c", "-o", os.devnull)
+    compare("libLLVM, cold", name, "top", "report --stdio --no-children -g none")
+    for title, options in (("warm", []), ("warm, --inline", ["--inline"])):
+        cost = measure(REPORT, *options, name)
+        print(f"libLLVM, {title:<15} {cost.seconds:6.3f} s {cost.megabytes:4.0f} MB")
+
+
+def main():
+    parts = {part.__name__: part for part in (jobs, growth, system, large)}
+    if len(sys.argv) < 2 or not {*sys.argv[2:]} <= {*parts}:
+        sys.exit(__doc__)
+    os.makedirs(sys.argv[1], exist_ok=True)
+    os.chdir(sys.argv[1])
+    shutil.rmtree("symbol-cache", ignore_errors=True)
+    os.environ["THUMBPROF_CACHE"] = os.path.abspath("symbol-cache")
+    for name in sys.argv[2:] or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -39,6 +39,9 @@ char *host_cache_directory(void);
 FILE *host_open(const char *path, const char *mode);
 /* For reading and writing; it is gone once closed. */
 FILE *host_open_temporary(void);
+/* The path of a new private file with these bytes, for a tool to open. The caller removes it. */
+char *host_write_temporary(struct span bytes);
+void host_remove(const char *path);
 /* False for what cannot seek, such as a pipe. */
 bool host_file_size(FILE *file, uint64_t *size);
 bool host_seek(FILE *file, uint64_t offset);

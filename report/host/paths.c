@@ -18,6 +18,20 @@ bool host_make_directories(const char *path)
     return host_make_directory(path);
 }
 
+char *host_write_temporary(struct span bytes)
+{
+    char *path = host_create_temporary();
+    if (!path)
+        return NULL;
+    FILE *file = host_open(path, "w");
+    bool written = file && fwrite(bytes.data, 1, bytes.size, file) == bytes.size;
+    if (file && fclose(file) == 0 && written)
+        return path;
+    host_remove(path);
+    free(path);
+    return NULL;
+}
+
 char *host_cache_directory(void)
 {
     const char *chosen = host_environment("THUMBPROF_CACHE");

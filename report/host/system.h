@@ -14,6 +14,9 @@ size_t host_child_wait(struct host_child *const *children, size_t count);
 /* One level. True also if there is such a directory already. */
 bool host_make_directory(const char *path);
 
+/* Makes an empty private file, and returns its path. */
+char *host_create_temporary(void);
+
 /* The user's folder for all programs' caches. NULL if there is none. */
 char *host_user_cache(void);
 

@@ -144,6 +144,19 @@ static void reading_follows_seeking(void **state)
     fclose(file);
 }
 
+static void a_temporary_file_is_private(void **state)
+{
+    (void)state;
+    char *path = host_write_temporary((struct span){(const uint8_t *)"text", 4});
+    assert_contents(path, "text");
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    assert_int_equal(status.st_mode & 0777, 0600);
+    host_remove(path);
+    assert_int_equal(host_status(path, false).kind, HOST_MISSING);
+    free(path);
+}
+
 static void count_finished(void *counts, size_t index)
 {
     ((unsigned *)counts)[index]++;
@@ -216,6 +229,7 @@ int main(void)
         cmocka_unit_test(a_full_device_is_a_failure),
         cmocka_unit_test(only_regular_files_are_mapped),
         cmocka_unit_test(reading_follows_seeking),
+        cmocka_unit_test(a_temporary_file_is_private),
         cmocka_unit_test(tools_exchange_more_than_a_pipe_holds),
         cmocka_unit_test(tools_tell_how_they_ended),
         cmocka_unit_test(only_programs_are_tools),

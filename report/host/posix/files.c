@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "report/host/host.h"
+#include "report/host/system.h"
 
 FILE *host_open(const char *path, const char *mode)
 {
@@ -18,16 +18,34 @@ FILE *host_open(const char *path, const char *mode)
     return fopen(path, mode[0] == 'w' ? "we" : "re");
 }
 
-FILE *host_open_temporary(void)
+/* Not through tmpfile, which ignores TMPDIR: a recording may be larger than /tmp. */
+char *host_create_temporary(void)
 {
-    /* Not tmpfile, which ignores TMPDIR: a recording may be larger than /tmp. */
     const char *folder = host_environment("TMPDIR");
     char *path = xformat("%s/thumbprof-XXXXXX", folder ? folder : "/tmp");
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0)
-        unlink(path);
+    int descriptor = mkstemp(path);
+    if (descriptor < 0) {
+        free(path);
+        return NULL;
+    }
+    close(descriptor);
+    return path;
+}
+
+FILE *host_open_temporary(void)
+{
+    char *path = host_create_temporary();
+    if (!path)
+        return NULL;
+    FILE *file = fopen(path, "r+e");
+    host_remove(path);
     free(path);
-    return descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    return file;
+}
+
+void host_remove(const char *path)
+{
+    unlink(path);
 }
 
 static bool regular_file_size(int descriptor, uint64_t *size)

@@ -20,19 +20,33 @@ FILE *host_open(const char *path, const char *mode)
     return native_stream(handle, writing ? "wb" : "rb");
 }
 
-/* Not tmpfile, which wants to write to the root of the drive. */
-FILE *host_open_temporary(void)
+/* Not through tmpfile, which wants to write to the root of the drive. */
+char *host_create_temporary(void)
 {
     wchar_t folder[MAX_PATH + 1], name[MAX_PATH];
     if (!GetTempPathW(COUNT_OF(folder), folder) || !GetTempFileNameW(folder, L"thp", 0, name)) {
         native_failure();
         return NULL;
     }
-    char *path = native_to_path(name);
+    return native_to_path(name);
+}
+
+FILE *host_open_temporary(void)
+{
+    char *path = host_create_temporary();
+    if (!path)
+        return NULL;
     HANDLE handle = native_open(path, GENERIC_READ | GENERIC_WRITE, CREATE_ALWAYS,
                                 FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE);
     free(path);
     return native_stream(handle, "w+b");
+}
+
+void host_remove(const char *path)
+{
+    wchar_t *wide = native_path(path);
+    DeleteFileW(wide);
+    free(wide);
 }
 
 bool host_file_size(FILE *file, uint64_t *size)

@@ -52,7 +52,7 @@ bool host_replacement_end(struct host_replacement *replacement, bool keep)
         if (done && keep)
             done = MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING) || native_failure();
         if (!keep || !done)
-            DeleteFileW(from);
+            host_remove(replacement->temporary_path);
         free(from);
         free(to);
     }

@@ -38,7 +38,7 @@ static const struct named_type *find_type(const char *word, size_t length)
 {
     size_t prefix = length > 2 && word[0] == '_' && word[1] == '_' ? 2 : 0; /* As in __u32. */
     for (size_t i = 0; i < COUNT_OF(named_types); i++)
-        if (text_equals(word + prefix, length - prefix, named_types[i].name))
+        if (word_is(word + prefix, length - prefix, named_types[i].name))
             return &named_types[i];
     return NULL;
 }
@@ -54,8 +54,8 @@ struct c_type c_type_parse(const char *text, size_t length, uint8_t long_size)
         for (end = start; end < length && text[end] != ' ';)
             end++;
         const struct named_type *named = find_type(text + start, end - start);
-        says_signed |= text_equals(text + start, end - start, "signed");
-        says_unsigned |= text_equals(text + start, end - start, "unsigned");
+        says_signed |= word_is(text + start, end - start, "signed");
+        says_unsigned |= word_is(text + start, end - start, "unsigned");
         long_long |= named && named == base;
         if (!base)
             base = named; /* The `int` of "short int" adds nothing. */

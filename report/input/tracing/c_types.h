@@ -26,7 +26,7 @@ static inline struct span text_before_nul(struct span bytes)
     return nul ? (struct span){bytes.data, (size_t)(nul - bytes.data)} : bytes;
 }
 
-static inline bool text_equals(const char *text, size_t length, const char *word)
+static inline bool word_is(const char *text, size_t length, const char *word)
 {
     return strncmp(text, word, length) == 0 && word[length] == 0;
 }

@@ -1,0 +1,289 @@
+/* Each module is given a range of made-up addresses, in which a method is one byte at its offset in
+ * the .abc file. The trace has no pid, times or thread names: a thread is named by its state. */
+#include "report/input/ark/ark.h"
+
+#include <inttypes.h>
+
+#include "common/diag.h"
+#include "common/memory.h"
+#include "report/input/ark/method_names.h"
+#include "report/input/ark/rows.h"
+#include "report/symbols/files/paths.h"
+
+#define MODULE_SPAN BIT(33)
+
+/* The first modules are not files. They stand for the runtime's own frames and for unknown keys. */
+enum { MODULE_RUNTIME, MODULE_UNKNOWN, MODULE_FIRST_FILE };
+
+static const char *const runtime_frame_names[] = {
+    [ARK_KEY_BRIDGE] = "[bridge]",
+    [ARK_KEY_DYNAMIC] = "[dynamic]",
+};
+
+static const char *const status_names[] = {
+    [ARK_STATUS_UNSET] = "unknown",
+    [ARK_STATUS_RUNNING] = "running",
+    [ARK_STATUS_SUSPENDED] = "suspended",
+};
+
+struct ark_trace {
+    const struct ark_layout *layout;
+    struct recording_info *info;
+    struct span file; /* Its whole rows. */
+
+    VEC(struct ark_module) modules;
+    struct key_set keys;
+    VEC(uint32_t) module_of_key;
+
+    size_t mapped_count;
+    struct cursor rows;
+    struct key_set threads;
+    VEC(enum ark_status) status_of_thread;
+    struct entry entry;
+    uint64_t chain[1 + ARK_FRAMES_MAX];
+};
+
+/* A file that is loaded again gets another key. `files` makes them one module. */
+static void declare_module(struct ark_trace *trace, struct key_set *files,
+                           const struct ark_row *row)
+{
+    if (key_set_intern(&trace->keys, row->key, 0) < trace->module_of_key.count)
+        return; /* The first row wins, as in Ark's converter. */
+
+    char *copy = xstrndup((const char *)row->path.data, row->path.size);
+    const char *path = recording_info_keep(trace->info, copy);
+    uint32_t module = MODULE_FIRST_FILE + key_set_intern(files, (uintptr_t)path, row->checksum);
+    if (module == trace->modules.count)
+        vec_push(&trace->modules, (struct ark_module){.path = path, .checksum = row->checksum});
+    vec_push(&trace->module_of_key, module);
+    free(copy);
+}
+
+/* Goes through all rows once, and drops a last one that is cut off. */
+static bool read_modules(struct ark_trace *trace)
+{
+    struct recording_info *info = trace->info;
+    struct cursor rows = little_endian_cursor(trace->file);
+    struct key_set files = {0};
+    struct ark_row row;
+    enum ark_row_kind kind;
+
+    vec_push(&trace->modules, (struct ark_module){.path = "[ark runtime]"});
+    vec_push(&trace->modules, (struct ark_module){.path = "[unknown module]"});
+    while ((kind = ark_row_read(trace->layout, &rows, &row)) <= ARK_ROW_SAMPLE) {
+        if (kind == ARK_ROW_MODULE)
+            declare_module(trace, &files, &row);
+        else
+            info->sample_records++;
+    }
+    key_set_deinit(&files);
+
+    size_t whole = trace->file.size - cursor_left(&rows);
+    if (kind == ARK_ROW_MALFORMED)
+        return fail("%s: the row at offset %zu is malformed for an Ark trace of layout %s; name "
+                    "another with --ark-layout, or keep only the first %zu bytes",
+                    info->path, whole, trace->layout->name, whole);
+    if (whole == 0)
+        return fail("%s: an Ark trace that ends at offset %zu, before its first row does; record "
+                    "it again",
+                    info->path, trace->file.size);
+    if (kind == ARK_ROW_CUT) {
+        warn("%s is cut short: read %" PRIu64 " samples from the first %zu of its %zu bytes",
+             info->path, info->sample_records, whole, trace->file.size);
+        info->truncated = true;
+    }
+    trace->file.size = whole;
+    return true;
+}
+
+struct place {
+    uint32_t module, offset;
+};
+
+static struct place place_of(const struct ark_trace *trace, const struct ark_row *row, size_t index)
+{
+    struct ark_frame frame = ark_row_frame(trace->layout, row, index);
+    if (frame.key == ARK_KEY_BRIDGE || frame.key == ARK_KEY_DYNAMIC)
+        return (struct place){MODULE_RUNTIME, (uint32_t)frame.key};
+
+    uint32_t key = key_set_find(&trace->keys, frame.key, 0);
+    return (struct place){key == NO_ID ? MODULE_UNKNOWN : trace->module_of_key.items[key],
+                          frame.method};
+}
+
+static bool next_sample(const struct ark_layout *layout, struct cursor *rows, struct ark_row *row)
+{
+    enum ark_row_kind kind;
+    while ((kind = ark_row_read(layout, rows, row)) == ARK_ROW_MODULE)
+        continue;
+    return kind == ARK_ROW_SAMPLE;
+}
+
+static void collect_methods(struct ark_trace *trace)
+{
+    struct cursor rows = little_endian_cursor(trace->file);
+
+    for (struct ark_row row; next_sample(trace->layout, &rows, &row);) {
+        for (size_t i = 0; i < row.depth; i++) {
+            struct place place = place_of(trace, &row, i);
+            key_set_intern(&trace->modules.items[place.module].methods, place.offset, 0);
+        }
+    }
+    if (trace->modules.items[MODULE_UNKNOWN].methods.keys.count)
+        warn("%s: some frames are in modules that the trace does not list, and stay unnamed",
+             trace->info->path);
+}
+
+/* The checksum serves as the build id, which keeps two builds at one path apart. */
+static struct build_id build_id_of(const struct ark_module *module)
+{
+    uint32_t checksum = machine_is_big_endian() ? module->checksum : swap_u32(module->checksum);
+    return build_id_from((struct span){(const uint8_t *)&checksum, checksum ? sizeof checksum : 0});
+}
+
+/* An unnamed method is still known to be one, so it gets a symbol too. */
+static void add_symbols(struct ark_trace *trace, uint32_t number, const char *sysroot)
+{
+    const struct ark_module *module = &trace->modules.items[number];
+    const char **names = xcalloc(module->methods.keys.count, sizeof *names);
+    struct build_id id = build_id_of(module);
+    struct recorded_binary *binary = recording_info_add_binary(trace->info, module->path, &id);
+
+    if (number >= MODULE_FIRST_FILE)
+        ark_name_methods(module, sysroot, trace->info, names);
+    for (size_t i = 0; i < module->methods.keys.count; i++) {
+        uint64_t offset = module->methods.keys.items[i].a;
+        const char *name = number == MODULE_RUNTIME ? runtime_frame_names[offset] : names[i];
+        if (!name) {
+            char *made_up = xformat("%.255s+0x%" PRIx64, path_last_part(module->path), offset);
+            name = recording_info_keep(trace->info, made_up);
+            free(made_up);
+        }
+        vec_push(&binary->symbols, (struct extension_symbol){name, offset, 1, offset});
+    }
+    free((void *)names);
+}
+
+struct ark_trace *ark_trace_open(struct span bytes, const struct input_settings *settings,
+                                 struct recording_info *info)
+{
+    const struct ark_layout *layout =
+        settings->ark_layout ? ark_layout_named(settings->ark_layout) : ark_layout_by_fit(bytes);
+    if (!layout) {
+        diag_print(DIAG_ERRORS, "--ark-layout %s is unknown; give 32 or 64 and then A, B or C",
+                   settings->ark_layout);
+        return NULL;
+    }
+
+    struct ark_trace *trace = xmalloc(sizeof *trace);
+    *trace = (struct ark_trace){.layout = layout, .info = info, .file = bytes};
+    detail("%s: an Ark trace of layout %s", info->path, layout->name);
+    if (!read_modules(trace)) {
+        ark_trace_close(trace);
+        return NULL;
+    }
+    collect_methods(trace);
+    for (uint32_t i = 0; i < trace->modules.count; i++)
+        if (trace->modules.items[i].methods.keys.count)
+            add_symbols(trace, i, settings->sysroot);
+
+    struct attr attr = {.period = 1, .sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_CALLCHAIN};
+    vec_push(&info->events, (struct recorded_event){.name = "samples", .attr = attr});
+    info->format = "ark";
+    trace->rows = little_endian_cursor(trace->file);
+    return trace;
+}
+
+static uint64_t module_start(size_t module)
+{
+    return (module + 1) * MODULE_SPAN;
+}
+
+static void make_map(struct ark_trace *trace, size_t number)
+{
+    const struct ark_module *module = &trace->modules.items[number];
+
+    trace->entry.kind = ENTRY_MAP;
+    trace->entry.map = (struct map_record){
+        .start = module_start(number),
+        .size = MODULE_SPAN,
+        .build_id = build_id_of(module),
+        .executable = true,
+        .path = module->path,
+    };
+}
+
+static void make_sample(struct ark_trace *trace, const struct ark_row *row)
+{
+    trace->chain[0] = CONTEXT_USER;
+    for (size_t i = 0; i < row->depth; i++) {
+        /* A caller's entry is a return address, which is looked up one byte earlier. */
+        struct place place = place_of(trace, row, i);
+        trace->chain[1 + i] = module_start(place.module) + place.offset + (i > 0);
+    }
+    trace->entry.kind = ENTRY_SAMPLE;
+    trace->entry.sample = (struct sample){
+        .ip = trace->chain[1],
+        .period = 1,
+        .tid = (int32_t)row->thread,
+        .cpu = -1,
+        .chain = {(const uint8_t *)trace->chain, 1 + row->depth},
+    };
+}
+
+/* Notes the state of the row's thread. True if that is news. */
+static bool changes_status(struct ark_trace *trace, const struct ark_row *row)
+{
+    uint32_t thread = key_set_intern(&trace->threads, row->thread, 0);
+    if (thread == trace->status_of_thread.count) {
+        vec_push(&trace->status_of_thread, row->status);
+        return true;
+    }
+    enum ark_status before = trace->status_of_thread.items[thread];
+    trace->status_of_thread.items[thread] = row->status;
+    return before != row->status;
+}
+
+const struct entry *ark_trace_next(struct ark_trace *trace)
+{
+    trace->entry = (struct entry){.mode = MODE_USER};
+    while (trace->mapped_count < trace->modules.count) {
+        if (trace->modules.items[trace->mapped_count++].methods.keys.count) {
+            make_map(trace, trace->mapped_count - 1);
+            return &trace->entry;
+        }
+    }
+
+    struct cursor rest = trace->rows;
+    struct ark_row row;
+    if (!next_sample(trace->layout, &rest, &row))
+        return NULL;
+    if (changes_status(trace, &row)) {
+        trace->entry.kind = ENTRY_COMM;
+        trace->entry.comm =
+            (struct comm_record){.tid = (int32_t)row.thread, .name = status_names[row.status]};
+    } else {
+        make_sample(trace, &row);
+        trace->rows = rest;
+    }
+    return &trace->entry;
+}
+
+double ark_trace_progress(const struct ark_trace *trace)
+{
+    return 1 - (double)cursor_left(&trace->rows) / (double)trace->file.size;
+}
+
+void ark_trace_close(struct ark_trace *trace)
+{
+    if (!trace)
+        return;
+    vec_for_each (struct ark_module, module, &trace->modules)
+        key_set_deinit(&module->methods);
+    vec_deinit(&trace->modules);
+    key_set_deinit(&trace->keys);
+    vec_deinit(&trace->module_of_key);
+    key_set_deinit(&trace->threads);
+    vec_deinit(&trace->status_of_thread);
+    free(trace);
+}

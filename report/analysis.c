@@ -28,6 +28,12 @@ bool analysis_begin(struct analysis *analysis, const struct options *options, un
     return true;
 }
 
+static void look_ahead(void *context, double done)
+{
+    (void)context;
+    progress_show("reading", done);
+}
+
 bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *visit,
                    void *context)
 {
@@ -45,6 +51,8 @@ bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *
                                            .stacks = analysis->needs & NEED_STACKS,
                                            .visit = visit,
                                            .context = context,
+.pause = look_ahead,
+.pause_context = analysis,
                                        });
 }
 
@@ -58,7 +66,7 @@ bool analysis_name(struct analysis *analysis)
            namer_find_lines(analysis->namer, inlined);
 }
 
-static void count(struct analysis *analysis, const struct replayed_sample *replayed,
+static inline void count(struct analysis *analysis, const struct replayed_sample *replayed,
                   struct stack stack, uint64_t period)
 {
     struct profile *profile = &analysis->profile;
@@ -66,13 +74,12 @@ static void count(struct analysis *analysis, const struct replayed_sample *repla
     struct bucket bucket = {
         .event = replayed->event,
         .thread = replayed->thread,
-        .stack = profile_stack(profile, stack),
         .ending = replayed->ending,
         .cpu = analysis->needs & NEED_CPUS ? sample->cpu : -1,
         .weight = {1, period},
     };
 
-    uint32_t id = profile_count(profile, &bucket);
+    uint32_t id = profile_count(profile, stack, bucket);
     if (analysis->needs & NEED_TIMELINE)
         vec_push(&profile->timeline, (struct moment){sample->time, period, id});
 }

@@ -148,6 +148,7 @@ void profile_deinit(struct profile *profile)
     vec_deinit(&profile->functions);
     vec_deinit(&profile->endings);
     vec_deinit(&profile->buckets);
+    vec_deinit(&profile->bucket_of_frame);
     vec_deinit(&profile->timeline);
     vec_deinit(&profile->cuts);
     blob_set_deinit(&profile->strings);

@@ -102,6 +102,7 @@ struct profile {
     struct blob_set strings, stacks, binary_keys, event_keys;
     struct key_set frame_keys, function_keys, thread_keys, ending_keys;
     struct hash_index bucket_index;
+    VEC(uint32_t) bucket_of_frame; /* The last one whose stack was that frame alone, or NO_ID. */
     uint32_t cut_labels[STACK_END_COUNT]; /* The frame plus one, once made. */
 };
 
@@ -125,8 +126,8 @@ uint32_t profile_cut_label(struct profile *profile, enum stack_end end);
 /* Adds a frame for `function`, inlined into the frame `outer`, and links it there. */
 uint32_t profile_add_inlined(struct profile *profile, uint32_t outer, uint32_t function);
 
-/* Adds the weight to the bucket of its kind, and returns that bucket. */
-uint32_t profile_count(struct profile *profile, const struct bucket *samples);
+/* Adds the weight to the bucket of its kind, and returns that bucket. `samples.stack` is ignored. */
+uint32_t profile_count(struct profile *profile, struct stack stack, struct bucket samples);
 
 /* Changes a stack and its ending. The new frames need last only until the next call. False drops
  * the samples. */

@@ -93,6 +93,7 @@ static void apply_map(struct device *device, const struct map_record *map)
 
 void device_apply(struct device *device, const struct entry *entry)
 {
+    device->last_task = NULL;
     switch (entry->kind) {
     case ENTRY_MAP:
         apply_map(device, &entry->map);

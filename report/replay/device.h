@@ -18,6 +18,7 @@ struct device {
     struct profile *profile;
     const struct recording_info *recording;
     struct tasks tasks;
+    struct task *last_task; /* NULL after any change. */
     struct address_space modules;
     uint32_t kernel; /* A binary, or NO_ID until it is needed. */
     struct cached_frame *cache;
@@ -30,6 +31,15 @@ void device_deinit(struct device *device);
 
 /* Any entry but a sample. */
 void device_apply(struct device *device, const struct entry *entry);
+
+static inline struct task *device_task(struct device *device, int32_t pid, int32_t tid)
+{
+    const struct task *last = device->last_task;
+
+    if (!last || last->tid != tid || last->process->pid != pid)
+        device->last_task = tasks_get(&device->tasks, pid, tid);
+    return device->last_task;
+}
 
 /* The profile's thread for this task, under its present name. */
 uint32_t device_thread(struct device *device, struct task *task);
@@ -51,8 +61,9 @@ static inline uint32_t device_frame(struct device *device, const struct address_
                                     uint64_t address, bool is_return)
 {
     uint32_t context = frame_context(device, space, is_return);
-    uint64_t hash = (address ^ (uint64_t)context << 32) * UINT64_C(0x9e3779b97f4a7c15);
-    struct cached_frame *slot = &device->cache[hash >> (64 - FRAME_CACHE_BITS)];
+    /* Neighbouring instructions get neighbouring slots, so a hot loop takes few cache lines. */
+    uint32_t scatter = ((uint32_t)(address >> 6) + context) * 0x9e3779b1U >> (32 - FRAME_CACHE_BITS);
+    struct cached_frame *slot = &device->cache[scatter ^ (address >> 1 & 31)];
 
     if (UNLIKELY(slot->address != address || slot->context != context))
         *slot = (struct cached_frame){address, context,

@@ -1,9 +1,8 @@
 #include "report/replay/replay.h"
 
 #include "common/diag.h"
-#include "report/output/progress.h"
 
-enum { SOFTWARE_DUMMY = 9, ENTRIES_PER_PROGRESS = 4096 };
+enum { SOFTWARE_DUMMY = 9, ENTRIES_PER_PAUSE = 4096 };
 
 /* In place of a profile's event. */
 #define EVENT_FILTERED NO_ID
@@ -103,7 +102,7 @@ static void add_stack(struct replay *replay, struct replayed_sample *replayed)
 
 static bool replay_sample(struct replay *replay, const struct entry *entry)
 {
-    struct task *task = tasks_get(&replay->device.tasks, entry->sample.pid, entry->sample.tid);
+    struct task *task = device_task(&replay->device, entry->sample.pid, entry->sample.tid);
     struct replayed_sample replayed = {
         .entry = entry,
         .replay = replay,
@@ -156,8 +155,8 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
             ok = replay_sample(&replay, entry);
         else
             device_apply(&replay.device, entry);
-        if (count % ENTRIES_PER_PROGRESS == 0)
-            progress_show("reading", recording_progress(recording));
+        if (count % ENTRIES_PER_PAUSE == 0)
+            settings->pause(settings->pause_context, recording_progress(recording));
     }
     learn_events(&replay);
     ok = ok && !recording_failed(recording) && any_event_passes(&replay);

@@ -25,6 +25,9 @@ struct replay_settings {
     bool stacks;           /* Without, a stack is its innermost frame. */
     sample_visitor *visit;
     void *context;
+    /* Called every few thousand entries, with how much is read, as recording_progress() gives it. */
+    void (*pause)(void *context, double done);
+    void *pause_context;
 };
 
 bool replay_recording(struct recording *recording, const struct replay_settings *settings);

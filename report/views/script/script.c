@@ -22,11 +22,12 @@ struct script {
 /* The closing notes are worked out from the profile. */
 static void count(struct profile *profile, const struct held_sample *sample)
 {
-    uint32_t innermost = profile_stack(profile, (struct stack){sample->stack.frames, 1});
-    profile_count(
-        profile,
-        &(struct bucket){
-            sample->event, sample->thread, innermost, sample->ending, -1, {1, sample->period}});
+    profile_count(profile, (struct stack){sample->stack.frames, 1},
+                  (struct bucket){.event = sample->event,
+                                  .thread = sample->thread,
+                                  .ending = sample->ending,
+                                  .cpu = -1,
+                                  .weight = {1, sample->period}});
 }
 
 static bool write_batch(struct script *script)

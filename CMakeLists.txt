@@ -5,19 +5,25 @@ project(thumbprof VERSION 0.1.0 LANGUAGES C
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(CMakeDependentOption)
 
+# The last place to look for libraries: where toolchain/setup unpacks them, each under its triplet.
+file(GLOB unpacked_libraries /opt/thumbprof/*)
+list(APPEND CMAKE_SYSTEM_PREFIX_PATH ${unpacked_libraries})
+
+# Not every SDK has static libraries.
+find_library(STATIC_ZLIB libz.a)
+if(CMAKE_CROSSCOMPILING AND STATIC_ZLIB)
+    set(static_by_default ON)
+endif()
+
 # A cross build for Linux is for a device, which has no use for report.
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux for_linux)
-if(CMAKE_CROSSCOMPILING AND for_linux)
-    set(for_device ON)
-    set(for_pc OFF)
-else()
-    set(for_device OFF)
+if(NOT (CMAKE_CROSSCOMPILING AND for_linux))
     set(for_pc ON)
 endif()
 
 cmake_dependent_option(THUMBPROF_RECORD "Build record" ON for_linux OFF)
 option(THUMBPROF_REPORT "Build report" ${for_pc})
-option(THUMBPROF_STATIC "Link the programs statically" ${CMAKE_CROSSCOMPILING})
+option(THUMBPROF_STATIC "Link the programs statically" ${static_by_default})
 option(THUMBPROF_ZSTD "Read zstd-compressed recordings, if libzstd is there" ON)
 option(THUMBPROF_WERROR "Treat warnings as errors" OFF)
 option(THUMBPROF_FUZZ "Build the fuzzers, with clang" OFF)

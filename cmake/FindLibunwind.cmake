@@ -21,8 +21,9 @@ if(Libunwind_FOUND AND NOT TARGET Libunwind::Remote)
                           IMPORTED_LOCATION ${Libunwind_LIBRARY}
                           INTERFACE_INCLUDE_DIRECTORIES ${Libunwind_INCLUDE_DIR})
     # An archive does not say what it needs, and that depends on how it was configured.
+    get_filename_component(folder ${Libunwind_LIBRARY} DIRECTORY)
     foreach(name unwind lzma z)
-        find_library(Libunwind_${name}_LIBRARY ${name})
+        find_library(Libunwind_${name}_LIBRARY ${name} HINTS ${folder})
         if(Libunwind_${name}_LIBRARY AND Libunwind_LIBRARY MATCHES "\\.a$")
             target_link_libraries(Libunwind::Remote INTERFACE ${Libunwind_${name}_LIBRARY})
         endif()

@@ -3,8 +3,8 @@ if(NOT Libunwind_FOUND)
     message(FATAL_ERROR
             "record needs libunwind (the nongnu one, not LLVM's) for ARM, AArch64 or x86-64, and "
             "it was not found for ${CMAKE_C_COMPILER}. Install it (Debian: libunwind-dev, or run "
-            "toolchain/setup PRESET), add it to the SDK, or build report alone with "
-            "-DTHUMBPROF_RECORD=OFF.")
+            "toolchain/setup PRESET), or add it to the SDK. If only a shared one is there, pass "
+            "-DTHUMBPROF_STATIC=OFF. To build report alone, pass -DTHUMBPROF_RECORD=OFF.")
 endif()
 find_package(Threads REQUIRED)
 

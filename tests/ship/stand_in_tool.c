@@ -1,8 +1,9 @@
 /* Plays objdump.exe or addr2line.exe, which Debian does not ship, under Wine.
  *
- * Each folder N under %TRANSCRIPTS% holds one run of the real tool: its `call`, which is its name,
- * arguments and input, and its `output`. This answers the same call with that output, and any other
- * with a failure. Like GNU's tools, it takes arguments in the ANSI code page and writes CRLF. */
+ * Each folder N under %TRANSCRIPTS% holds one run of the real tool: its `call`, which is its
+ * arguments and input, and its `output`, behind a digit for its status. This answers the same call
+ * in the same way, and any other with a failure. Like GNU's tools, it takes arguments in the ANSI
+ * code page and writes CRLF. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static FILE *open_transcript(int number, const char *part)
 /* A file goes by its size: it has another path here, and so we must be able to open it. */
 static size_t describe_call(char **arguments)
 {
-    char *end = call + sprintf(call, "%s\n", strstr(arguments[0], "addr2") ? "addr2line" : "objdump");
+    char *end = call;
     while (*++arguments) {
         struct stat file;
         if (stat(*arguments, &file) == 0)
@@ -55,6 +56,9 @@ int main(int argc, char **argv)
         if (same)
             return replay(number);
     }
-    fprintf(stderr, "the real tool was never called like this: %.1000s\n", call);
+    const char *log = getenv("UNKNOWN_CALL");
+    FILE *complaint = log ? fopen(log, "wb") : stderr;
+    fputs(call, complaint);
+    fclose(complaint);
     return 1;
 }

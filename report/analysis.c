@@ -51,8 +51,8 @@ bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *
                                            .stacks = analysis->needs & NEED_STACKS,
                                            .visit = visit,
                                            .context = context,
-.pause = look_ahead,
-.pause_context = analysis,
+                                           .pause = look_ahead,
+                                           .pause_context = analysis,
                                        });
 }
 
@@ -67,7 +67,7 @@ bool analysis_name(struct analysis *analysis)
 }
 
 static inline void count(struct analysis *analysis, const struct replayed_sample *replayed,
-                  struct stack stack, uint64_t period)
+                         struct stack stack, uint64_t period)
 {
     struct profile *profile = &analysis->profile;
     const struct sample *sample = &replayed->entry->sample;

@@ -3,60 +3,48 @@
 
 #include "common/memory.h"
 
-/* Apart from their stacks. */
-static inline bool are_alike(const struct bucket *a, const struct bucket *b)
+static uint32_t add_bucket(struct profile *profile, const struct bucket *kind, uint32_t stack)
 {
-    return a->thread == b->thread && a->event == b->event && a->ending == b->ending &&
-           a->cpu == b->cpu;
-}
-
-static uint32_t find_bucket(struct profile *profile, struct bucket kind)
-{
-    uint32_t hash =
-        hash_pair((uint64_t)kind.stack << 32 | kind.thread,
-                  (uint64_t)kind.event << 48 ^ (uint64_t)kind.ending << 16 ^ (uint16_t)kind.cpu);
-    struct hash_probe probe = hash_index_probe(&profile->bucket_index, hash);
-
-    while (hash_index_next(&profile->bucket_index, &probe)) {
-        const struct bucket *bucket = &profile->buckets.items[probe.id];
-        if (bucket->stack == kind.stack && are_alike(bucket, &kind))
-            return probe.id;
-    }
-    kind.weight = (struct weight){0};
-    hash_index_add(&profile->bucket_index, hash, profile->buckets.count);
-    vec_push(&profile->buckets, kind);
+    vec_push(&profile->buckets,
+             (struct bucket){kind->event, kind->thread, stack, kind->ending, kind->cpu, {0}});
     return (uint32_t)profile->buckets.count - 1;
 }
 
-/* A stack of one frame, which is all that top counts, usually needs no hashing. */
-static inline uint32_t find_bucket_of_frame(struct profile *profile, uint32_t frame,
-                                            struct bucket kind)
+/* Most stacks have one bucket, so only the further ones are in the index. */
+static uint32_t find_bucket(struct profile *profile, const struct bucket *kind, uint32_t stack)
 {
-    while (UNLIKELY(profile->bucket_of_frame.count <= frame))
-        vec_push(&profile->bucket_of_frame, NO_ID);
+    if (stack == profile->first_bucket.count)
+        vec_push(&profile->first_bucket, add_bucket(profile, kind, stack));
+    if (buckets_are_alike(&profile->buckets.items[profile->first_bucket.items[stack]], kind))
+        return profile->first_bucket.items[stack];
 
-    uint32_t *last = &profile->bucket_of_frame.items[frame];
-    if (UNLIKELY(*last == NO_ID)) {
-        kind.stack = profile_stack(profile, (struct stack){&frame, 1});
-        *last = find_bucket(profile, kind);
-    } else if (!are_alike(&profile->buckets.items[*last], &kind)) {
-        kind.stack = profile->buckets.items[*last].stack;
-        *last = find_bucket(profile, kind);
+    uint32_t hash =
+        hash_pair((uint64_t)stack << 32 | kind->thread,
+                  (uint64_t)kind->event << 48 ^ (uint64_t)kind->ending << 16 ^ (uint16_t)kind->cpu);
+    struct hash_probe probe = hash_index_probe(&profile->bucket_index, hash);
+    while (hash_index_next(&profile->bucket_index, &probe)) {
+        const struct bucket *bucket = &profile->buckets.items[probe.id];
+        if (bucket->stack == stack && buckets_are_alike(bucket, kind))
+            return probe.id;
     }
-    return *last;
+    hash_index_add(&profile->bucket_index, hash, profile->buckets.count);
+    return add_bucket(profile, kind, stack);
 }
 
-uint32_t profile_count(struct profile *profile, struct stack stack, struct bucket samples)
+static uint32_t intern_stack(struct profile *profile, struct stack stack)
 {
-    uint32_t id;
+    return blob_set_intern(&profile->stacks, stack.frames, stack.depth * sizeof *stack.frames);
+}
+
+uint32_t profile_find_bucket(struct profile *profile, struct stack stack, const struct bucket *kind)
+{
+    uint32_t id = find_bucket(profile, kind, intern_stack(profile, stack));
 
     if (stack.depth == 1) {
-        id = find_bucket_of_frame(profile, stack.frames[0], samples);
-    } else {
-        samples.stack = profile_stack(profile, stack);
-        id = find_bucket(profile, samples);
+        while (profile->bucket_of_frame.count <= stack.frames[0])
+            vec_push(&profile->bucket_of_frame, NO_ID);
+        profile->bucket_of_frame.items[stack.frames[0]] = id;
     }
-    weight_add(&profile->buckets.items[id].weight, samples.weight);
     return id;
 }
 
@@ -72,27 +60,28 @@ static void renumber_timeline(struct profile *profile, const uint32_t *new_bucke
     profile->timeline.count = kept;
 }
 
+/* Most stacks come through unchanged, and are not touched. */
 void profile_edit_stacks(struct profile *profile, stack_editor *edit, void *context)
 {
-    struct blob_set old_stacks = profile->stacks;
-    size_t old_count = profile->buckets.count;
-    uint32_t *new_bucket = xcalloc(old_count, sizeof *new_bucket);
+    uint32_t *new_bucket = xcalloc(profile->buckets.count, sizeof *new_bucket), kept = 0;
 
-    hash_index_deinit(&old_stacks.index);
     hash_index_deinit(&profile->bucket_index);
-    profile->stacks = (struct blob_set){0};
-
-    /* Buckets only merge or vanish, so each new one lands on an old one that is done with. */
-    profile->buckets.count = profile->bucket_of_frame.count = 0;
-    for (size_t i = 0; i < old_count; i++) {
+    vec_deinit(&profile->first_bucket);
+    vec_deinit(&profile->bucket_of_frame);
+    for (size_t i = 0; i < profile->buckets.count; i++) {
         struct bucket bucket = profile->buckets.items[i];
-        struct stack stack = stack_of_blob(old_stacks.blobs.items[bucket.stack]);
-        bool kept = edit(context, &stack, &bucket.ending);
-        new_bucket[i] = kept ? profile_count(profile, stack, bucket) : NO_ID;
+        struct stack before = profile_stack_at(profile, bucket.stack), after = before;
+        new_bucket[i] = NO_ID;
+        if (!edit(context, &after, &bucket.ending))
+            continue;
+        if (after.frames != before.frames || after.depth != before.depth)
+            bucket.stack = intern_stack(profile, after);
+        new_bucket[i] = kept;
+        profile->buckets.items[kept++] = bucket;
     }
+    profile->buckets.count = kept;
     renumber_timeline(profile, new_bucket);
     free(new_bucket);
-    blob_set_deinit(&old_stacks);
 }
 
 static int larger_cut_first(const void *left, const void *right)

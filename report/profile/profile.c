@@ -90,11 +90,6 @@ uint32_t profile_add_inlined(struct profile *profile, uint32_t outer, uint32_t f
     return id;
 }
 
-uint32_t profile_stack(struct profile *profile, struct stack stack)
-{
-    return blob_set_intern(&profile->stacks, stack.frames, stack.depth * sizeof *stack.frames);
-}
-
 uint32_t profile_function(struct profile *profile, struct function function)
 {
     uint32_t name = blob_set_intern_text(&profile->strings, function.name);
@@ -148,6 +143,7 @@ void profile_deinit(struct profile *profile)
     vec_deinit(&profile->functions);
     vec_deinit(&profile->endings);
     vec_deinit(&profile->buckets);
+    vec_deinit(&profile->first_bucket);
     vec_deinit(&profile->bucket_of_frame);
     vec_deinit(&profile->timeline);
     vec_deinit(&profile->cuts);

@@ -102,6 +102,7 @@ struct profile {
     struct blob_set strings, stacks, binary_keys, event_keys;
     struct key_set frame_keys, function_keys, thread_keys, ending_keys;
     struct hash_index bucket_index;
+    VEC(uint32_t) first_bucket;    /* By stack. */
     VEC(uint32_t) bucket_of_frame; /* The last one whose stack was that frame alone, or NO_ID. */
     uint32_t cut_labels[STACK_END_COUNT]; /* The frame plus one, once made. */
 };
@@ -114,7 +115,6 @@ uint32_t profile_event(struct profile *profile, const char *name, bool in_nanose
 uint32_t profile_binary(struct profile *profile, const struct binary *binary);
 uint32_t profile_thread(struct profile *profile, struct thread thread);
 uint32_t profile_frame(struct profile *profile, uint32_t binary, uint64_t location, bool is_return);
-uint32_t profile_stack(struct profile *profile, struct stack stack);
 uint32_t profile_ending(struct profile *profile, struct ending ending);
 /* Functions are equal when their binary, name and address are. */
 uint32_t profile_function(struct profile *profile, struct function function);
@@ -126,12 +126,15 @@ uint32_t profile_cut_label(struct profile *profile, enum stack_end end);
 /* Adds a frame for `function`, inlined into the frame `outer`, and links it there. */
 uint32_t profile_add_inlined(struct profile *profile, uint32_t outer, uint32_t function);
 
-/* Adds the weight to the bucket of its kind, and returns that bucket. `samples.stack` is ignored. */
-uint32_t profile_count(struct profile *profile, struct stack stack, struct bucket samples);
+/* The bucket of this stack and kind, for profile_count(). */
+uint32_t profile_find_bucket(struct profile *profile, struct stack stack,
+                             const struct bucket *kind);
 
 /* Changes a stack and its ending. The new frames need last only until the next call. False drops
  * the samples. */
 typedef bool stack_editor(void *context, struct stack *stack, uint32_t *ending);
+
+/* This ends the counting. It may leave buckets that are alike, and stacks that none has. */
 void profile_edit_stacks(struct profile *profile, stack_editor *edit, void *context);
 
 /* Works out the totals from the buckets. */
@@ -139,14 +142,10 @@ void profile_add_up(struct profile *profile);
 
 void profile_deinit(struct profile *profile);
 
-static inline struct stack stack_of_blob(struct span blob)
-{
-    return (struct stack){(const void *)blob.data, blob.size / sizeof(uint32_t)};
-}
-
 static inline struct stack profile_stack_at(const struct profile *profile, uint32_t id)
 {
-    return stack_of_blob(profile->stacks.blobs.items[id]);
+    struct span blob = profile->stacks.blobs.items[id];
+    return (struct stack){(const void *)blob.data, blob.size / sizeof(uint32_t)};
 }
 
 static inline const struct binary *profile_frame_binary(const struct profile *profile,
@@ -165,6 +164,30 @@ static inline void weight_add(struct weight *sum, struct weight part)
 {
     sum->samples += part.samples;
     sum->period += part.period;
+}
+
+/* Apart from their stacks and weights. */
+static inline bool buckets_are_alike(const struct bucket *a, const struct bucket *b)
+{
+    return a->thread == b->thread && a->event == b->event && a->ending == b->ending &&
+           a->cpu == b->cpu;
+}
+
+/* Adds the weight to the bucket of its kind, and returns that bucket. `samples.stack` is ignored.
+ * A stack of one frame, which is all that top counts, usually needs no hashing. */
+static inline uint32_t profile_count(struct profile *profile, struct stack stack,
+                                     struct bucket samples)
+{
+    uint32_t id = NO_ID;
+
+    if (stack.depth == 1 && stack.frames[0] < profile->bucket_of_frame.count)
+        id = profile->bucket_of_frame.items[stack.frames[0]];
+    if (id == NO_ID || !buckets_are_alike(&profile->buckets.items[id], &samples)) {
+        struct bucket kind = samples; /* So that the usual path keeps `samples` in registers. */
+        id = profile_find_bucket(profile, stack, &kind);
+    }
+    weight_add(&profile->buckets.items[id].weight, samples.weight);
+    return id;
 }
 
 static inline int weight_order(struct weight a, struct weight b)

@@ -62,7 +62,8 @@ static inline uint32_t device_frame(struct device *device, const struct address_
 {
     uint32_t context = frame_context(device, space, is_return);
     /* Neighbouring instructions get neighbouring slots, so a hot loop takes few cache lines. */
-    uint32_t scatter = ((uint32_t)(address >> 6) + context) * 0x9e3779b1U >> (32 - FRAME_CACHE_BITS);
+    uint32_t scatter =
+        ((uint32_t)(address >> 6) + context) * 0x9e3779b1U >> (32 - FRAME_CACHE_BITS);
     struct cached_frame *slot = &device->cache[scatter ^ (address >> 1 & 31)];
 
     if (UNLIKELY(slot->address != address || slot->context != context))

@@ -25,7 +25,8 @@ struct replay_settings {
     bool stacks;           /* Without, a stack is its innermost frame. */
     sample_visitor *visit;
     void *context;
-    /* Called every few thousand entries, with how much is read, as recording_progress() gives it. */
+    /* Called every few thousand entries, with how much is read, as recording_progress() gives it.
+     */
     void (*pause)(void *context, double done);
     void *pause_context;
 };

@@ -5,16 +5,16 @@
 /* What is left of one bucket's stack on the way down the tree. */
 struct path {
     const uint32_t *frame;
-    uint32_t left; /* Frames, with the one at `frame`. */
-    uint32_t next; /* In its branch. */
+    uint32_t left;     /* Frames, with the one at `frame`. */
+    uint32_t function; /* Of the frame that it has just passed. */
     struct weight weight;
 };
 
-/* A node, with the paths that go on from it. */
+/* A node, and the paths that go on from it, which lie side by side. */
 struct branch {
     struct call_node node;
     const char *name;
-    uint32_t first_path;
+    size_t first_path, path_count;
 };
 
 struct builder {
@@ -23,7 +23,7 @@ struct builder {
     struct weight total;
     uint32_t *function_of_frame;
     uint32_t *branch_of_function; /* In `waiting`, while paths are being split; else NO_ID. */
-    VEC(struct path) paths;
+    VEC(struct path) paths, moved;
     VEC(struct branch) waiting; /* The last is visited next. */
 };
 
@@ -53,8 +53,7 @@ static void advance(const struct builder *builder, struct path *path)
         path->frame += builder->settings->callers ? 1 : -1;
 }
 
-/* Returns the first, which leads to the others. */
-static uint32_t collect_paths(struct builder *builder, uint32_t event, struct filter *filter)
+static void collect_paths(struct builder *builder, uint32_t event, struct filter *filter)
 {
     bool selective = filter_selects_functions(filter);
 
@@ -65,7 +64,6 @@ static uint32_t collect_paths(struct builder *builder, uint32_t event, struct fi
         struct path path = {
             .frame = stack.frames + (builder->settings->callers ? 0 : stack.depth - 1),
             .left = (uint32_t)stack.depth,
-            .next = (uint32_t)builder->paths.count + 1,
             .weight = bucket->weight,
         };
         while (selective && path.left &&
@@ -74,10 +72,6 @@ static uint32_t collect_paths(struct builder *builder, uint32_t event, struct fi
         if (path.left)
             vec_push(&builder->paths, path);
     }
-    if (builder->paths.count == 0)
-        return NO_ID;
-    vec_last(&builder->paths)->next = NO_ID;
-    return 0;
 }
 
 static int lighter_branch_first(const void *left, const void *right)
@@ -90,39 +84,57 @@ static int lighter_branch_first(const void *left, const void *right)
     return order ? order : ORDER(b->node.function, a->node.function);
 }
 
-static void add_to_branch(struct builder *builder, uint32_t id, uint32_t level)
+static void add_to_branch(struct builder *builder, struct path *path, uint32_t level)
 {
-    struct path *path = &builder->paths.items[id];
-    uint32_t function = builder->function_of_frame[*path->frame];
+    uint32_t function = path->function = builder->function_of_frame[*path->frame];
     uint32_t *slot = &builder->branch_of_function[function];
 
     if (*slot == NO_ID) {
         *slot = (uint32_t)builder->waiting.count;
         vec_push(&builder->waiting,
-                 (struct branch){{.function = function, .level = level},
-                                 builder->profile->functions.items[function].name,
-                                 NO_ID});
+                 (struct branch){.node = {.function = function, .level = level},
+                                 .name = builder->profile->functions.items[function].name});
     }
     struct branch *branch = &builder->waiting.items[*slot];
     weight_add(&branch->node.weight, path->weight);
     advance(builder, path);
-    if (path->left) {
-        path->next = branch->first_path;
-        branch->first_path = id;
-    } else {
+    if (path->left)
+        branch->path_count++;
+    else
         weight_add(&branch->node.self, path->weight);
+}
+
+/* A counting sort of the parent's paths, into the branches from `start` on. */
+static void group_paths(struct builder *builder, const struct branch *parent, size_t start)
+{
+    size_t place = parent->first_path;
+
+    for (size_t i = start; i < builder->waiting.count; i++) {
+        struct branch *branch = &builder->waiting.items[i];
+        branch->first_path = place;
+        place += branch->path_count;
+    }
+    if (builder->waiting.count == start + 1 && place == parent->first_path + parent->path_count)
+        return;
+
+    builder->moved.count = 0;
+    for (size_t i = 0; i < parent->path_count; i++)
+        if (builder->paths.items[parent->first_path + i].left)
+            vec_push(&builder->moved, builder->paths.items[parent->first_path + i]);
+    for (size_t i = start; i < builder->waiting.count; i++)
+        builder->waiting.items[i].path_count = 0;
+    vec_for_each (const struct path, path, &builder->moved) {
+        struct branch *branch =
+            &builder->waiting.items[builder->branch_of_function[path->function]];
+        builder->paths.items[branch->first_path + branch->path_count++] = *path;
     }
 }
 
-/* Sorts paths into branches by their next function, and queues those that are heavy enough. */
-static void split(struct builder *builder, uint32_t first_path, uint32_t level, uint64_t limit)
+/* Of the branches from `start` on, keeps those that will be shown, the heaviest last. */
+static void select_branches(struct builder *builder, size_t start, uint64_t limit)
 {
-    size_t start = builder->waiting.count, kept = 0;
+    size_t kept = 0;
 
-    for (uint32_t id = first_path, next; id != NO_ID; id = next) {
-        next = builder->paths.items[id].next;
-        add_to_branch(builder, id, level);
-    }
     for (size_t i = start; i < builder->waiting.count; i++) {
         struct branch branch = builder->waiting.items[i];
         builder->branch_of_function[branch.node.function] = NO_ID;
@@ -141,6 +153,17 @@ static void split(struct builder *builder, uint32_t first_path, uint32_t level, 
     builder->waiting.count = start + kept;
 }
 
+/* Queues the parent's children. */
+static void split(struct builder *builder, const struct branch *parent, uint32_t level)
+{
+    size_t start = builder->waiting.count;
+
+    for (size_t i = 0; i < parent->path_count; i++)
+        add_to_branch(builder, &builder->paths.items[parent->first_path + i], level);
+    group_paths(builder, parent, start);
+    select_branches(builder, start, level == 0 ? builder->settings->root_limit : 0);
+}
+
 call_tree call_tree_build(const struct profile *profile, uint32_t event, struct filter *filter,
                           const struct call_tree_settings *settings)
 {
@@ -155,16 +178,18 @@ call_tree call_tree_build(const struct profile *profile, uint32_t event, struct 
 
     for (size_t i = 0; i < profile->functions.count; i++)
         builder.branch_of_function[i] = NO_ID;
-    split(&builder, collect_paths(&builder, event, filter), 0, settings->root_limit);
+    collect_paths(&builder, event, filter);
+    split(&builder, &(struct branch){.path_count = builder.paths.count}, 0);
     while (builder.waiting.count) {
         struct branch branch = builder.waiting.items[--builder.waiting.count];
         vec_push(&tree, branch.node);
-        split(&builder, branch.first_path, branch.node.level + 1, 0);
+        split(&builder, &branch, branch.node.level + 1);
     }
 
     free(builder.function_of_frame);
     free(builder.branch_of_function);
     vec_deinit(&builder.paths);
+    vec_deinit(&builder.moved);
     vec_deinit(&builder.waiting);
     return tree;
 }

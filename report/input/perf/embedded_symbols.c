@@ -1,5 +1,7 @@
 #include "report/input/perf/embedded_symbols.h"
 
+enum { PAGE_SIZE_MIN = 4096 };
+
 uint32_t embedded_symbols_add_table(struct embedded_symbols *symbols, struct embedded_table table)
 {
     uint32_t number = blob_set_intern_text(&symbols->paths, table.binary->path);
@@ -19,16 +21,40 @@ void embedded_symbols_add(struct embedded_symbols *symbols, uint32_t number,
 {
     const struct embedded_table *table = &symbols->tables.items[number];
 
+    /* A caller is looked up by the byte before it, which here may lie before its method. */
+    if (table->is_bytecode && symbol.address) {
+        symbol.address--;
+        symbol.size++;
+    }
     symbol.name = recording_info_keep(info, symbol.name);
-    symbol.location = symbol.address - table->address + table->offset;
+    symbol.location = symbol.address - table->address + table->offset + table->moved_by;
     vec_push(&table->binary->symbols, symbol);
 }
 
 static void move_symbols(struct embedded_table *table, uint64_t distance)
 {
-    table->offset += distance;
-    vec_for_each (struct extension_symbol, symbol, &table->binary->symbols)
-        symbol->location += distance;
+    if (distance != table->moved_by)
+        vec_for_each (struct extension_symbol, symbol, &table->binary->symbols)
+            symbol->location += distance - table->moved_by;
+    table->moved_by = distance;
+}
+
+static void place(struct embedded_table *table, const struct map_record *map, bool as_is)
+{
+    /* Old recordings do not tell a file's code from its data. Where one mapping has the offset that
+     * is usual for this address, that is the code. */
+    bool is_usual = map->offset == table->address / PAGE_SIZE_MIN * PAGE_SIZE_MIN;
+
+    if (table->base == BASE_IN_MAPPING && !map->in_kernel && !as_is) {
+        if (!table->mapped || is_usual)
+            move_symbols(table, map->offset);
+    } else if (!table->mapped && as_is) {
+        move_symbols(table, table->address - table->offset);
+    } else if (!table->mapped && map->in_kernel) {
+        move_symbols(table, map->start);
+        table->binary->symbol_space = SYMBOLS_BY_ADDRESS;
+    }
+    table->mapped = true;
 }
 
 bool embedded_symbols_place(struct embedded_symbols *symbols, struct map_record *map, bool as_is)
@@ -40,17 +66,8 @@ bool embedded_symbols_place(struct embedded_symbols *symbols, struct map_record 
     struct embedded_table *table = &symbols->tables.items[number];
     if (as_is)
         map->offset = map->start;
-    if (!table->mapped && table->base != BASE_NONE && map->executable) {
-        table->mapped = true;
-        if (as_is) {
-            move_symbols(table, table->address - table->offset);
-        } else if (map->in_kernel) {
-            move_symbols(table, map->start);
-            table->binary->symbol_space = SYMBOLS_BY_ADDRESS;
-        } else if (table->base == BASE_IN_MAPPING) {
-            move_symbols(table, map->offset);
-        }
-    }
+    if (table->base != BASE_NONE && map->executable)
+        place(table, map, as_is);
     return table->binary->symbols.count != 0;
 }
 

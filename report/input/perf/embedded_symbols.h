@@ -16,7 +16,10 @@ struct embedded_table {
     struct recorded_binary *binary;
     enum table_base base;
     uint64_t address, offset;
+    bool is_bytecode; /* Its frames are where an interpreter stood, not return addresses. */
+
     bool mapped;
+    uint64_t moved_by;
 };
 
 struct embedded_symbols {

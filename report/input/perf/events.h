@@ -9,12 +9,21 @@
 
 enum { ATTR_SIZE_MIN = 64, EVENTS_MAX = 16384 };
 
+/* Most samples have only fields at fixed places, and maybe a call chain behind them. These are their
+ * offsets in the body, or -1. */
+struct plain_layout {
+    bool applies;
+    int ip, task, time, id, cpu, period, chain;
+    size_t size; /* Up to the addresses of the chain. */
+};
+
 struct event {
     struct attr attr;
     uint32_t number; /* In recording_info.events, which a decoded trace adds to as well. */
     bool named;      /* By the recording, rather than after its type and config. */
     int time_offset; /* In the body of its samples, or -1. */
     size_t trailer_size;
+    struct plain_layout plain;
     bool is_switch, weighed_by_time; /* See switch_times.h. */
 };
 
@@ -23,6 +32,7 @@ struct event_table {
     struct key_set ids;
     VEC(uint32_t) event_of_id;
     int id_offset;     /* In the body of any sample, or -1. */
+    size_t common_time_end; /* In a whole sample of any event, or SIZE_MAX if they differ. */
     size_t trailer_id; /* How far from the end of other records their id lies, or 0. */
 };
 

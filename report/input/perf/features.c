@@ -104,8 +104,9 @@ static bool apply_event_descriptions(struct perf_file *file, struct cursor *c)
 bool feature_apply_event_type(struct perf_file *file, struct cursor entry)
 {
     uint64_t config = cursor_u64(&entry);
-    const char *name = cursor_string(&entry);
+    char name[EVENT_TYPE_NAME_SIZE + 1] = {0}; /* In a pipe, it may lack its NUL. */
 
+    memcpy(name, entry.at, MIN(cursor_left(&entry), EVENT_TYPE_NAME_SIZE));
     vec_for_each (struct event, event, &file->events.all) {
         if (!event->named && event->attr.config == config) {
             event_set_name(event, name, file->info);

@@ -4,6 +4,8 @@
 
 #include "report/input/perf/file.h"
 
+enum { EVENT_TYPE_NAME_SIZE = 64 };
+
 /* Notes the features that the header of a file promises, which tell its dialect. */
 void features_announce(struct perf_file *file, const uint64_t bits[FEATURE_BITS / 64]);
 /* Reads and applies those, from behind the data. */

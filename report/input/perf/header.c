@@ -10,7 +10,7 @@ enum {
     HEADER_SIZE = sizeof(struct file_header),
     SECTION_SIZE = sizeof(struct file_section),
     ATTR_SIZE_MAX = 4096,
-    EVENT_TYPE_SIZE = 8 + 64,
+    EVENT_TYPE_SIZE = 8 + EVENT_TYPE_NAME_SIZE,
     LOST_HEADER_SEARCH = 1 << 20,
 };
 

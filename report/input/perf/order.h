@@ -9,17 +9,8 @@
 
 /* Nothing overtakes a record that has no time, nor is overtaken by it: such records have the odd
  * epochs to themselves. */
-struct moment_key {
+struct order_key {
     uint64_t epoch, time;
-};
-
-struct run {
-    struct moment_key key; /* Of its first record. */
-    uint64_t number;       /* The same. It breaks ties. */
-    struct block *block;
-    uint32_t at, end;
-    uint8_t *fetched; /* NULL, or the bytes from `fetched_at` to `end`. */
-    uint32_t fetched_at;
 };
 
 /* Set the first three fields in zeroed storage. */
@@ -28,21 +19,24 @@ struct order {
     const struct event_table *events;
     bool swap;
 
-    VEC(struct run) heap;
-    struct run open; /* The run that is being added to, if it has a block. */
-    struct moment_key latest, newest, newest_before_round;
-    struct moment_key limit; /* What comes no later than this may go. */
-    uint32_t given_size;     /* Of the record at the top of the heap, once it has been given. */
+    VEC(struct run *) heap;
+    struct run *open;  /* The one that is being added to, or NULL. */
+    struct run *spent; /* The latest to run out: its last record may still be in use. */
+    struct order_key latest, newest, newest_before_round;
+    struct order_key limit; /* What comes no later than this may go. */
     bool failed;
 };
 
 /* The record lies in `block`. */
 void order_add(struct order *order, const struct record *record, struct block *block);
+/* A shortcut after order_add(), for the `size` bytes behind that record: adds the samples there for
+ * as long as they are in order. Returns their size, and sets `count`. */
+size_t order_add_following(struct order *order, size_t size, uint64_t *count);
 /* Nothing that is still to come is older than what came before the previous round ended. */
 void order_end_round(struct order *order);
 void order_end_all(struct order *order);
 
-/* False if no record may go yet, or with `failed` if one could not be fetched. Add no more until
- * then. The record lasts until the next call. */
+/* False if no record may go yet, or with `failed` if one could not be fetched. The record lasts
+ * until the next call, or until the walk goes on. */
 bool order_next(struct order *order, struct record *record, uint64_t *time);
 void order_deinit(struct order *order);

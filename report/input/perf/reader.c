@@ -106,6 +106,25 @@ static inline bool read_record(struct perf_reader *reader, struct record *record
     return true;
 }
 
+static void add_to_order(struct perf_reader *reader, const struct record *record)
+{
+    struct perf_file *file = &reader->file;
+    struct switch_times *times = &reader->switch_times;
+    bool is_sample = record->header.type == RECORD_SAMPLE;
+
+    order_add(&reader->order, record, reader->walk.block);
+    if (is_sample && file->info->sample_records == 1)
+        switch_times_begin(times, file);
+    if (times->weighing) {
+        switch_times_note(times, file, record);
+    } else if (is_sample) {
+        uint64_t count = 0;
+        size_t size = order_add_following(&reader->order, walk_following(&reader->walk), &count);
+        walk_skip(&reader->walk, size, count);
+        file->info->sample_records += count;
+    }
+}
+
 /* Reads on until some records may go, or to the end. */
 static void scan(struct perf_reader *reader)
 {
@@ -115,11 +134,7 @@ static void scan(struct perf_reader *reader)
 
     while (read_record(reader, &record)) {
         if (LIKELY(record_is_from_kernel(&record))) {
-            if (UNLIKELY(file->info->sample_records == 1) && record.header.type == RECORD_SAMPLE)
-                switch_times_begin(times, file);
-            if (UNLIKELY(times->weighing))
-                switch_times_note(times, file, &record);
-            order_add(&reader->order, &record, reader->walk.block);
+            add_to_order(reader, &record);
         } else if (record.header.type != RECORD_FINISHED_ROUND) {
             if (!side_record_apply(&reader->walk, &record, reader->order.latest.time))
                 return;

@@ -13,6 +13,7 @@ struct samples {
     VEC(struct share) shares; /* The entries that the latest record makes. */
     size_t shares_given;
     struct buffer chain, swapped;
+    uint32_t plain_event; /* Whose plain sample the entry holds, plus one; or 0. */
 
     struct key_set counters; /* Id, and tid where each thread has its own count. */
     VEC(uint64_t) totals;    /* By their numbers in `counters`. */
@@ -23,7 +24,7 @@ struct samples {
 bool samples_decode(struct samples *samples, const struct perf_file *file,
                     const struct event *event, const struct record *record, struct sample *sample);
 
-/* Fills `entry` with the first of the record's entries. False if it makes none, or on a failure. */
+/* Fills `entry`, the same each time, with the first of the record's entries. False if it makes none, or on a failure. */
 bool samples_begin(struct samples *samples, struct perf_file *file,
                    const struct switch_times *times, const struct record *record,
                    struct entry *entry);

@@ -21,8 +21,7 @@ static void apply_event_types(struct perf_file *file, const char *lines)
             break;
         *config = '\0';
         char *type = strrchr(text, ',');
-        if (type && strtoul(type + 1, NULL, 10) == event->attr.type &&
-            strtoull(config + 1, NULL, 10) == event->attr.config) {
+        if (type && strtoul(type + 1, NULL, 10) == event->attr.type) {
             *type = '\0';
             event_set_name(event, text, file->info);
         }

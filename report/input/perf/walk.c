@@ -85,25 +85,25 @@ static bool end(struct walk *walk, bool inside)
     bool open_ended = file->data_end == UNKNOWN_END;
     bool all_there = source_offset(file->source) == file->data_end;
 
+    if (walk->ended)
+        return false;
     walk->ended = true;
     /* A power cut can leave anything behind the last whole gzip member of a stream. */
     if (problem && !all_there && !(open_ended && source_is_gzipped(file->source)))
         return recording_fail_to_read(file->recording);
     if (inside && all_there)
         return end_malformed(walk, walk->whole_end, "a record runs past the end of the data");
-    walk->cut = inside || walk->unpacked.at < walk->unpacked.filled ||
+    walk->cut = inside || walk->large_size || walk->unpacked.at < walk->unpacked.filled ||
                 (open_ended ? problem || source_is_torn(file->source) : !all_there);
     return false;
 }
 
-/* `out` may be NULL. */
-static bool take_stored(struct walk *walk, uint64_t size, struct buffer *out)
+/* `out` may be NULL. False if the window runs dry first, or on a failure. */
+static bool take_bytes(struct walk *walk, struct window *window, uint64_t size, struct buffer *out)
 {
-    struct window *window = &walk->stored;
-
     while (size) {
         if (!have(walk, window, 1))
-            return end(walk, true);
+            return false;
         size_t count = (size_t)MIN(size, window->filled - window->at);
         if (out && out->size + count > PART_SIZE_MAX)
             return end_malformed(walk, walk->whole_end, "a record holds more than 1 GiB");
@@ -112,7 +112,8 @@ static bool take_stored(struct walk *walk, uint64_t size, struct buffer *out)
         window->at += count;
         size -= count;
     }
-    walk->whole_end = stored_offset(walk);
+    if (window == &walk->stored)
+        walk->whole_end = stored_offset(walk);
     return true;
 }
 
@@ -121,7 +122,20 @@ bool walk_take_payload(struct walk *walk, struct buffer *payload)
     uint64_t size = walk->payload_size;
 
     walk->payload_size = 0;
-    return take_stored(walk, size, payload);
+    return take_bytes(walk, &walk->stored, size, payload) || end(walk, true);
+}
+
+size_t walk_following(const struct walk *walk)
+{
+    const struct window *window = walk->unpacking ? &walk->unpacked : &walk->stored;
+    return window->filled - window->at;
+}
+
+void walk_skip(struct walk *walk, size_t size, uint64_t count)
+{
+    (walk->unpacking ? &walk->unpacked : &walk->stored)->at += size;
+    walk->whole_end = stored_offset(walk);
+    walk->count += count;
 }
 
 static inline void take_record(struct walk *walk, struct window *window, struct record *record)
@@ -133,22 +147,55 @@ static inline void take_record(struct walk *walk, struct window *window, struct 
     walk->block = window->block;
 }
 
-static bool next_unpacked(struct walk *walk, struct record *record)
+/* For simpleperf's own records, `misc` is the upper half of the size. */
+static bool begin_large(struct walk *walk, struct record_header header)
+{
+    if (LIKELY(header.type < SIMPLEPERF_KALLSYMS || header.type > SIMPLEPERF_DEBUG || !header.misc))
+        return false;
+    walk->large.size = 0;
+    walk->large_size = (uint64_t)header.misc << 16 | header.size;
+    return true;
+}
+
+/* False if the window runs dry first. */
+static bool finish_large(struct walk *walk, struct window *window, struct record *record)
+{
+    if (!take_bytes(walk, window, walk->large_size - walk->large.size, &walk->large))
+        return false;
+    walk->large_size = 0;
+    record->header = record_header_at(walk->large.data, record->swap);
+    record->body = (struct span){walk->large.data + RECORD_HEADER_SIZE, walk->large.size - RECORD_HEADER_SIZE};
+    record->number = walk->count++;
+    return true;
+}
+
+static bool take_unpacked(struct walk *walk, struct record *record)
 {
     struct window *window = &walk->unpacked;
 
-    if (have(walk, window, RECORD_HEADER_SIZE)) {
-        record->header = record_header_at(window->block->data + window->at, record->swap);
-        record->offset = walk->packed_at;
-        if (record->header.size < RECORD_HEADER_SIZE)
-            return end_malformed(walk, record->offset, "a compressed record has no size");
-        if (have(walk, window, record->header.size)) {
-            take_record(walk, window, record);
-            return true;
-        }
-    }
+    record->offset = walk->packed_at;
+    if (walk->large_size)
+        return finish_large(walk, window, record);
+    if (!have(walk, window, RECORD_HEADER_SIZE))
+        return false;
+    record->header = record_header_at(window->block->data + window->at, record->swap);
+    if (begin_large(walk, record->header))
+        return finish_large(walk, window, record);
+    if (record->header.size < RECORD_HEADER_SIZE)
+        return end_malformed(walk, record->offset, "a compressed record has no size");
+    if (!have(walk, window, record->header.size))
+        return false;
+    take_record(walk, window, record);
+    return true;
+}
+
+/* A record may go on in the next compressed one. */
+static bool next_unpacked(struct walk *walk, struct record *record)
+{
+    if (take_unpacked(walk, record))
+        return true;
     walk->unpacking = false;
-    if (walk->unpacker.problem)
+    if (walk->unpacker.problem && !walk->ended)
         return end_malformed(walk, walk->packed_at, "zstd cannot decompress this record");
     return false;
 }
@@ -195,17 +242,6 @@ static bool frame_special(struct walk *walk, struct record *record)
     return true;
 }
 
-static bool take_large(struct walk *walk, struct record *record)
-{
-    walk->large.size = 0;
-    if (!take_stored(walk, (uint64_t)record->header.misc << 16 | record->header.size, &walk->large))
-        return false;
-    record->body = span_part(buffer_span(&walk->large), RECORD_HEADER_SIZE,
-                             walk->large.size - RECORD_HEADER_SIZE);
-    record->number = walk->count++;
-    return true;
-}
-
 /* Where a recorder stopped without warning, the file may go on with zeros or stale blocks. */
 static bool end_at_bad_size(struct walk *walk, const struct record *record)
 {
@@ -230,9 +266,8 @@ bool walk_next(struct walk *walk, struct record *record)
         return end(walk, window->at < window->filled);
     record->header = record_header_at(window->block->data + window->at, record->swap);
     record->offset = stored_offset(walk);
-    uint32_t type = record->header.type;
-    if (UNLIKELY(type >= SIMPLEPERF_KALLSYMS && type <= SIMPLEPERF_DEBUG && record->header.misc))
-        return take_large(walk, record);
+    if (begin_large(walk, record->header))
+        return finish_large(walk, window, record) || end(walk, true);
     if (UNLIKELY(record->header.size < RECORD_HEADER_SIZE))
         return end_at_bad_size(walk, record);
     if (!have(walk, window, record->header.size))
@@ -240,5 +275,7 @@ bool walk_next(struct walk *walk, struct record *record)
 
     take_record(walk, window, record);
     walk->whole_end = stored_offset(walk);
-    return LIKELY(type < RECORD_HEADER_ATTR) || frame_special(walk, record);
+    if (record->header.type < RECORD_HEADER_ATTR)
+        return true;
+    return frame_special(walk, record);
 }

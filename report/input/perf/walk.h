@@ -22,6 +22,7 @@ struct walk {
 
     struct block *block;   /* That of the latest record, if it is the kernel's. */
     uint64_t payload_size; /* What trails the latest record, and has not been taken. */
+    uint64_t large_size;   /* While `large` is being put together. */
     struct buffer large;   /* A record too large for a block. */
 
     uint64_t count;
@@ -40,5 +41,9 @@ void walk_deinit(struct walk *walk);
 /* False at the end, or on a failure. The record lasts until the next call, or longer for those who
  * count themselves among the users of `walk->block`. */
 bool walk_next(struct walk *walk, struct record *record);
+/* How many bytes, already read, follow the latest record if that is the kernel's. */
+size_t walk_following(const struct walk *walk);
+/* Steps over `count` whole records among those, of `size` bytes in all. */
+void walk_skip(struct walk *walk, size_t size, uint64_t count);
 /* Appends the payload, which is otherwise skipped. False if the walk has ended instead. */
 bool walk_take_payload(struct walk *walk, struct buffer *payload);

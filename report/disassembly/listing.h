@@ -3,6 +3,7 @@
 
 #include "report/analysis.h"
 #include "report/disassembly/branches.h"
+#include "report/disassembly/code_piece.h"
 
 struct instruction {
     uint64_t address;
@@ -16,18 +17,13 @@ struct instruction {
     const char *source; /* The text of that line, or NULL. Any bytes. */
 };
 
-/* One entry of a jump table: from the address of the jump to that of a case. */
-struct table_jump {
-    uint64_t from, to;
-};
-
 struct listing {
     uint32_t function;
     struct weight *weights; /* One for each event. The instructions' weights add up to these. */
     /* NULL, or why there are no instructions, and what mends that. */
     const char *problem;
     VEC(struct instruction) instructions; /* In address order. */
-    VEC(struct table_jump) table_jumps;   /* In order of `from`. */
+    table_jump_list table_jumps;          /* In order of `from`. */
 };
 
 /* It owns all that its listings point to. */
@@ -40,10 +36,14 @@ struct listings {
 /* One listing for each of `functions`, in that order, with the tools run side by side. Samples in
  * inlined code count for the real function around it, and an inlined function has only a `problem`.
  * With `with_source`, instructions get their lines, and the text of those is looked for as --source
- * says, or without that option at the path in the debug information. The profile does not change. */
+ * says, or without that option at the path in the debug information. The profile does not change.
+ */
 void listings_init(struct listings *listings, struct analysis *analysis, const uint32_t *functions,
                    size_t count, bool with_source);
 void listings_deinit(struct listings *listings);
+
+/* Where a bucket's samples fell, in the real function even if inlined frames lie above it. */
+const struct frame *listing_sampled_frame(struct profile *profile, const struct bucket *bucket);
 
 static inline struct weight instruction_weight(const struct instruction *instruction, size_t event)
 {

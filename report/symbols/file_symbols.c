@@ -129,7 +129,7 @@ bool file_symbols_load(struct name_library *library)
     loading.cache_directory = library->settings->no_cache ? NULL : host_cache_directory();
     vec_for_each (struct job, job, &jobs)
         begin_job(&loading, job);
-    tool_batch_run(&loading.batch, "Reading symbols", take_symbols, &loading);
+    tool_batch_run(&loading.batch, "reading symbols", take_symbols, &loading);
 
     vec_for_each (struct job, job, &jobs)
         free(job->cache_entry);

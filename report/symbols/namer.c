@@ -93,17 +93,20 @@ static void name_frame(struct namer *namer, uint32_t id)
     }
 }
 
+/* Any c++filt will do, but the target's may be the only one there is. */
+static void run_demangler(struct namer *namer)
+{
+    const char *arch =
+        namer->library.recordings.count ? namer->library.recordings.items[0]->arch : NULL;
+    const struct machine *machine = arch ? machine_by_name(arch) : NULL;
+    demangler_run(&namer->demangler, namer->library.toolbox, machine ? machine->number : 0);
+}
+
 static void name_mangled_frames(struct namer *namer)
 {
     struct profile *profile = namer->profile;
-    if (!namer->mangled.count)
-        return;
 
-    const struct binary *binary = profile->binaries.items[namer->mangled.items[0].function.binary];
-    const char *arch = binary->recording ? binary->recording->arch : NULL;
-    const struct machine *machine = arch ? machine_by_name(arch) : NULL;
-    demangler_run(&namer->demangler, namer->library.toolbox, machine ? machine->number : 0);
-
+    run_demangler(namer);
     vec_for_each (struct mangled_frame, waiting, &namer->mangled) {
         waiting->function.name = demangler_result(&namer->demangler, waiting->function.name);
         profile->frames.items[waiting->frame].function =
@@ -126,6 +129,26 @@ bool namer_name_frames(struct namer *namer)
             name_frame(namer, (uint32_t)namer->frames_named);
     name_mangled_frames(namer);
     return ok;
+}
+
+void namer_name_places(struct namer *namer, struct named_place *places, size_t count)
+{
+    for (struct named_place *place = places; place < places + count; place++) {
+        struct name_sources *sources = namer->library.of_binary.items[place->binary];
+        struct placement found = lookup_location(&namer->library, sources, place->location);
+        if (!found.name && found.bounded)
+            found.name = stand_in_name(namer, sources->binary, place->location - found.offset);
+        place->name = found.name ? profile_string(namer->profile, found.name) : NULL;
+        place->offset = found.offset;
+        if (place->name)
+            demangler_add(&namer->demangler, place->name);
+    }
+
+    run_demangler(namer);
+    for (struct named_place *place = places; place < places + count; place++)
+        if (place->name)
+            place->name =
+                profile_string(namer->profile, demangler_result(&namer->demangler, place->name));
 }
 
 bool namer_find_lines(struct namer *namer, bool inlined)

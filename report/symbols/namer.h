@@ -22,6 +22,16 @@ bool namer_name_frames(struct namer *namer);
  * with one addr2line run per binary. Without `inlined`, a line is the innermost function's. */
 bool namer_find_lines(struct namer *namer, bool inlined);
 
+/* A place that is no frame, such as the target of a call. */
+struct named_place {
+    uint32_t binary; /* One whose frames have been named. */
+    uint64_t location;
+    const char *name; /* Set to its function's, which the profile keeps, or to NULL. */
+    uint64_t offset;  /* Set to how far into that function it lies. */
+};
+
+void namer_name_places(struct namer *namer, struct named_place *places, size_t count);
+
 /* One line on the binaries whose names are missing: their share of the profile's samples, why, and
  * what mends it. NULL if none are. The caller frees it. */
 char *namer_describe_missing(const struct namer *namer);

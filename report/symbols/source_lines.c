@@ -76,13 +76,7 @@ static void take_answers(void *context, void *subject, const struct host_tool *r
              question++)
             if (question->address == address)
                 apply_answer(inquiry, question);
-
-    if (!tool_succeeded(result)) {
-        char *failure = tool_describe_failure(result);
-        warn("%s lacks source lines: %s; name another tool with --addr2line",
-             inquiry->profile->binaries.items[binary]->name, failure);
-        free(failure);
-    }
+    addr2line_warn_of_failure(result, inquiry->profile->binaries.items[binary]->name);
 }
 
 static const struct located_file *debug_file_of(const struct name_library *library, uint32_t binary)
@@ -128,7 +122,7 @@ bool source_lines_find(struct profile *profile, struct name_library *library, si
         if (ok && (is_first || question[-1].address != question->address))
             addr2line_ask(&batch, question->address);
     }
-    tool_batch_run(&batch, "Finding source lines", take_answers, &inquiry);
+    tool_batch_run(&batch, "finding source lines", take_answers, &inquiry);
 
     vec_deinit(&inquiry.questions);
     vec_deinit(&inquiry.positions);

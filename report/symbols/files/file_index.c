@@ -105,7 +105,7 @@ void file_index_add(struct file_index *index, const char *path)
         else if (host_status(next, true).kind == HOST_REGULAR)
             add_file(index, next);
         free(next);
-        progress_show("Searching for binaries", -1);
+        progress_show("searching for binaries", -1);
     }
     progress_clear();
     vec_deinit(&walk.waiting);

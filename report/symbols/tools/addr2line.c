@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/diag.h"
 #include "report/symbols/text.h"
 
 void addr2line_begin(struct tool_batch *batch, const struct tool *addr2line, const char *path,
@@ -18,6 +19,15 @@ void addr2line_begin(struct tool_batch *batch, const struct tool *addr2line, con
 void addr2line_ask(struct tool_batch *batch, uint64_t address)
 {
     buffer_format(tool_batch_input(batch), "0x%" PRIx64 "\n", address);
+}
+
+void addr2line_warn_of_failure(const struct host_tool *result, const char *binary)
+{
+    if (tool_succeeded(result))
+        return;
+    char *failure = tool_describe_failure(result);
+    warn("%s lacks source lines: %s; name another tool with --addr2line", binary, failure);
+    free(failure);
 }
 
 static bool is_address(struct span line, uint64_t *address)

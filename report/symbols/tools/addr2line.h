@@ -17,5 +17,8 @@ void addr2line_begin(struct tool_batch *batch, const struct tool *addr2line, con
                      void *subject);
 void addr2line_ask(struct tool_batch *batch, uint64_t address);
 
+/* Does nothing if the run went well. */
+void addr2line_warn_of_failure(const struct host_tool *result, const char *binary);
+
 /* Takes the answer for one address off the output. False at the end. */
 bool addr2line_take_answer(struct span *text, uint64_t *address, source_positions *positions);

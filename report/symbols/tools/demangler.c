@@ -49,7 +49,7 @@ void demangler_run(struct demangler *demangler, struct toolbox *toolbox, uint16_
         for (size_t i = demangler->plain.count; i < count; i++)
             buffer_format(tool_batch_input(&batch), "%s\n",
                           blob_set_text(&demangler->mangled, (uint32_t)i));
-        tool_batch_run(&batch, "Demangling names", take_answers, demangler);
+        tool_batch_run(&batch, "demangling names", take_answers, demangler);
     }
 
     if (demangler->plain.count < count && !demangler->warned) {
@@ -62,7 +62,8 @@ void demangler_run(struct demangler *demangler, struct toolbox *toolbox, uint16_
 
 const char *demangler_result(const struct demangler *demangler, const char *name)
 {
-    return demangler->plain.items[blob_set_find(&demangler->mangled, name, strlen(name))];
+    uint32_t id = blob_set_find(&demangler->mangled, name, strlen(name));
+    return id < demangler->plain.count ? demangler->plain.items[id] : name;
 }
 
 void demangler_deinit(struct demangler *demangler)

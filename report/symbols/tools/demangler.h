@@ -15,6 +15,6 @@ struct demangler {
 const char *demangler_add(struct demangler *demangler, const char *name);
 /* One c++filt run for what was added since the last. Without that tool, names stay as they are. */
 void demangler_run(struct demangler *demangler, struct toolbox *toolbox, uint16_t machine);
-/* For a name that was added before the last run. The demangler owns the result. */
+/* `name` itself unless it was added before the last run; else text that the demangler owns. */
 const char *demangler_result(const struct demangler *demangler, const char *name);
 void demangler_deinit(struct demangler *demangler);

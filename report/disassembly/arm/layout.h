@@ -1,0 +1,20 @@
+/* Which parts of a binary's functions are ARM code, Thumb code and data: by its mapping symbols
+ * where it still has them, and else by reading the code. */
+#pragma once
+
+#include "report/disassembly/code_piece.h"
+#include "report/symbols/locator.h"
+
+struct arm_layout {
+    struct binary_files files;
+    region_list mapping_symbols, function_starts; /* In order. */
+    struct function_bounds *bounds;               /* Made when the symbols do not tell. */
+};
+
+/* `files` has code, and outlives the layout. */
+void arm_layout_init(struct arm_layout *layout, struct binary_files files);
+void arm_layout_deinit(struct arm_layout *layout);
+
+/* Sets the piece's regions, and appends the cases of its jump tables. */
+void arm_layout_describe(struct arm_layout *layout, struct code_piece *piece,
+                         const uint64_t *sampled, size_t sampled_count, table_jump_list *jumps);

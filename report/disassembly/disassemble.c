@@ -1,0 +1,189 @@
+#include <errno.h>
+#include <inttypes.h>
+
+#include "common/memory.h"
+#include "report/disassembly/arm/layout.h"
+#include "report/disassembly/draft.h"
+#include "report/disassembly/excerpt.h"
+#include "report/disassembly/objdump_listing.h"
+#include "report/symbols/files/elf_traits.h"
+#include "report/symbols/text.h"
+#include "report/symbols/tools/tool_batch.h"
+
+/* Up to these, objdump reads the binary itself, once for each function: it can then name the data
+ * that the code refers to. Beyond them, reading its symbols each time would take too long. */
+enum { FEW_FUNCTIONS = 16, SMALL_FILE = 16 << 20 };
+
+/* What one run of objdump lists. */
+struct order {
+    struct draft *drafts;
+    size_t count;
+    char *excerpt_path; /* NULL if it reads the binary itself. */
+};
+
+struct disassembler {
+    struct drafts *drafts;
+    struct tool_batch batch;
+    VEC(struct order *) orders;
+};
+
+/* From the function's start to the draft's end, as far as the file has them. */
+static struct span bytes_of(const struct draft *draft)
+{
+    const struct elf *elf = &draft->files.code->elf;
+    uint64_t start = draft->function->address;
+
+    struct elf_section text;
+    struct span bytes = elf_bytes_at(elf, start);
+    if (elf->type == ELF_RELOCATABLE && elf_find_section(elf, ".text", &text))
+        bytes = span_part(text.bytes, start, text.bytes.size - start);
+    bytes.size = (size_t)MIN(bytes.size, draft->end - start);
+    return bytes;
+}
+
+static void begin_order(struct disassembler *disassembler, const struct tool *objdump,
+                        struct order wanted)
+{
+    struct order *order = xmalloc(sizeof *order);
+    *order = wanted;
+    vec_push(&disassembler->orders, order);
+
+    tool_batch_add(&disassembler->batch, objdump, order);
+    tool_batch_argument(&disassembler->batch, "-d");
+    tool_batch_argument(&disassembler->batch, "-z"); /* Or a run of zeros is left out. */
+}
+
+static void order_from_file(struct disassembler *disassembler, const struct tool *objdump,
+                            struct draft *draft)
+{
+    struct tool_batch *batch = &disassembler->batch;
+    begin_order(disassembler, objdump, (struct order){draft, 1, NULL});
+    tool_batch_argument(batch, "-C");
+    tool_batch_argument(batch, "--start-address=0x%" PRIx64, draft->function->address);
+    tool_batch_argument(batch, "--stop-address=0x%" PRIx64, draft->end);
+    tool_batch_file(batch, draft->files.code->path);
+    draft->labels_are_true = elf_has_all_symbols(&draft->files.code->elf);
+}
+
+/* `layout` is NULL unless it is 32-bit ARM code. */
+static void order_from_excerpt(struct disassembler *disassembler, const struct tool *objdump,
+                               struct arm_layout *layout, struct draft *drafts, size_t count)
+{
+    struct code_piece *pieces = xcalloc(count, sizeof *pieces);
+    for (size_t i = 0; i < count; i++) {
+        pieces[i] = (struct code_piece){drafts[i].function->address, bytes_of(&drafts[i]), {0}};
+        if (layout)
+            arm_layout_describe(layout, &pieces[i], drafts[i].sampled.items,
+                                drafts[i].sampled.count, &drafts[i].listing->table_jumps);
+    }
+    struct buffer excerpt = {0};
+    excerpt_write(&excerpt, &drafts->files.code->elf, pieces, count);
+
+    char *path = host_write_temporary(buffer_span(&excerpt));
+    int error = errno;
+    if (path) {
+        begin_order(disassembler, objdump, (struct order){drafts, count, path});
+        tool_batch_file(&disassembler->batch, path);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!path)
+            drafts_give_up(
+                disassembler->drafts, drafts[i].listing,
+                xformat("cannot write a temporary file: %s; set TMPDIR", strerror(error)));
+        vec_deinit(&pieces[i].regions);
+    }
+    buffer_deinit(&excerpt);
+    free(pieces);
+}
+
+/* Without sections, GNU's objdump finds neither names nor code in a file. */
+static bool suits_objdump(const struct draft *first, size_t count)
+{
+    const struct located_file *file = first->files.code;
+    return file->path && file->elf.machine != ELF_ARM && file->elf.type != ELF_RELOCATABLE &&
+           count <= FEW_FUNCTIONS && file->elf.image.size <= SMALL_FILE &&
+           (file->elf.section_count || first->function->named);
+}
+
+static void order_binary(struct disassembler *disassembler, struct draft *drafts, size_t count)
+{
+    struct toolbox *toolbox = disassembler->drafts->toolbox;
+    uint16_t machine = drafts->files.code->elf.machine;
+    const struct tool *objdump = toolbox_find(toolbox, TOOL_OBJDUMP, machine);
+
+    if (!objdump) {
+        for (size_t i = 0; i < count; i++)
+            drafts_give_up(disassembler->drafts, drafts[i].listing,
+                           toolbox_describe_absence(toolbox, TOOL_OBJDUMP, machine));
+    } else if (suits_objdump(drafts, count)) {
+        for (size_t i = 0; i < count; i++)
+            order_from_file(disassembler, objdump, &drafts[i]);
+    } else {
+        struct arm_layout layout = {0};
+        if (machine == ELF_ARM)
+            arm_layout_init(&layout, drafts->files);
+        for (size_t i = 0; i < count; i += EXCERPT_MOST_PIECES)
+            order_from_excerpt(disassembler, objdump, machine == ELF_ARM ? &layout : NULL,
+                               drafts + i, MIN(count - i, EXCERPT_MOST_PIECES));
+        arm_layout_deinit(&layout);
+    }
+}
+
+static void add_instruction(struct drafts *drafts, struct draft *draft,
+                            const struct objdump_row *row)
+{
+    struct listing *listing = draft->listing;
+    bool in_order =
+        !listing->instructions.count || row->address > vec_last(&listing->instructions)->address;
+    if (!in_order || row->address < draft->function->address || row->address >= draft->end)
+        return;
+
+    vec_push(&listing->instructions,
+             (struct instruction){
+                 .address = row->address,
+                 .text = arena_copy(&drafts->listings->storage, row->text.data, row->text.size),
+                 .is_data = row->is_data,
+                 .branch = branch_of(draft->files.code->elf.machine, row->text),
+             });
+}
+
+static void take_instructions(void *context, void *subject, const struct host_tool *result)
+{
+    struct drafts *drafts = context;
+    struct order *order = subject;
+
+    struct span output = buffer_span(&result->output);
+    for (struct objdump_row row = {0}; objdump_take_instruction(&output, &row);) {
+        size_t index = order->excerpt_path ? excerpt_piece_of_section(row.section) : 0;
+        if (index < order->count)
+            add_instruction(drafts, &order->drafts[index], &row);
+    }
+
+    for (struct draft *draft = order->drafts; draft < order->drafts + order->count; draft++) {
+        if (draft->listing->instructions.count)
+            continue;
+        char *failure = tool_describe_failure(result);
+        char *remedy = toolbox_remedy(TOOL_OBJDUMP, draft->files.code->elf.machine);
+        drafts_give_up(drafts, draft->listing, xformat("%s; %s", failure, remedy));
+        free(failure);
+        free(remedy);
+    }
+}
+
+void drafts_disassemble(struct drafts *drafts)
+{
+    struct disassembler disassembler = {.drafts = drafts};
+    for (size_t first = 0, count; first < drafts->all.count; first += count) {
+        count = drafts_of_binary(drafts, first);
+        order_binary(&disassembler, &drafts->all.items[first], count);
+    }
+    tool_batch_run(&disassembler.batch, "disassembling", take_instructions, drafts);
+
+    vec_for_each (struct order *, order, &disassembler.orders) {
+        if ((*order)->excerpt_path)
+            host_remove((*order)->excerpt_path);
+        free((*order)->excerpt_path);
+        free(*order);
+    }
+    vec_deinit(&disassembler.orders);
+}

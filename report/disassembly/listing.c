@@ -1,0 +1,201 @@
+#include "report/disassembly/listing.h"
+
+#include "common/memory.h"
+#include "report/disassembly/draft.h"
+
+/* A function of unknown size is listed up to its last sample, and so is one that claims more than
+ * this. No instruction is longer than the second. */
+enum { LARGEST_FUNCTION = 4 << 20, LONGEST_INSTRUCTION = 16 };
+
+static struct weight *new_weights(struct drafts *drafts)
+{
+    size_t size = (drafts->analysis->profile.events.count + 1) * sizeof(struct weight);
+    return memset(arena_alloc(&drafts->listings->storage, size), 0, size);
+}
+
+size_t drafts_of_binary(const struct drafts *drafts, size_t first)
+{
+    size_t end = first;
+    while (end < drafts->all.count &&
+           drafts->all.items[end].binary == drafts->all.items[first].binary)
+        end++;
+    return end - first;
+}
+
+void drafts_give_up(struct drafts *drafts, struct listing *listing, char *text)
+{
+    listing->problem = arena_copy(&drafts->listings->storage, text, strlen(text));
+    free(text);
+}
+
+const struct frame *listing_sampled_frame(struct profile *profile, const struct bucket *bucket)
+{
+    const struct frame *frame =
+        &profile->frames.items[profile_stack_at(profile, bucket->stack).frames[0]];
+    if (!profile->functions.items[frame->function].inlined)
+        return frame;
+    uint32_t real = profile_frame(profile, frame->binary, frame->location, frame->is_return);
+    return &profile->frames.items[real];
+}
+
+/* Why a function has no code to list, for the caller to free. NULL if it has. */
+static char *obstacle_for(struct drafts *drafts, const struct draft *draft)
+{
+    enum binary_kind kind = draft->binary->kind;
+    if (draft->function->inlined)
+        return xstrdup("it was inlined; see the functions that call it");
+    if (kind == BINARY_LABEL || kind == BINARY_ANONYMOUS || kind == BINARY_UNKNOWN)
+        return xstrdup("its code lay in no file");
+    if (!draft->files.debug) {
+        struct absence absence = locator_explain(drafts->analysis->locator, draft->binary);
+        return xformat("%s; %s", absence.reason, absence.remedy);
+    }
+    if (!draft->files.code)
+        return xformat(
+            "%s has no instructions; pass the program itself with --sysroot or --binaries",
+            draft->files.debug->path ? draft->files.debug->path : "its image");
+    if (draft->function->address == NO_ADDRESS)
+        return xstrdup("it lies outside the file's segments");
+    return NULL;
+}
+
+static void begin_draft(struct drafts *drafts, struct listing *listing)
+{
+    const struct profile *profile = &drafts->analysis->profile;
+    struct draft draft = {.listing = listing,
+                          .function = &profile->functions.items[listing->function]};
+    draft.binary = profile->binaries.items[draft.function->binary];
+    draft.files = locator_find(drafts->analysis->locator, draft.binary);
+
+    char *obstacle = obstacle_for(drafts, &draft);
+    if (obstacle)
+        drafts_give_up(drafts, listing, obstacle);
+    else
+        vec_push(&drafts->all, draft);
+}
+
+static int compare_drafts(const void *left, const void *right)
+{
+    const struct draft *a = left, *b = right;
+    if (a->binary != b->binary)
+        return ORDER(a->binary->id, b->binary->id);
+    if (a->function->address != b->function->address)
+        return ORDER(a->function->address, b->function->address);
+    return ORDER(a->listing->function, b->listing->function);
+}
+
+/* Learns from the frames where each function was sampled, and how far it must be listed. */
+static void survey(struct drafts *drafts)
+{
+    const struct profile *profile = &drafts->analysis->profile;
+    struct draft **of_function = xcalloc(profile->functions.count + 1, sizeof(struct draft *));
+    vec_for_each (struct draft, draft, &drafts->all)
+        of_function[draft->listing->function] = draft;
+
+    vec_for_each (const struct frame, frame, &profile->frames) {
+        struct draft *draft = frame->function == NO_ID ? NULL : of_function[frame->function];
+        if (!draft)
+            continue;
+        draft->location_bias = frame->location - frame->address;
+        if (!frame->is_return)
+            vec_push(&draft->sampled, frame->address);
+    }
+
+    vec_for_each (struct draft, draft, &drafts->all) {
+        uint64_t size = draft->function->size, start = draft->function->address;
+        draft->has_size = size && size <= LARGEST_FUNCTION;
+        if (!draft->has_size) {
+            size = 0;
+            vec_for_each (uint64_t, address, &draft->sampled)
+                size = MAX(size, MIN(*address - start, LARGEST_FUNCTION));
+            size += LONGEST_INSTRUCTION;
+        }
+        draft->end = start + size;
+    }
+    free((void *)of_function);
+}
+
+static void trim_unsized(struct drafts *drafts)
+{
+    vec_for_each (struct draft, draft, &drafts->all) {
+        struct listing *listing = draft->listing;
+        while (!draft->has_size && listing->instructions.count > 1 &&
+               vec_last(&listing->instructions)->address > draft->end - LONGEST_INSTRUCTION)
+            listing->instructions.count--;
+    }
+}
+
+uint32_t listing_find(const struct listing *listing, uint64_t address)
+{
+    size_t low = 0, high = listing->instructions.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (listing->instructions.items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? (uint32_t)low - 1 : NO_ID;
+}
+
+static void weigh(struct drafts *drafts)
+{
+    struct profile *profile = &drafts->analysis->profile;
+    struct listing **of_function = xcalloc(profile->functions.count + 1, sizeof(struct listing *));
+    vec_for_each (struct listing, listing, &drafts->listings->of_function)
+        of_function[listing->function] = listing;
+
+    vec_for_each (const struct bucket, bucket, &profile->buckets) {
+        const struct frame *frame = listing_sampled_frame(profile, bucket);
+        struct listing *listing = of_function[frame->function];
+        if (!listing)
+            continue;
+        weight_add(&listing->weights[bucket->event], bucket->weight);
+        if (!listing->instructions.count)
+            continue;
+
+        uint32_t index = listing_find(listing, frame->address - frame->is_return);
+        struct instruction *instruction = &listing->instructions.items[index == NO_ID ? 0 : index];
+        if (!instruction->weights)
+            instruction->weights = new_weights(drafts);
+        weight_add(&instruction->weights[bucket->event], bucket->weight);
+    }
+    free((void *)of_function);
+}
+
+void listings_init(struct listings *listings, struct analysis *analysis, const uint32_t *functions,
+                   size_t count, bool with_source)
+{
+    *listings = (struct listings){0};
+    struct drafts drafts = {listings, analysis, toolbox_create(&analysis->options->symbols), {0}};
+    for (size_t i = 0; i < count; i++)
+        vec_push(&listings->of_function,
+                 (struct listing){.function = functions[i], .weights = new_weights(&drafts)});
+    vec_for_each (struct listing, listing, &listings->of_function)
+        begin_draft(&drafts, listing);
+    vec_sort(&drafts.all, compare_drafts);
+
+    survey(&drafts);
+    drafts_disassemble(&drafts);
+    trim_unsized(&drafts);
+    drafts_label(&drafts);
+    if (with_source)
+        drafts_find_source(&drafts);
+    weigh(&drafts);
+
+    vec_for_each (struct draft, draft, &drafts.all)
+        vec_deinit(&draft->sampled);
+    vec_deinit(&drafts.all);
+    toolbox_destroy(drafts.toolbox);
+}
+
+void listings_deinit(struct listings *listings)
+{
+    vec_for_each (struct listing, listing, &listings->of_function) {
+        vec_deinit(&listing->instructions);
+        vec_deinit(&listing->table_jumps);
+    }
+    vec_deinit(&listings->of_function);
+    arena_deinit(&listings->storage);
+    blob_set_deinit(&listings->files);
+}

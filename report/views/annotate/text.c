@@ -1,0 +1,173 @@
+/* annotate as text: a column of shares for each event, then the address and the instruction. */
+#include <inttypes.h>
+
+#include "common/memory.h"
+#include "report/symbols/files/paths.h"
+#include "report/views/annotate/annotation.h"
+
+enum {
+    CONTEXT = 3,       /* Instructions that stay on each side of a sampled one. */
+    SHORTEST_FOLD = 3, /* A fold takes a line itself. */
+    SHORT_FUNCTION = 40,
+    SHARE_WIDTH = 8,
+    NARROWEST_TEXT = 20,
+};
+
+struct printer {
+    const struct annotation *annotation;
+    struct output *out;
+    const struct listing *listing;
+    unsigned address_width;
+    size_t indent; /* Columns before an instruction's text. */
+    const struct instruction *source_shown;
+};
+
+static size_t room_after(const struct output *out, size_t used)
+{
+    if (!out->columns)
+        return 0;
+    return out->columns > used + NARROWEST_TEXT ? out->columns - used : NARROWEST_TEXT;
+}
+
+static void write_line(struct output *out, enum style style, size_t used, const char *text)
+{
+    output_style(out, style);
+    output_name_within(out, text, room_after(out, used));
+    output_style(out, STYLE_PLAIN);
+    output_char(out, '\n');
+}
+
+/* Events that the function has no samples of get no column. */
+static bool has_column(const struct printer *printer, size_t event)
+{
+    return printer->listing->weights[event].samples != 0;
+}
+
+static size_t event_count(const struct printer *printer)
+{
+    return printer->annotation->profile->events.count;
+}
+
+/* One line for each event, in the order of the columns. */
+static void write_heading(struct printer *printer)
+{
+    const struct annotation *annotation = printer->annotation;
+    char *text = xformat("%s  in %s", annotation_function(annotation, printer->listing)->name,
+                         annotation_binary(annotation, printer->listing)->name);
+    write_line(printer->out, STYLE_BOLD, 0, text);
+    free(text);
+
+    printer->indent = 0;
+    for (size_t event = 0; event < event_count(printer); event++) {
+        const struct event_total *total = &annotation->profile->events.items[event];
+        struct weight weight = printer->listing->weights[event];
+        if (!has_column(printer, event))
+            continue;
+        text = xformat("%*s%s: %" PRIu64 " sample%s, %.2f%% of all", (int)printer->indent + 2, "",
+                       total->name, weight.samples, weight.samples == 1 ? "" : "s",
+                       weight_percent(weight, total->weight));
+        write_line(printer->out, STYLE_PLAIN, 0, text);
+        free(text);
+        printer->indent += SHARE_WIDTH;
+    }
+}
+
+static void write_source(struct printer *printer, const struct instruction *instruction)
+{
+    const struct instruction *shown = printer->source_shown;
+    if (!instruction->file ||
+        (shown && shown->file == instruction->file && shown->line == instruction->line))
+        return;
+    printer->source_shown = instruction;
+
+    const char *source = instruction->source ? instruction->source : "";
+    char *text = xformat("%s:%" PRIu32 "%s%s", path_last_part(instruction->file), instruction->line,
+                         source[0] ? "  " : "", source + strspn(source, " \t"));
+    for (char *tab = strchr(text, '\t'); tab; tab = strchr(tab, '\t'))
+        *tab = ' ';
+    output_spaces(printer->out, printer->indent + 2);
+    write_line(printer->out, STYLE_CYAN, printer->indent + 2, text);
+    free(text);
+}
+
+static void write_instruction(struct printer *printer, const struct instruction *instruction)
+{
+    struct output *out = printer->out;
+    write_source(printer, instruction);
+
+    for (size_t event = 0; event < event_count(printer); event++) {
+        struct weight weight = instruction_weight(instruction, event);
+        double percent = weight_percent(weight, printer->listing->weights[event]);
+        if (weight.samples) {
+            output_style(out, style_of_percent(percent));
+            output_format(out, "%*.2f%%", SHARE_WIDTH - 1, percent);
+            output_style(out, STYLE_PLAIN);
+        } else if (has_column(printer, event)) {
+            output_spaces(out, SHARE_WIDTH);
+        }
+    }
+    output_hex(out, instruction->address, printer->address_width + 4);
+    output_text(out, ":  ");
+    write_line(out, instruction->is_data ? STYLE_DIM : STYLE_PLAIN,
+               printer->indent + printer->address_width + 7, instruction->text);
+}
+
+static void write_fold(struct printer *printer, size_t count)
+{
+    output_spaces(printer->out, printer->indent + 4);
+    output_style(printer->out, STYLE_DIM);
+    output_format(printer->out, "... %zu lines without samples", count);
+    output_style(printer->out, STYLE_PLAIN);
+    output_char(printer->out, '\n');
+    printer->source_shown = NULL;
+}
+
+/* The instructions from `first` to before `end` have no samples. */
+static void write_cold(struct printer *printer, size_t first, size_t end)
+{
+    const struct instruction *instructions = printer->listing->instructions.items;
+    size_t count = printer->listing->instructions.count;
+    size_t before = first ? CONTEXT : 0, after = end < count ? CONTEXT : 0;
+
+    if (printer->annotation->fold && count > SHORT_FUNCTION &&
+        end - first >= before + SHORTEST_FOLD + after) {
+        for (size_t i = first; i < first + before; i++)
+            write_instruction(printer, &instructions[i]);
+        write_fold(printer, end - first - before - after);
+        first = end - after;
+    }
+    for (size_t i = first; i < end; i++)
+        write_instruction(printer, &instructions[i]);
+}
+
+static void write_listing(struct printer *printer)
+{
+    const struct listing *listing = printer->listing;
+    write_heading(printer);
+    if (listing->problem) {
+        output_text(printer->out, "  no code: ");
+        write_line(printer->out, STYLE_PLAIN, strlen("  no code: "), listing->problem);
+        return;
+    }
+
+    for (uint64_t rest = vec_last(&listing->instructions)->address; rest; rest >>= 4)
+        printer->address_width++;
+    size_t cold_from = 0;
+    for (size_t i = 0; i < listing->instructions.count; i++) {
+        if (!listing->instructions.items[i].weights)
+            continue;
+        write_cold(printer, cold_from, i);
+        write_instruction(printer, &listing->instructions.items[i]);
+        cold_from = i + 1;
+    }
+    write_cold(printer, cold_from, listing->instructions.count);
+}
+
+void annotation_write_text(const struct annotation *annotation, struct output *out)
+{
+    vec_for_each (const struct listing, listing, &annotation->listings->of_function) {
+        if (listing != annotation->listings->of_function.items)
+            output_char(out, '\n');
+        write_listing(&(struct printer){.annotation = annotation, .out = out, .listing = listing});
+    }
+}

@@ -96,10 +96,19 @@ struct ark_frame ark_row_frame(const struct ark_layout *layout, const struct ark
 
 /* Larger is better, and earlier fields count first. */
 struct fit {
-    size_t known_frames; /* Those of a declared module, or of the runtime. */
+    size_t known_frames; /* In samples that have no other kind. */
     size_t modules;
-    int ending;
+    int ending; /* At the end of a row, cut, or malformed. */
 };
+
+static bool all_frames_known(const struct ark_layout *layout, const struct ark_row *row,
+                             const struct key_set *keys)
+{
+    for (size_t i = 0; i < row->depth; i++)
+        if (key_set_find(keys, ark_row_frame(layout, row, i).key, 0) == NO_ID)
+            return false;
+    return true;
+}
 
 static struct fit measure_fit(const struct ark_layout *layout, struct span file)
 {
@@ -120,8 +129,8 @@ static struct fit measure_fit(const struct ark_layout *layout, struct span file)
     /* A module's row may come after its first samples. */
     rows = little_endian_cursor(file);
     while ((kind = ark_row_read(layout, &rows, &row)) <= ARK_ROW_SAMPLE)
-        for (size_t i = 0; kind == ARK_ROW_SAMPLE && i < row.depth; i++)
-            fit.known_frames += key_set_find(&keys, ark_row_frame(layout, &row, i).key, 0) != NO_ID;
+        if (kind == ARK_ROW_SAMPLE && all_frames_known(layout, &row, &keys))
+            fit.known_frames += row.depth;
     key_set_deinit(&keys);
     return fit;
 }

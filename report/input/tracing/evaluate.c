@@ -18,6 +18,14 @@ static struct integer integer_of(uint64_t value, uint8_t size, bool is_signed)
                             is_signed || size < 4};
 }
 
+/* C's usual arithmetic conversions. */
+static struct integer in_common_type(struct integer a, struct integer other)
+{
+    uint8_t size = MAX(a.size, other.size);
+    return integer_of(a.value, size,
+                      (a.is_signed || a.size < size) && (other.is_signed || other.size < size));
+}
+
 static struct integer truth(bool value)
 {
     return integer_of(value, 4, true);
@@ -108,11 +116,10 @@ static struct integer calculate(struct evaluation *evaluation, enum operation op
     if (operation == OP_SHIFT_LEFT || operation == OP_SHIFT_RIGHT)
         return shift(operation, a, b.value);
 
-    /* C's usual arithmetic conversions. */
-    uint8_t size = MAX(a.size, b.size);
-    bool is_signed = (a.is_signed || a.size < size) && (b.is_signed || b.size < size);
-    a = integer_of(a.value, size, is_signed);
-    b = integer_of(b.value, size, is_signed);
+    a = in_common_type(a, b);
+    b = in_common_type(b, a);
+    uint8_t size = a.size;
+    bool is_signed = a.is_signed;
     uint64_t x = a.value, y = b.value;
     int order = is_signed ? ORDER((int64_t)x, (int64_t)y) : ORDER(x, y);
 
@@ -153,6 +160,7 @@ static struct integer apply(struct evaluation *evaluation, const struct expressi
                             struct integer a)
 {
     const struct expression *second = node->operands->next;
+    struct evaluation type_only = *evaluation; /* For an operand whose failure does not count. */
 
     switch (node->operation) {
     case OP_FIRST:
@@ -166,7 +174,8 @@ static struct integer apply(struct evaluation *evaluation, const struct expressi
     case OP_NOT:
         return truth(!a.value);
     case OP_CHOICE:
-        return evaluate(evaluation, a.value ? second : second->next);
+        return in_common_type(evaluate(evaluation, a.value ? second : second->next),
+                              evaluate(&type_only, a.value ? second->next : second));
     case OP_AND:
         return truth(a.value && evaluate_number(evaluation, second));
     case OP_OR:

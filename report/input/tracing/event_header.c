@@ -154,7 +154,7 @@ static bool skip_definitions(struct event *event, size_t count)
 {
     struct definition field;
 
-    for (; count > 0; count--) {
+    for (; count > 0 && cursor_left(&event->definitions); count--) {
         if (!read_definition(event, &field))
             return false;
         if (field.encoding == ENCODING_STRUCT)
@@ -172,9 +172,10 @@ static bool decode_item(struct event *event, const struct definition *field, con
         return event_header_value_emit(event->emitter, name, field->encoding, field->format,
                                        &event->payload);
 
-    bool valid = depth < NESTING_MAX;
+    /* It may claim more members than are left, but must have one. */
+    bool valid = depth < NESTING_MAX && cursor_left(&event->definitions);
     emit(event->emitter, FIELD_STRUCT, name);
-    for (unsigned i = 0; valid && i < field->format; i++)
+    for (unsigned i = 0; valid && i < field->format && cursor_left(&event->definitions); i++)
         valid = decode_field(event, depth + 1);
     emit(event->emitter, FIELD_END, NULL);
     return valid;

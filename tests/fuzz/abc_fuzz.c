@@ -1,0 +1,30 @@
+/* Ark bytecode files, bare or in an archive. They are walked whatever their checksum. */
+#include "report/input/ark/abc.h"
+#include "report/input/ark/zip.h"
+#include "tests/fuzz/fuzz.h"
+
+static void name_method(void *context, const struct abc_method *method)
+{
+    const struct abc *abc = context;
+    struct buffer name = {0};
+
+    require(method->record < abc->bytes.size);
+    abc_method_name(abc, method, &name);
+    require(strstr(buffer_text(&name), "::") != NULL);
+    buffer_deinit(&name);
+}
+
+static void fuzz(struct span input)
+{
+    struct buffer inflated = {0};
+    struct abc abc;
+    uint32_t bad_offset;
+
+    if ((!zip_recognize(input) ||
+         zip_extract(input, "classes.abc", &inflated, &input) == ZIP_FOUND) &&
+        abc_init(&abc, input)) {
+        abc_is_intact(&abc);
+        abc_visit_methods(&abc, name_method, &abc, &bad_offset);
+    }
+    buffer_deinit(&inflated);
+}

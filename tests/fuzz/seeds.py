@@ -1,0 +1,151 @@
+"""The inputs that each fuzzer starts from, made with the builders of the other tests."""
+
+import functools
+import gzip
+import struct
+import subprocess
+import zipfile
+
+from support import ark, perfdata, spe, tracing
+from support.tracing import Tracepoint, definition
+
+PROGRAM = """
+void outside(void *);
+int leaf(int a) { return a * 3; }
+int tail(int a) { return leaf(a + 1); }
+int frame(int a) { char big[5000]; outside(big); return a ? frame(a - 1) + 1 : 0; }
+double sized(int a, double b) { char bytes[a]; outside(bytes); return b * a; }
+int cases(int a) {
+    switch (a) {
+    case 0: return frame(3) + 1; case 1: outside(0); return 0x12345678; case 2: return tail(9);
+    case 3: return sized(a, 2); case 4: return leaf(a) * 2; default: __builtin_trap();
+    }
+}
+"""
+NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
+BUILDS = [("arm-linux-gnueabihf-", options) for options in (
+    f"-mthumb {NO_TABLES}", f"-marm {NO_TABLES}", "-funwind-tables", f"-g1 -gz {NO_TABLES}")]
+BUILDS += [("aarch64-linux-gnu-", options) for options in (
+    "-mbranch-protection=standard", f"-g1 {NO_TABLES}", NO_TABLES)]
+BUILDS += [("", "")]
+
+
+def output(*command, **options):
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True, **options).stdout
+
+
+@functools.cache
+def libraries(scratch):
+    """Each is a tool prefix and a path."""
+    built = [(prefix, scratch / f"{number}.so") for number, (prefix, _) in enumerate(BUILDS)]
+    for (prefix, path), (_, options) in zip(built, BUILDS):
+        output(f"{prefix}gcc", "-O2", "-shared", "-fPIC", "-nostdlib", *options.split(),
+               "-Wl,--build-id,-z,max-page-size=16,-z,common-page-size=16,-z,norelro",
+               f"-ffile-prefix-map={scratch}=.", "-xc", "-", "-o", path, input=PROGRAM.encode(),
+               cwd=scratch)
+    return built
+
+
+def elf(scratch):
+    return [path.read_bytes() for _, path in libraries(scratch)]
+
+
+def objdump_text(scratch):
+    for prefix, path in libraries(scratch)[::3]:
+        for tool in (f"{prefix}objdump", "llvm-objdump"):
+            for options in (["-t", "-T", "-C"], ["-d", "--no-show-raw-insn"]):
+                yield output(tool, *options, path.name, cwd=scratch)
+    yield b"0x1000\nleaf\n/src/a.c:3 (discriminator 1)\nframe\n??:?\n0x1004\n??\n??:0\n"
+    yield b"7f001000 40 LazyCompile:~f app.js:1\n0x7f001020 0x10 stub\n"
+
+
+KERNEL_EVENT = Tracepoint(
+    "event",
+    [("__data_loc char[] name", 4, 1), ("__rel_loc u32[] mask", 4, 0), ("char comm[4]", 4, 1),
+     ("int a", 4, 1), ("const char * why", 8, 0), ("u8 ip[16]", 16, 0)],
+    '"%-8s %.*s %#06lx %c %pM %pI4 %pI6c %pU %pS %s %s %s %s %s %s", __get_str(name), 2, REC->comm,'
+    " (unsigned long)(REC->a * 2 / 3 % 5 + 1U << 2 >> 1 ^ ~7), REC->a <= 0 || !REC->ip[1] ? 'y' :"
+    " -1, REC->ip, REC->ip, REC->ip, REC->ip, REC->why, REC->why, __get_rel_bitmask(mask),"
+    ' __print_flags(REC->a, "|", { 1, "A" }), __print_symbolic(REC->a, { -1, ((void *)0) }),'
+    " __print_hex(REC->ip, __get_dynamic_array_len(name)), __print_array(REC->ip, 2, sizeof(u32))")
+
+
+def kernel_event(order):
+    return struct.pack(order + "II4siQ16s4sQ", 4 << 16 | 48, 8 << 16 | 36, b"sh", 5, 0xC0DE,
+                       bytes(range(16)), b"eth", 3)
+
+
+def user_event(order):
+    fields = [definition("rows", tracing.STRUCT | tracing.COUNTED_ARRAY, 1, order=order),
+              definition("pair", tracing.VALUE8, tracing.BOOLEAN, length=2, tag=1, order=order),
+              definition("when", tracing.VALUE64, tracing.TIME),
+              definition("ratio", tracing.VALUE32, tracing.FLOAT),
+              definition("text", tracing.TERMINATED16, tracing.XML),
+              definition("peer", tracing.BINARY, tracing.IP_ADDRESS)]
+    payload = struct.pack(order + "H2Bqf3HH4s", 1, 0, 1, 10**9, 0.1, 0xFEFF, 65, 0, 4, b"\1\2\3\4")
+    return tracing.event_header(fields, payload, activity=bytes(32), order=order)
+
+
+def tracing_data(_):
+    for order, long_size in (("<", 8), (">", 4)):
+        for tracepoint, event in ((KERNEL_EVENT, kernel_event),
+                                  (tracing.event_header_tracepoint("P_L4K1Gg"), user_event)):
+            yield (bytes(tracing.COMMON_SIZE) + event(order)
+                   + tracing.tracing_data([tracepoint], order, long_size, strings={0xC0DE: "why"}))
+
+
+SPE_PACKETS = (spe.operation(0x400010, spe.LOAD, 0x7FC, 90, 0x7F000000, ticks=9, context=10)
+               + spe.operation(0xFFFF800008000000, spe.BRANCH, spe.BRANCH_MISS))
+
+
+def spe_trace(_):
+    recording = spe.SpeRecording()
+    recording.trace(SPE_PACKETS)
+    return [recording.records[0][8:] + recording.records[-1][8:]]
+
+
+def recordings():
+    for order in "<>":
+        recording = perfdata.Recording(("cycles", "faults"), register_mask=0xFFFF, order=order)
+        recording.comm(10, "app", exec=True)
+        recording.mmap(10, 0x10000, 0x1000, "/bin/app")
+        recording.build_id("/bin/app", "c0ffee" * 6)
+        recording.fork(11, 10)
+        recording.sample(10, 0x10010, 0x10020, kernel=[0xC0001000])
+        recording.round()
+        recording.sample(11, 0x10010, event=1, registers=range(16), stack=bytes(32))
+        recording.lost(3)
+        recording.exit(11)
+        yield recording
+
+        recording = tracing.TracedRecording([KERNEL_EVENT], order)
+        recording.hit(kernel_event(order))
+        yield recording
+
+    recording = spe.SpeRecording()
+    recording.switch(0, (0, 0), (10, 10), ticks=1)
+    recording.trace(SPE_PACKETS)
+    yield recording
+
+
+def perf_data(_):
+    for recording in recordings():
+        yield from (recording.file_bytes(), recording.pipe_bytes())
+    yield gzip.compress(next(recordings()).file_bytes(), compresslevel=0, mtime=0)
+
+
+def aspt(_):
+    for layout in ark.LAYOUTS:
+        trace = ark.Trace(layout)
+        trace.module(0x1000, 7, "/app.hap!/a.abc")
+        trace.sample(1, ark.BRIDGE, (0x1000, 99), ark.DYNAMIC)
+        trace.sample(1, (0x2000, 99), status=ark.SUSPENDED)
+        yield trace.bytes()
+
+
+def abc(_):
+    for version in (ark.STATIC, ark.DYNAMIC_FILE):
+        data = ark.Bytecode({"La/B;": ["run", "\N{SHOPPING TROLLEY}"], "LC;": []}, version).data
+        yield bytes(data)
+    for compression in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        yield ark.archive({"icon": b"x", "classes.abc": data}, compression)

@@ -49,7 +49,9 @@ static void put_base_name(const struct attr *attr, struct buffer *name)
 void event_name_of_attr(const struct attr *attr, struct buffer *name)
 {
     uint64_t excluded = attr->flags & (ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL);
-    const char *side = excluded == ATTR_EXCLUDE_USER ? "k" : excluded == ATTR_EXCLUDE_KERNEL ? "u" : "";
+    const char *side = excluded == ATTR_EXCLUDE_USER     ? "k"
+                       : excluded == ATTR_EXCLUDE_KERNEL ? "u"
+                                                         : "";
     int precise = (int)((attr->flags & ATTR_PRECISE_MASK) >> ATTR_PRECISE_SHIFT);
 
     put_base_name(attr, name);

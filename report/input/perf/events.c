@@ -75,30 +75,6 @@ static size_t trailer_id_from_end(const struct attr *attr)
     return 8 + 8 * (size_t)count_bits(attr->sample_type & (SAMPLE_STREAM_ID | SAMPLE_CPU));
 }
 
-static struct plain_layout plain_layout_of(uint64_t sample_type)
-{
-    struct plain_layout layout = {.id = -1};
-    int identifier = -1;
-    const struct {
-        uint64_t bit;
-        int *offset;
-    } in_order[] = {
-        {SAMPLE_IDENTIFIER, &identifier}, {SAMPLE_IP, &layout.ip},   {SAMPLE_TID, &layout.task},
-        {SAMPLE_TIME, &layout.time},      {SAMPLE_ID, &layout.id},   {SAMPLE_CPU, &layout.cpu},
-        {SAMPLE_PERIOD, &layout.period},  {SAMPLE_CALLCHAIN, &layout.chain},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(in_order); i++) {
-        bool present = sample_type & in_order[i].bit;
-        *in_order[i].offset = present ? (int)layout.size : -1;
-        layout.size += present ? 8 : 0;
-        sample_type &= ~in_order[i].bit;
-    }
-    layout.id = MAX(layout.id, identifier);
-    layout.applies = sample_type == 0;
-    return layout;
-}
-
 bool event_table_add(struct event_table *table, const struct attr *attr,
                      struct recording_info *info)
 {
@@ -119,7 +95,7 @@ bool event_table_add(struct event_table *table, const struct attr *attr,
                               .number = (uint32_t)info->events.count,
                               .time_offset = time_offset,
                               .trailer_size = trailer_size(attr),
-.plain = plain_layout_of(attr->sample_type),
+                              .plain = plain_layout_of(attr->sample_type),
                           });
 
     struct buffer name = {0};

@@ -4,18 +4,11 @@
 #pragma once
 
 #include "common/containers/key_set.h"
+#include "report/input/perf/plain_sample.h"
 #include "report/input/perf/record.h"
 #include "report/input/recording_info.h"
 
 enum { ATTR_SIZE_MIN = 64, EVENTS_MAX = 16384 };
-
-/* Most samples have only fields at fixed places, and maybe a call chain behind them. These are their
- * offsets in the body, or -1. */
-struct plain_layout {
-    bool applies;
-    int ip, task, time, id, cpu, period, chain;
-    size_t size; /* Up to the addresses of the chain. */
-};
 
 struct event {
     struct attr attr;
@@ -31,9 +24,9 @@ struct event_table {
     VEC(struct event) all;
     struct key_set ids;
     VEC(uint32_t) event_of_id;
-    int id_offset;     /* In the body of any sample, or -1. */
+    int id_offset;          /* In the body of any sample, or -1. */
     size_t common_time_end; /* In a whole sample of any event, or SIZE_MAX if they differ. */
-    size_t trailer_id; /* How far from the end of other records their id lies, or 0. */
+    size_t trailer_id;      /* How far from the end of other records their id lies, or 0. */
 };
 
 /* From `bytes` of any length: what is missing is zero, and what we do not know is ignored. */

@@ -68,16 +68,25 @@ static struct order_key key_after(const struct order *order, struct order_key pr
     return (struct order_key){previous.epoch | 1, previous.time};
 }
 
-/* The same for nearly all records, without looking for their event: returns the time of a whole
- * sample at `bytes`, or 0 to leave the record to key_after(). */
-static inline uint64_t quick_time(const struct order *order, const uint8_t *bytes, size_t size)
+/* Where the time ends in a sample, if all have it in one place and in our byte order. */
+static size_t quick_time_end(const struct order *order, struct order_key previous)
 {
-    size_t time_end = order->events->common_time_end;
-    if (UNLIKELY(size < RECORD_HEADER_SIZE || order->swap))
-        return 0;
+    return order->swap || (previous.epoch & 1) ? SIZE_MAX : order->events->common_time_end;
+}
 
-    size_t record_size = load_u16(bytes + offsetof(struct record_header, size));
-    if (UNLIKELY(load_u32(bytes) != RECORD_SAMPLE || record_size < time_end || record_size > size))
+static inline size_t size_at(const uint8_t *bytes)
+{
+    return load_u16(bytes + offsetof(struct record_header, size));
+}
+
+/* The same for nearly all records, without looking for their event: returns the time of the whole
+ * sample at `bytes`, or 0 to leave that record to key_after(). */
+static inline uint64_t quick_time(const uint8_t *bytes, const uint8_t *end, size_t time_end)
+{
+    size_t left = (size_t)(end - bytes);
+
+    if (UNLIKELY(left < time_end || load_u32(bytes) != RECORD_SAMPLE || size_at(bytes) < time_end ||
+                 size_at(bytes) > left))
         return 0;
     uint64_t time = load_u64(bytes + time_end - 8);
     return time == UINT64_MAX ? 0 : time;
@@ -102,13 +111,12 @@ void order_add(struct order *order, const struct record *record, struct block *b
 size_t order_add_following(struct order *order, size_t size, uint64_t *count)
 {
     const uint8_t *start = order->open->block->data + order->open->end, *at = start;
+    size_t time_end = quick_time_end(order, order->latest);
     uint64_t latest = order->latest.time, added = 0;
 
-    for (uint64_t time; !(order->latest.epoch & 1); latest = time, added++) {
-        time = quick_time(order, at, size - (size_t)(at - start));
-        if (time == 0 || time < latest)
-            break;
-        at += load_u16(at + offsetof(struct record_header, size));
+    for (uint64_t time; (time = quick_time(at, start + size, time_end)) && time >= latest; added++) {
+        latest = time;
+        at += size_at(at);
     }
     order->latest.time = latest;
     order->open->end += (uint32_t)(at - start);
@@ -129,14 +137,23 @@ void order_end_all(struct order *order)
     order->limit = (struct order_key){UINT64_MAX, UINT64_MAX};
 }
 
-static const uint8_t *fetch(struct order *order, struct run *run)
+/* NULL if it could not be fetched. */
+static inline const uint8_t *first_bytes(struct order *order, struct run *run)
 {
+    if (LIKELY(run->block->data))
+        return run->block->data + run->at;
     if (!run->fetched) {
         run->fetched = xmalloc(run->end - run->at);
         run->fetched_at = run->at;
-        order->failed = !block_fetch(order->pool, run->block, run->at, run->end - run->at, run->fetched);
+        order->failed =
+            !block_fetch(order->pool, run->block, run->at, run->end - run->at, run->fetched);
     }
     return order->failed ? NULL : run->fetched + (run->at - run->fetched_at);
+}
+
+static inline uint64_t offset_of(const struct run *run)
+{
+    return run->block->offset + (run->block->unpacked ? 0 : run->at);
 }
 
 /* The walk has checked the sizes, but a file can change before it is read again. */
@@ -144,8 +161,9 @@ static inline bool take_first(struct order *order, const struct run *run, const 
                               struct record *record)
 {
     uint32_t left = run->end - run->at;
-    struct record_header header =
-        LIKELY(left >= RECORD_HEADER_SIZE) ? record_header_at(bytes, order->swap) : (struct record_header){0};
+    struct record_header header = LIKELY(left >= RECORD_HEADER_SIZE)
+                                      ? record_header_at(bytes, order->swap)
+                                      : (struct record_header){0};
 
     if (UNLIKELY(header.size < RECORD_HEADER_SIZE || header.size > left)) {
         order->failed = true;
@@ -155,7 +173,7 @@ static inline bool take_first(struct order *order, const struct run *run, const 
     record->swap = order->swap;
     record->body.data = bytes + RECORD_HEADER_SIZE;
     record->body.size = header.size - (size_t)RECORD_HEADER_SIZE;
-    record->offset = run->block->offset + (run->block->unpacked ? 0 : run->at);
+    record->offset = offset_of(run);
     record->number = run->number;
     return true;
 }
@@ -180,30 +198,71 @@ static inline void advance(struct order *order, struct run *top, const uint8_t *
         destroy_run(order, order->spent);
         order->spent = top;
         top = order->heap.items[--order->heap.count];
-    } else {
-        uint64_t time = quick_time(order, rest, top->end - top->at);
-        if (LIKELY(time && !(top->key.epoch & 1)))
-            top->key.time = time;
-        else if (take_first(order, top, rest, &next))
-            top->key = key_after(order, top->key, &next);
+    } else if (take_first(order, top, rest, &next)) {
+        top->key = key_after(order, top->key, &next);
     }
     replace_top(order, top);
 }
 
+static inline struct run *due_run(const struct order *order)
+{
+    if (!order->heap.count || order->failed || is_earlier(order->limit, order->heap.items[0]->key))
+        return NULL;
+    return order->heap.items[0];
+}
+
 bool order_next(struct order *order, struct record *record, uint64_t *time)
 {
-    if (UNLIKELY(!order->heap.count || order->failed))
-        return false;
-    struct run *top = order->heap.items[0];
-    if (UNLIKELY(is_earlier(order->limit, top->key)))
-        return false;
+    struct run *top = due_run(order);
+    const uint8_t *bytes = top ? first_bytes(order, top) : NULL;
 
-    const uint8_t *bytes = LIKELY(top->block->data) ? top->block->data + top->at : fetch(order, top);
-    if (UNLIKELY(!bytes || !take_first(order, top, bytes, record)))
+    if (!bytes || !take_first(order, top, bytes, record))
         return false;
     *time = top->key.time;
     advance(order, top, bytes + record->header.size, record->header.size);
     return true;
+}
+
+/* Before this time, the run at the top needs no comparing with the others. */
+static inline uint64_t time_of_challenger(const struct order *order, uint64_t epoch)
+{
+    uint64_t time = order->limit.epoch == epoch ? order->limit.time : UINT64_MAX;
+
+    for (size_t child = 1; child < MIN(order->heap.count, 3); child++)
+        if (LIKELY(order->heap.items[child]->key.epoch == epoch))
+            time = MIN(time, order->heap.items[child]->key.time);
+    return time;
+}
+
+/* It takes a sample only if another follows, so it never ends a run. */
+size_t order_next_samples(struct order *order, struct stored_sample *samples, size_t room)
+{
+    size_t count = 0;
+
+    for (struct run *top; count < room && (top = due_run(order));) {
+        const uint8_t *start = first_bytes(order, top), *at = start;
+        if (!start)
+            break;
+        const uint8_t *end = start + (top->end - top->at);
+        size_t time_end = quick_time_end(order, top->key), count_before = count;
+        uint64_t challenger = time_of_challenger(order, top->key.epoch), offset = offset_of(top);
+        uint64_t time = quick_time(at, end, time_end), next;
+
+        while (time && (next = quick_time(at + size_at(at), end, time_end))) {
+            samples[count++] = (struct stored_sample){at, offset + (top->block->unpacked ? 0 : (size_t)(at - start))};
+            at += size_at(at);
+            time = next;
+            if (time >= challenger || count == room)
+                break;
+        }
+        if (count == count_before)
+            break;
+        top->key.time = time;
+        top->at += (uint32_t)(at - start);
+        top->number += count - count_before;
+        replace_top(order, top);
+    }
+    return count;
 }
 
 void order_deinit(struct order *order)

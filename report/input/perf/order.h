@@ -13,6 +13,11 @@ struct order_key {
     uint64_t epoch, time;
 };
 
+struct stored_sample {
+    const uint8_t *bytes; /* The whole record, in this machine's byte order. */
+    uint64_t offset;
+};
+
 /* Set the first three fields in zeroed storage. */
 struct order {
     struct block_pool *pool;
@@ -39,4 +44,7 @@ void order_end_all(struct order *order);
 /* False if no record may go yet, or with `failed` if one could not be fetched. The record lasts
  * until the next call, or until the walk goes on. */
 bool order_next(struct order *order, struct record *record, uint64_t *time);
+/* A shortcut: gives up to `room` records at once, but only samples, with no `number`, and not all
+ * of them. Returns how many. They last as one from order_next() does. */
+size_t order_next_samples(struct order *order, struct stored_sample *samples, size_t room);
 void order_deinit(struct order *order);

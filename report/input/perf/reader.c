@@ -14,7 +14,7 @@
 #include "report/input/perf/task_entries.h"
 #include "report/input/spe/spe.h"
 
-enum { MISC_LOST_BY_FILTER = 0x8000 };
+enum { MISC_LOST_BY_FILTER = 0x8000, BATCH_SIZE = 256 };
 
 struct losses {
     uint64_t in_rings;  /* As the kernel reported them along the way. */
@@ -32,6 +32,8 @@ struct perf_reader {
     struct record_counts counts;
     bool scanned;
 
+    struct stored_sample batch[BATCH_SIZE];
+    size_t batch_size, batch_given;
     struct record due; /* The next in time order, if `has_due`. */
     uint64_t due_time;
     bool has_due;
@@ -125,6 +127,12 @@ static void add_to_order(struct perf_reader *reader, const struct record *record
     }
 }
 
+/* The end of a wait, or the trace of a moment, may come many rounds later. */
+static bool needs_whole_file(const struct perf_reader *reader)
+{
+    return reader->switch_times.weighing || reader->file.has_spe_trace;
+}
+
 /* Reads on until some records may go, or to the end. */
 static void scan(struct perf_reader *reader)
 {
@@ -138,8 +146,7 @@ static void scan(struct perf_reader *reader)
         } else if (record.header.type != RECORD_FINISHED_ROUND) {
             if (!side_record_apply(&reader->walk, &record, reader->order.latest.time))
                 return;
-        } else if (!times->weighing && !file->has_spe_trace) {
-            /* Those two need what comes many rounds later. */
+        } else if (!needs_whole_file(reader)) {
             order_end_round(&reader->order);
             return;
         }
@@ -149,10 +156,29 @@ static void scan(struct perf_reader *reader)
     order_end_all(&reader->order);
 }
 
-static inline bool find_due(struct perf_reader *reader)
+static inline struct record record_of_sample(struct stored_sample sample)
+{
+    struct record_header header = record_header_at(sample.bytes, false);
+
+    return (struct record){
+        .header = {RECORD_SAMPLE, header.misc, header.size},
+        .body = {sample.bytes + RECORD_HEADER_SIZE, header.size - (size_t)RECORD_HEADER_SIZE},
+        .offset = sample.offset,
+    };
+}
+
+static bool find_due(struct perf_reader *reader)
 {
     struct recording *recording = reader->file.recording;
 
+    if (reader->batch_given == reader->batch_size && !needs_whole_file(reader)) {
+        reader->batch_size = order_next_samples(&reader->order, reader->batch, BATCH_SIZE);
+        reader->batch_given = 0;
+    }
+    if (reader->batch_given < reader->batch_size) {
+        reader->due = record_of_sample(reader->batch[reader->batch_given++]);
+        return true;
+    }
     while (!order_next(&reader->order, &reader->due, &reader->due_time)) {
         if (reader->order.failed)
             return recording_fail_to_read(recording);
@@ -165,17 +191,16 @@ static inline bool find_due(struct perf_reader *reader)
     return true;
 }
 
-static const struct entry *perf_next(struct recording *recording)
+NEVER_INLINE static const struct entry *next_of_any_kind(struct perf_reader *reader)
 {
-    struct perf_reader *reader = recording->state;
     struct perf_file *file = &reader->file;
     struct entry *entry = &reader->entry;
 
     if (samples_next(&reader->samples, entry))
         return entry;
-    while (!recording->failed) {
+    while (!file->recording->failed) {
         reader->has_due = reader->has_due || find_due(reader);
-        if (UNLIKELY(file->has_spe_trace) && !recording->failed) {
+        if (file->has_spe_trace && !file->recording->failed) {
             const struct entry *traced =
                 spe_next(file->spe, reader->has_due ? reader->due_time : UINT64_MAX);
             if (traced)
@@ -190,6 +215,21 @@ static const struct entry *perf_next(struct recording *recording)
             return entry;
     }
     return NULL;
+}
+
+/* Nearly every entry is a sample like the one before. */
+static const struct entry *perf_next(struct recording *recording)
+{
+    struct perf_reader *reader = recording->state;
+
+    if (LIKELY(reader->batch_given < reader->batch_size)) {
+        struct record record = record_of_sample(reader->batch[reader->batch_given]);
+        if (LIKELY(samples_repeat(&reader->samples, &reader->file, &record, &reader->entry))) {
+            reader->batch_given++;
+            return &reader->entry;
+        }
+    }
+    return next_of_any_kind(reader);
 }
 
 static bool perf_dump_next(struct recording *recording, const struct field_writer *out)

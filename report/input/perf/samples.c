@@ -99,36 +99,6 @@ static void share_among_others(struct samples *samples, const struct perf_file *
             vec_push(&samples->shares, (struct share){other->number, period});
 }
 
-/* A shortcut for a sample like the one before, which left all other fields as they should be. */
-static inline bool decode_plain(const struct event *event, struct span body, struct sample *sample)
-{
-    const struct plain_layout *at = &event->plain;
-
-    if (UNLIKELY(body.size < at->size))
-        return false;
-    if (at->chain >= 0) {
-        uint64_t depth = load_u64(body.data + at->chain);
-        if (UNLIKELY(depth > (body.size - at->size) / 8))
-            return false;
-        sample->chain = (struct words){body.data + at->size, (size_t)depth};
-    }
-    if (at->ip >= 0)
-        sample->ip = load_u64(body.data + at->ip);
-    if (at->task >= 0) {
-        sample->pid = (int32_t)load_u32(body.data + at->task);
-        sample->tid = (int32_t)load_u32(body.data + at->task + 4);
-    }
-    if (at->time >= 0)
-        sample->time = load_u64(body.data + at->time);
-    if (at->id >= 0)
-        sample->id = load_u64(body.data + at->id);
-    if (at->cpu >= 0)
-        sample->cpu = (int32_t)load_u32(body.data + at->cpu);
-    if (at->period >= 0)
-        sample->period = load_u64(body.data + at->period);
-    return true;
-}
-
 static bool is_plain(const struct perf_file *file, const struct event *event)
 {
     return event->plain.applies && !event->weighed_by_time && !file->swap &&
@@ -149,13 +119,10 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
     entry->kind = ENTRY_SAMPLE;
     entry->event = event->number;
     entry->mode = record->header.misc & MISC_MODE_MASK;
-    if (LIKELY(samples->plain_event == event->number + 1 &&
-               decode_plain(event, record->body, &entry->sample)))
-        return true;
-
     if (UNLIKELY(!samples_decode(samples, file, event, record, &entry->sample)))
         return perf_file_malformed(file, record->offset, "a sample is too short for its fields");
     samples->plain_event = is_plain(file, event) ? event->number + 1 : 0;
+    
     entry->sample.period = event_period(event, &entry->sample);
 
     if (UNLIKELY(event->weighed_by_time)) {

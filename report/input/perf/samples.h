@@ -24,10 +24,22 @@ struct samples {
 bool samples_decode(struct samples *samples, const struct perf_file *file,
                     const struct event *event, const struct record *record, struct sample *sample);
 
-/* Fills `entry`, the same each time, with the first of the record's entries. False if it makes none, or on a failure. */
+/* Fills `entry` with the first of the record's entries. False if it makes
+ * none, or on a failure. */
 bool samples_begin(struct samples *samples, struct perf_file *file,
                    const struct switch_times *times, const struct record *record,
                    struct entry *entry);
+
+/* A shortcut for samples_begin(), where `entry` holds a plain sample of the same event already. */
+static inline bool samples_repeat(const struct samples *samples, const struct perf_file *file,
+                                  const struct record *record, struct entry *entry)
+{
+    const struct event *event = event_of_record(&file->events, record);
+
+    entry->mode = record->header.misc & MISC_MODE_MASK;
+    return event && event->number + 1 == samples->plain_event &&
+           plain_sample_decode(&event->plain, record->body, &entry->sample);
+}
 
 /* Changes `entry` to the next, if there is one. */
 static inline bool samples_next(struct samples *samples, struct entry *entry)

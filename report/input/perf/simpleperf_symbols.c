@@ -19,7 +19,8 @@ static uint32_t add_table(struct perf_file *file, const char *path, uint64_t kin
     if (kind == KIND_KERNEL || kind == KIND_SYMBOL_MAP)
         table.base = BASE_NONE;
     else if (kind == KIND_DEX)
-        table = (struct embedded_table){.binary = table.binary, .base = BASE_IN_FILE, .is_bytecode = true};
+        table = (struct embedded_table){
+            .binary = table.binary, .base = BASE_IN_FILE, .is_bytecode = true};
     return embedded_symbols_add_table(&file->symbols, table);
 }
 

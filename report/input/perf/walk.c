@@ -164,7 +164,8 @@ static bool finish_large(struct walk *walk, struct window *window, struct record
         return false;
     walk->large_size = 0;
     record->header = record_header_at(walk->large.data, record->swap);
-    record->body = (struct span){walk->large.data + RECORD_HEADER_SIZE, walk->large.size - RECORD_HEADER_SIZE};
+    record->body =
+        (struct span){walk->large.data + RECORD_HEADER_SIZE, walk->large.size - RECORD_HEADER_SIZE};
     record->number = walk->count++;
     return true;
 }

@@ -17,6 +17,7 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #endif
 #define NEVER_NULL __attribute__((returns_nonnull))
+#define NEVER_INLINE __attribute__((noinline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define swap_u16 __builtin_bswap16
@@ -28,6 +29,7 @@
 #include <intrin.h>
 #define PRINTF_LIKE(format_at, first_at)
 #define NEVER_NULL
+#define NEVER_INLINE __declspec(noinline)
 #define LIKELY(condition) (condition)
 #define UNLIKELY(condition) (condition)
 #define swap_u16 _byteswap_ushort

@@ -114,7 +114,8 @@ size_t order_add_following(struct order *order, size_t size, uint64_t *count)
     size_t time_end = quick_time_end(order, order->latest);
     uint64_t latest = order->latest.time, added = 0;
 
-    for (uint64_t time; (time = quick_time(at, start + size, time_end)) && time >= latest; added++) {
+    for (uint64_t time; (time = quick_time(at, start + size, time_end)) && time >= latest;
+         added++) {
         latest = time;
         at += size_at(at);
     }
@@ -249,7 +250,8 @@ size_t order_next_samples(struct order *order, struct stored_sample *samples, si
         uint64_t time = quick_time(at, end, time_end), next;
 
         while (time && (next = quick_time(at + size_at(at), end, time_end))) {
-            samples[count++] = (struct stored_sample){at, offset + (top->block->unpacked ? 0 : (size_t)(at - start))};
+            samples[count++] = (struct stored_sample){
+                at, offset + (top->block->unpacked ? 0 : (size_t)(at - start))};
             at += size_at(at);
             time = next;
             if (time >= challenger || count == room)

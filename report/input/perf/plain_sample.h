@@ -14,7 +14,8 @@ struct plain_layout {
 struct plain_layout plain_layout_of(uint64_t sample_type);
 
 /* Like sample_decode(), but it leaves alone the fields that the layout does not have. */
-static inline bool plain_sample_decode(const struct plain_layout *at, struct span body, struct sample *sample)
+static inline bool plain_sample_decode(const struct plain_layout *at, struct span body,
+                                       struct sample *sample)
 {
     if (UNLIKELY(body.size < at->size))
         return false;

@@ -122,7 +122,7 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
     if (UNLIKELY(!samples_decode(samples, file, event, record, &entry->sample)))
         return perf_file_malformed(file, record->offset, "a sample is too short for its fields");
     samples->plain_event = is_plain(file, event) ? event->number + 1 : 0;
-    
+
     entry->sample.period = event_period(event, &entry->sample);
 
     if (UNLIKELY(event->weighed_by_time)) {

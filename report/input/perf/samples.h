@@ -36,6 +36,7 @@ static inline bool samples_repeat(const struct samples *samples, const struct pe
 {
     const struct event *event = event_of_record(&file->events, record);
 
+    entry->kind = ENTRY_SAMPLE;
     entry->mode = record->header.misc & MISC_MODE_MASK;
     return event && event->number + 1 == samples->plain_event &&
            plain_sample_decode(&event->plain, record->body, &entry->sample);

@@ -47,6 +47,7 @@ static void read_extab(const struct elf *elf, uint64_t address, struct exidx_ent
     if (!(word & COMPACT_MODEL)) {
         /* The routines of GCC and LLVM keep a count and the same instructions behind this word. */
         word = cursor_u32(&c);
+        entry->has_personality = true;
         extra_words = word >> 24;
         append_low_bytes(entry, word, 3);
     } else if (personality == 0) {

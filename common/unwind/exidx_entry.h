@@ -17,7 +17,8 @@ struct exidx_table {
 struct exidx_entry {
     uint64_t address; /* Of the entry itself. */
     uint64_t start;   /* Of its code. The linker merges neighbours that unwind alike. */
-    size_t size;      /* Of the instructions: 0 for "cannot unwind", and for a damaged entry. */
+    bool has_personality;
+    size_t size; /* Of the instructions: 0 for "cannot unwind", and for a damaged entry. */
     uint8_t instructions[3 + 4 * EXIDX_EXTRA_WORDS_MAX];
 };
 

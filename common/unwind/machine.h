@@ -13,7 +13,7 @@ enum { REGISTER_COUNT = 33, PRESERVED_MAX = 11, NO_REGISTER = 0xff };
 struct machine {
     uint16_t elf_machine;
     uint8_t word_size;
-    uint8_t sp, pc;
+    uint8_t sp, pc, fp;
     uint8_t link;       /* Where a call leaves the return address; NO_REGISTER for the stack. */
     uint8_t thumb_bit;  /* 1 where bit 0 of a code address selects the instruction set. */
     uint64_t registers; /* The mask of those worth sampling. */

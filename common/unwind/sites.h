@@ -48,6 +48,9 @@ struct sites {
 /* Learns a site that is not in the cache. Returns its index. */
 uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t object,
                    uint64_t offset, bool exact);
+/* Turns a SITE_DIRECT_CALL into one of the other two kinds of call. */
+void sites_measure_callee(const struct sites *sites, const struct machine *machine,
+                          struct site *site);
 /* Empties a cache that has grown past its limit, which voids all indexes. */
 void sites_trim(struct sites *sites);
 void sites_deinit(struct sites *sites);

@@ -114,12 +114,90 @@ static inline enum stack_end follow_call_rule(struct frames *frames, size_t fram
     return frames_read(frames, displaced(origin, rule->return_slot), &caller->pc);
 }
 
-static inline bool is_believable(struct frames *frames, size_t frame,
-                                 const struct candidate *caller)
+/* Whether the call before a return address could have led to the frame that yielded it. */
+static inline bool call_fits(struct frames *frames, const struct site *callee, struct site *site)
 {
-    const struct site *site = &frames->sites.all.items[caller->site];
-    (void)frame;
-    return caller->exact || site->call != SITE_NO_CALL || site->rule.kind == RULE_SIGNAL;
+    bool needs_proof = callee->rule.trust == TRUST_GUESS && frames->sites.source.only_certain;
+
+    if (UNLIKELY(site->call == SITE_DIRECT_CALL))
+        sites_measure_callee(&frames->sites, frames->request.machine, site);
+    if (site->call == SITE_KNOWN_CALLEE)
+        return callee->object == site->object && callee->offset - site->callee < site->callee_size;
+    return site->call == SITE_ANY_CALLEE && !needs_proof;
+}
+
+static inline enum stack_end judge(struct frames *frames, size_t frame,
+                                   const struct candidate *caller)
+{
+    const struct site *callee = frames_site(frames, frame);
+    struct site *site = &frames->sites.all.items[caller->site];
+
+    if (LIKELY(site->call > SITE_NO_CALL))
+        return callee->rule.trust == TRUST_TABLE || call_fits(frames, callee, site)
+                   ? STACK_GOES_ON
+                   : STACK_BAD_FRAME;
+    if (caller->exact || site->rule.interrupted)
+        return STACK_GOES_ON;
+
+    /* With nothing to check it against, a return address is as good as its rule. */
+    return site->call != SITE_NO_CALL && callee->rule.trust > TRUST_GUESS ? STACK_GOES_ON
+                                                                          : STACK_BAD_FRAME;
+}
+
+static bool is_return_address(struct walker *walker, uint64_t word)
+{
+    struct frames *frames = &walker->frames;
+    struct candidate candidate = {.pc = word};
+
+    if (!find_site(walker, &candidate))
+        return false;
+    struct site *site = &frames->sites.all.items[candidate.site];
+    if (site->call == SITE_DIRECT_CALL)
+        sites_measure_callee(&frames->sites, frames->request.machine, site);
+    return site->call == SITE_ANY_CALLEE;
+}
+
+/* Linux perf stores no image of the vDSO. Its frames are small and it calls nothing outside itself,
+ * so the nearest return address that follows a call through a pointer is its caller's. */
+static struct rule guess_vdso_rule(struct walker *walker, size_t frame)
+{
+    enum { VDSO_WORDS_MAX = 32 };
+    struct frames *frames = &walker->frames;
+    const struct machine *machine = frames->request.machine;
+    uint64_t sp = frames->walk.sps[frame], link = 0, fp = 0, word;
+    bool link_is_good = machine->link != NO_REGISTER &&
+                        !frames_register(frames, frame, machine->link, &link) &&
+                        is_return_address(walker, link);
+    struct rule rule = rule_for_call(TRUST_GUESS, machine->sp, 0);
+
+    frames_register(frames, frame, machine->fp, &fp);
+    for (int64_t slot = 0; slot < VDSO_WORDS_MAX * machine->word_size; slot += machine->word_size) {
+        if (frames_read(frames, sp + (uint64_t)slot, &word))
+            break;
+        if (link_is_good ? word != link : !is_return_address(walker, word))
+            continue;
+        rule.offset = (int32_t)slot + machine->word_size;
+        rule_place_return(&rule, (struct place){PLACE_FROM_CFA, -machine->word_size});
+        if (fp - sp < (uint64_t)slot) /* It has made a frame record. */
+            rule_place_register(&rule, machine, machine->fp,
+                                (struct place){PLACE_FROM_CFA, -2 * machine->word_size});
+        return rule;
+    }
+    rule_place_return(&rule,
+                      (struct place){link_is_good ? PLACE_REGISTER : PLACE_LOST, machine->link});
+    return rule;
+}
+
+static enum stack_end cross_vdso(struct walker *walker, size_t frame, struct candidate *caller)
+{
+    struct rule rule = guess_vdso_rule(walker, frame);
+    struct site *site = frames_site(&walker->frames, frame);
+
+    /* The site keeps the slots for this walk, and still has no rule for the next. */
+    site->rule = rule;
+    site->rule.kind = RULE_NONE;
+    return rule.kind == RULE_NONE ? STACK_NO_BINARY
+                                  : follow_call_rule(&walker->frames, frame, &rule, caller);
 }
 
 /* Adds the caller of the last frame. */
@@ -137,15 +215,23 @@ static inline enum stack_end step(struct walker *walker)
         end = follow_signal_rule(frames, frame, &caller);
     else if (site->rule.kind == RULE_OUTERMOST)
         end = STACK_WHOLE;
+    else if (site->call == SITE_VDSO && site->exact)
+        end = cross_vdso(walker, frame, &caller);
     else
         end = site->call <= SITE_VDSO ? STACK_NO_BINARY : STACK_NO_RULE;
     if (end)
         return end;
 
-    if (UNLIKELY(!find_site(walker, &caller)))
-        return STACK_NO_MAPPING;
-    if (UNLIKELY(!is_believable(frames, frame, &caller)))
-        return STACK_BAD_FRAME;
+    if (UNLIKELY(!find_site(walker, &caller))) {
+        if (frames_site(frames, frame)->rule.trust == TRUST_GUESS)
+            return STACK_BAD_FRAME;
+        /* musl's start-up code clears the link register and jumps. */
+        bool has_link = frames->request.machine->link != NO_REGISTER;
+        return caller.pc == 0 && !caller.exact && has_link ? STACK_WHOLE : STACK_NO_MAPPING;
+    }
+    end = judge(frames, frame, &caller);
+    if (UNLIKELY(end))
+        return end;
     if (UNLIKELY(frames->walk.depth == WALK_DEPTH_MAX))
         return STACK_TOO_DEEP;
     push_frame(frames, &caller);

@@ -1,34 +1,70 @@
 #include "report/unwind/function_bounds.h"
 
 #include "common/memory.h"
-#include "report/unwind/unwind_tables.h"
+#include "common/unwind/code/instruction_set.h"
+#include "report/unwind/function_sweep.h"
 
 struct function_bounds {
     struct unwind_tables tables;
+    bool swept;
+    function_extents extents;
 };
 
 struct function_bounds *function_bounds_create(struct binary_files files)
 {
     struct function_bounds *bounds = xcalloc(1, sizeof *bounds);
+
     unwind_tables_init(&bounds->tables, files);
     return bounds;
 }
 
 void function_bounds_destroy(struct function_bounds *bounds)
 {
-    if (bounds)
-        unwind_tables_deinit(&bounds->tables);
+    if (!bounds)
+        return;
+    unwind_tables_deinit(&bounds->tables);
+    vec_deinit(&bounds->extents);
     free(bounds);
+}
+
+static bool find_in_tables(struct unwind_tables *tables, uint64_t address,
+                           struct function_extent *extent)
+{
+    struct cfi_entry entry;
+    struct code code;
+
+    if (!cfi_table_find(&tables->eh_frame, address, &entry) &&
+        !cfi_table_find(unwind_tables_debug_frame(tables), address, &entry))
+        return false;
+    *extent = (struct function_extent){.start = entry.start, .end = entry.end};
+    if (tables->files.code && code_init(&code, &tables->files.code->elf, entry.start))
+        extent->thumb = instruction_set_guess(&code, code_position(&code, entry.start)) &
+                        code.machine->thumb_bit;
+    return true;
+}
+
+static int compare_to_extent(const void *key, const void *item)
+{
+    const uint64_t *address = key;
+    const struct function_extent *extent = item;
+
+    return *address < extent->start ? -1 : *address >= extent->end;
 }
 
 bool function_bounds_find(struct function_bounds *bounds, uint64_t address,
                           struct function_extent *extent)
 {
-    struct cfi_entry entry;
-
-    if (!cfi_table_find(&bounds->tables.eh_frame, address, &entry) &&
-        !cfi_table_find(unwind_tables_debug_frame(&bounds->tables), address, &entry))
+    if (find_in_tables(&bounds->tables, address, extent))
+        return true;
+    if (!bounds->swept)
+        function_sweep(&bounds->tables, &bounds->extents);
+    bounds->swept = true;
+    if (!bounds->extents.count)
         return false;
-    *extent = (struct function_extent){.start = entry.start, .end = entry.end};
-    return true;
+
+    const struct function_extent *found = bsearch(
+        &address, bounds->extents.items, bounds->extents.count, sizeof *found, compare_to_extent);
+    if (found)
+        *extent = *found;
+    return found != NULL;
 }

@@ -11,6 +11,7 @@ bool code_init(struct code *code, const struct elf *elf, uint64_t address)
             continue;
         code->address = segment.address;
         code->bytes = span_part(elf->image, segment.offset, MIN(segment.file_size, INT32_MAX));
+        code->entry = elf->entry ? code_position(code, elf->entry) : NO_POSITION;
         return code_position(code, address) != NO_POSITION;
     }
     return false;

@@ -8,6 +8,7 @@ struct code {
     const struct machine *machine;
     struct span bytes;
     uint64_t address; /* The ELF virtual address of position 0. */
+    uint32_t entry;   /* The position where the program starts, or NO_POSITION. */
     bool swap;        /* For data. Instructions are little-endian even in big-endian programs. */
 };
 

@@ -1,5 +1,7 @@
 #include "common/unwind/code/landmarks.h"
 
+#include "common/unwind/code/instruction.h"
+
 /* Of the registers in the kernel's signal frames: arch/ARCH/kernel/signal.c. */
 enum { ARM_SIGFRAME = 32, ARM_RT_SIGFRAME = 160, A64_SIGFRAME = 312, X86_SIGFRAME = 40 };
 
@@ -64,22 +66,29 @@ static uint32_t x86_indirect_call_size(const uint8_t *at, uint32_t available)
     return 2U + has_index + (mode == 0 && operand == 5 ? 4U : displacement_sizes[mode]);
 }
 
-static enum call_kind x86_call_before(const struct code *code, uint32_t position)
+static bool x86_call_before(const struct code *code, uint32_t position)
 {
     for (uint32_t size = 2; size <= 7 && code_holds(code, position - size, size); size++) {
         const uint8_t *at = code->bytes.data + position - size;
-        if (size == 5 && at[0] == 0xe8)
-            return CALL_DIRECT;
-        if (x86_indirect_call_size(at, size) == size)
-            return CALL_INDIRECT;
+        if ((size == 5 && at[0] == 0xe8) || x86_indirect_call_size(at, size) == size)
+            return true;
     }
-    return CALL_NONE;
+    return false;
 }
 
-enum call_kind landmark_call_before(const struct code *code, uint32_t position, uint32_t *target)
+bool landmark_call_before(const struct code *code, uint32_t position, uint32_t *target)
 {
     *target = NO_POSITION;
     if (code->machine->elf_machine == ELF_X86_64)
         return x86_call_before(code, position);
-    return CALL_INDIRECT;
+
+    for (uint32_t size = position & 1 ? 2 : 4; size <= 8; size *= 2) {
+        struct instruction instruction;
+        instruction_decode(code, position - size, &(uint8_t){0}, &instruction);
+        if (instruction.operation == DO_CALL && instruction.size == size) {
+            *target = instruction.target;
+            return true;
+        }
+    }
+    return false;
 }

@@ -4,10 +4,9 @@
 #include "common/unwind/code/code.h"
 #include "common/unwind/rule.h"
 
-enum call_kind { CALL_NONE, CALL_DIRECT, CALL_INDIRECT };
-
-/* The call that would return to `position`. `target` is set for a direct one on ARM and AArch64. */
-enum call_kind landmark_call_before(const struct code *code, uint32_t position, uint32_t *target);
+/* Whether a call would return to `position`. `target` is where it leads, if it is a direct one on
+ * ARM or AArch64, and else NO_POSITION. */
+bool landmark_call_before(const struct code *code, uint32_t position, uint32_t *target);
 
 /* RULE_SIGNAL in the code that a signal handler returns to, else RULE_NONE. */
 struct rule landmark_signal_return(const struct code *code, uint32_t position);

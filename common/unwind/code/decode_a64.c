@@ -1,0 +1,160 @@
+#include "common/unwind/code/decoders.h"
+
+/* Register 31 is the sp in a few instructions, and reads as zero in the rest. */
+enum { ZERO_REGISTER = 31, IP0 = 16, IP1 = 17 };
+
+static void clobber_unless_zero(struct instruction *out, unsigned number)
+{
+    if (number != ZERO_REGISTER)
+        as_clobber(out, number);
+}
+
+static void decode_immediate(uint32_t word, struct instruction *out)
+{
+    unsigned rd = field(word, 0, 5), rn = field(word, 5, 5);
+
+    if ((word & 0xbf800000) == 0x91000000) { /* add, sub */
+        uint32_t value = field(word, 10, 12) << (flag(word, 22) ? 12 : 0);
+        as_arithmetic(out, DO_ADD, rd, rn, negate_unless(!flag(word, 30), value));
+    } else if ((word & 0xff800000) == 0x92000000) { /* and, which can align the sp */
+        as_clobber(out, rd);
+    } else if (rd == ZERO_REGISTER) {
+        return;
+    } else if ((word & 0x7fc00000) == 0x52800000) { /* movz */
+        as_arithmetic(out, DO_CONSTANT, rd, 0, field(word, 5, 16) << (flag(word, 21) ? 16 : 0));
+    } else if ((word & 0x7fe00000) == 0x72a00000) { /* movk, lsl #16 */
+        as_arithmetic(out, DO_SET_HIGH_HALF, rd, 0, field(word, 5, 16));
+    } else {
+        as_clobber(out, rd);
+    }
+}
+
+static void decode_register_operation(uint32_t word, struct instruction *out)
+{
+    unsigned rd = field(word, 0, 5), rm = field(word, 16, 5);
+
+    if ((word & 0xbfe00000) == 0x8b200000 && rm != ZERO_REGISTER) /* add, sub: extended register */
+        as_add_register(out, rd, field(word, 5, 5), rm,
+                        negate_unless(!flag(word, 30), 1U << field(word, 10, 3)));
+    else if ((word & 0xffe0ffe0) == 0xaa0003e0 && rd != ZERO_REGISTER && rm != ZERO_REGISTER)
+        as_arithmetic(out, DO_ADD, rd, rm, 0);  /* mov */
+    else if ((word & 0x1fe00000) != 0x1a400000) /* All but ccmp. */
+        clobber_unless_zero(out, rd);
+}
+
+/* A PLT entry or a veneer starts with `adrp x16`. A switch ends with an addition. */
+static void decode_jump_register(const struct code *code, uint32_t position, unsigned rn,
+                                 struct instruction *out)
+{
+    enum { STUB_SIZE_MAX = 16 };
+
+    as_jump_register(out, rn);
+    if (rn != A64_LR && (code_word(code, position - 4) & 0xff00001f) == (0x8b000000 | rn))
+        as_switch(out, TABLE_ELSEWHERE, position + 4);
+    for (uint32_t back = 8; (rn == IP0 || rn == IP1) && back <= STUB_SIZE_MAX; back += 4)
+        if ((code_word(code, position - back) & 0x9f00001f) == (0x90000000 | IP0))
+            out->operation = DO_JUMP_STUB;
+}
+
+static void decode_control(const struct code *code, uint32_t word, uint32_t position,
+                           struct instruction *out)
+{
+    if ((word & 0x7c000000) == 0x14000000) { /* b, bl */
+        as_jump(out, flag(word, 31) ? DO_CALL : DO_JUMP,
+                position + 4 * sign_extend(field(word, 0, 26), 26));
+    } else if ((word & 0x7c000000) == 0x34000000 || word >> 24 == 0x54) { /* cbz, tbz, b.cond */
+        unsigned width = flag(word, 25) ? 14 : 19;
+        as_jump(out, DO_JUMP, position + 4 * sign_extend(field(word, 5, width), width));
+        out->condition = IF_REGISTER;
+    } else if ((word & 0xfeff0000) == 0xd63f0000) { /* blr, blraa */
+        out->operation = DO_CALL;
+    } else if ((word & 0xfffffbff) == 0xd65f0bff) { /* retaa, retab */
+        as_jump_register(out, A64_LR);
+    } else if ((word & 0xfebf0000) == 0xd61f0000) { /* br, ret */
+        decode_jump_register(code, position, field(word, 5, 5), out);
+    } else if ((word & 0xffe0001f) == 0xd4000001) {
+        out->operation = DO_SYSTEM_CALL;
+    } else if (word >> 24 != 0xd5) { /* brk, hlt */
+        out->operation = DO_INVALID;
+    } else if (flag(word, 21)) { /* mrs */
+        clobber_unless_zero(out, field(word, 0, 5));
+    }
+}
+
+static void decode_pair(uint32_t word, struct instruction *out)
+{
+    unsigned rt = field(word, 0, 5), rt2 = field(word, 10, 5), size_code = word >> 30;
+    bool is_vector = flag(word, 26), is_load = flag(word, 22);
+    struct addressing address = {
+        .base = field(word, 5, 5),
+        .offset = sign_extend(field(word, 15, 7), 7)
+                  << (2 + (is_vector ? size_code : size_code / 2)),
+        .offset_first = field(word, 23, 2) != 1,
+        .writes_back = flag(word, 23),
+    };
+
+    if (!is_vector && size_code == 2 && rt != ZERO_REGISTER && rt2 != ZERO_REGISTER) {
+        as_pair_transfer(out, is_load, rt, rt2, address);
+        return;
+    }
+    as_transfer(out, is_load, 0, address);
+    if (is_load && !is_vector) {
+        clobber_unless_zero(out, rt);
+        clobber_unless_zero(out, rt2);
+    }
+}
+
+static void decode_single(uint32_t word, struct instruction *out)
+{
+    unsigned rt = field(word, 0, 5), size_code = word >> 30, opcode = field(word, 22, 2);
+    bool is_general = !flag(word, 26) && rt != ZERO_REGISTER && !(size_code == 3 && opcode == 2);
+    bool is_load = opcode != 0, is_whole = is_general && size_code == 3;
+    struct addressing address = {field(word, 5, 5), field(word, 10, 12) << size_code,
+                                 .offset_first = true};
+
+    if (!flag(word, 24) && flag(word, 21)) { /* With an index, or atomic. */
+        out->clobbers = (uint32_t)(is_general && (is_load || field(word, 10, 2) == 0)) << rt;
+        return;
+    }
+    if (!flag(word, 24)) {
+        address.offset = sign_extend(field(word, 12, 9), 9);
+        address.offset_first = field(word, 10, 2) != 1;
+        address.writes_back = flag(word, 10);
+    }
+    as_transfer(out, is_load, (uint32_t)is_whole << rt, address);
+    out->clobbers = (uint32_t)(is_load && is_general && !is_whole) << rt;
+}
+
+static void decode_transfer(uint32_t word, uint32_t position, struct instruction *out)
+{
+    enum { EXCLUSIVE, LITERAL, PAIR, SINGLE };
+    unsigned form = field(word, 28, 2);
+
+    if (form == PAIR)
+        decode_pair(word, out);
+    else if (form == SINGLE)
+        decode_single(word, out);
+    else if (!flag(word, 26) && (form == LITERAL ? !flag(word, 24) : flag(word, 22)))
+        clobber_unless_zero(out, field(word, 0, 5));
+    if (form == LITERAL && !flag(word, 24) && word >> 30 != 3)
+        as_literal(out, position + 4 * sign_extend(field(word, 5, 19), 19),
+                   4U << (flag(word, 26) ? word >> 30 : field(word, 30, 1)));
+}
+
+void decode_a64(const struct code *code, uint32_t position, struct instruction *out)
+{
+    uint32_t word = code_word(code, position);
+
+    if (field(word, 26, 3) == 4)
+        decode_immediate(word, out);
+    else if (field(word, 26, 3) == 5)
+        decode_control(code, word, position, out);
+    else if (field(word, 25, 3) == 5)
+        decode_register_operation(word, out);
+    else if (flag(word, 27) && !flag(word, 25))
+        decode_transfer(word, position, out);
+    else if ((word & 0xffa0f800) == 0x04205000) /* addvl, addpl */
+        as_clobber(out, field(word, 0, 5));
+    else if (word >> 16 == 0) /* udf */
+        out->operation = DO_INVALID;
+}

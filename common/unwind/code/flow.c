@@ -1,0 +1,207 @@
+#include "common/unwind/code/flow.h"
+
+#include "common/unwind/code/position_set.h"
+
+/* Enough for the largest interpreter loops, and a bound on the cost of what is not code. */
+enum { STEPS_MAX = 1 << 15, WAITING_MAX = 512 };
+
+void flow_init(struct flow *flow, const struct code *code, uint32_t position)
+{
+    *flow = (struct flow){.code = code, .on_path = true, .steps_left = STEPS_MAX};
+    flow->path.position = position;
+    flow->path.assumed = ALWAYS;
+    values_init(&flow->path.values, code->machine);
+}
+
+void flow_deinit(struct flow *flow)
+{
+    hash_index_deinit(&flow->visited);
+    hash_index_deinit(&flow->literals);
+    vec_deinit(&flow->branches);
+    vec_deinit(&flow->after_calls);
+}
+
+/* Queues a copy of the current path. NULL if there is no need, or no room. */
+static struct path *fork_path(struct flow *flow, uint32_t position, bool is_after_call)
+{
+    if (position_set_has(&flow->visited, position))
+        return NULL;
+    if (flow->branches.count + flow->after_calls.count - flow->after_calls_taken >= WAITING_MAX) {
+        flow->incomplete = true;
+        return NULL;
+    }
+
+    struct path *copy;
+    if (is_after_call) {
+        vec_push(&flow->after_calls, flow->path);
+        copy = vec_last(&flow->after_calls);
+    } else {
+        vec_push(&flow->branches, flow->path);
+        copy = vec_last(&flow->branches);
+    }
+    copy->position = position;
+    copy->if_then = flow->next_if_then;
+    return copy;
+}
+
+static const struct path *take_after_call(struct flow *flow)
+{
+    size_t taken = flow->after_calls_taken, left = flow->after_calls.count - taken;
+
+    if (left == 0)
+        return NULL;
+    if (taken >= left) {
+        memcpy(flow->after_calls.items, flow->after_calls.items + taken,
+               left * sizeof(struct path));
+        flow->after_calls.count = left;
+        flow->after_calls_taken = 0;
+    }
+    return &flow->after_calls.items[flow->after_calls_taken++];
+}
+
+static bool take_waiting_path(struct flow *flow)
+{
+    const struct path *path;
+
+    do {
+        path = flow->branches.count ? &flow->branches.items[--flow->branches.count]
+                                    : take_after_call(flow);
+        if (!path)
+            return false;
+    } while (!position_set_add(&flow->visited, path->position));
+    flow->path = *path;
+    return true;
+}
+
+bool flow_next(struct flow *flow)
+{
+    for (; flow->steps_left > 0; flow->on_path = false) {
+        flow->steps_left--;
+        if (!flow->on_path && !take_waiting_path(flow))
+            return false;
+        flow->on_path = true;
+        if (position_set_has(&flow->literals, flow->path.position & ~1U))
+            continue;
+        flow->next_if_then = flow->path.if_then;
+        instruction_decode(flow->code, flow->path.position, &flow->next_if_then,
+                           &flow->instruction);
+        if (flow->instruction.operation != DO_INVALID)
+            return true;
+    }
+    flow->incomplete = true;
+    return false;
+}
+
+static uint32_t next_position(const struct flow *flow)
+{
+    return flow->path.position + flow->instruction.size;
+}
+
+static void go_on(struct flow *flow)
+{
+    flow->path.position = next_position(flow);
+    flow->path.if_then = flow->next_if_then;
+}
+
+static bool moves_frame(const struct flow *flow)
+{
+    const struct instruction *instruction = &flow->instruction;
+    unsigned sp = flow->code->machine->sp;
+
+    if (instruction->operation == DO_LOAD || instruction->operation == DO_STORE)
+        return instruction->source == sp && instruction->writeback;
+    return instruction->operation >= DO_ADD && instruction->operation <= DO_ADD_SCALED &&
+           instruction->destination == sp;
+}
+
+/* Whether the path executes a conditional instruction. If it does not, it has stepped over it. */
+static bool settle_condition(struct flow *flow)
+{
+    struct path *path = &flow->path;
+    uint8_t condition = flow->instruction.condition;
+
+    if (path->assumed == condition)
+        return true;
+    if (path->assumed != ALWAYS && path->assumed == (condition ^ 1)) {
+        go_on(flow);
+        return false;
+    }
+
+    path->branched = true;
+    if (instruction_jumps(flow->code, &flow->instruction) ||
+        flow->instruction.operation == DO_CALL) {
+        fork_path(flow, next_position(flow), false);
+        return true;
+    }
+    if (!moves_frame(flow)) {
+        values_forget_results(&path->values, &flow->instruction);
+        go_on(flow);
+        return false;
+    }
+
+    /* A conditional epilogue, whose instructions run either all or not at all. */
+    struct path *skipping = fork_path(flow, next_position(flow), false);
+    if (skipping)
+        skipping->assumed = condition ^ 1;
+    path->assumed = condition;
+    return true;
+}
+
+/* False if the cases are not known. */
+static bool fork_cases(struct flow *flow)
+{
+    uint32_t position = flow->path.position;
+    struct switch_table table = switch_table_measure(flow->code, position, &flow->instruction);
+
+    flow->steps_left -= MIN(flow->steps_left, table.count);
+    for (uint32_t i = 0; i < table.count; i++)
+        fork_path(flow, switch_table_case(flow->code, position, &flow->instruction, i), false);
+    return table.count > 0;
+}
+
+bool flow_execute(struct flow *flow)
+{
+    const struct instruction *instruction = &flow->instruction;
+    struct path *path = &flow->path;
+
+    for (unsigned i = 0; i < instruction->literal_size; i += 4)
+        position_set_add(&flow->literals, instruction->target + i);
+    if (instruction->condition == ALWAYS) {
+        if (instruction->operation != DO_IF_THEN)
+            path->assumed = ALWAYS;
+    } else if (!settle_condition(flow)) {
+        return false;
+    }
+
+    values_execute(&path->values, flow->code->machine, instruction);
+    if (instruction->operation != DO_CALL && !instruction_jumps(flow->code, instruction)) {
+        go_on(flow);
+        return false;
+    }
+
+    path->branched = true;
+    path->assumed = ALWAYS;
+    flow->on_path = false;
+    switch (instruction->operation) {
+    case DO_CALL:
+        path->crossed_call = true;
+        fork_path(flow, next_position(flow), true);
+        return false;
+    case DO_JUMP:
+        path->position = instruction->target;
+        path->if_then = 0;
+        flow->on_path = position_set_add(&flow->visited, path->position);
+        return false;
+    case DO_SWITCH:
+        return !fork_cases(flow);
+    default:
+        return true;
+    }
+}
+
+void flow_guess_next(struct flow *flow)
+{
+    struct path *guess = fork_path(flow, next_position(flow), true);
+    if (guess)
+        guess->doubtful = true;
+}

@@ -1,0 +1,54 @@
+/* Follows control through code from one position, along every path, and tracks the values on each.
+ *
+ * A call that never returns may be followed by anything: data, or another function. So paths are
+ * taken in order of how many calls they have crossed, and each piece of code is visited once, by
+ * the most believable path.
+ *
+ *     while (flow_next(&flow))        // flow.path is about to execute flow.instruction.
+ *         if (flow_execute(&flow))    // It has jumped to where we cannot follow.
+ *             ... */
+#pragma once
+
+#include "common/containers/hash_index.h"
+#include "common/containers/vec.h"
+#include "common/unwind/code/values.h"
+
+struct path {
+    uint32_t position;
+    uint8_t if_then;
+    uint8_t assumed;   /* A condition that holds since the last unconditional instruction. */
+    bool branched;     /* It has been past a branch or a call. */
+    bool crossed_call; /* It has assumed that a call returns. */
+    bool doubtful;     /* It has guessed where a jump leads. */
+    struct values values;
+};
+
+struct flow {
+    const struct code *code;
+    struct path path;
+    struct instruction instruction;
+    bool incomplete; /* Some code was out of reach. */
+
+    bool on_path;
+    uint32_t steps_left;
+    uint8_t next_if_then;
+    struct hash_index visited, literals;
+    VEC(struct path) branches, after_calls;
+    size_t after_calls_taken;
+};
+
+void flow_init(struct flow *flow, const struct code *code, uint32_t position);
+void flow_deinit(struct flow *flow);
+
+bool flow_next(struct flow *flow);
+/* True for a return or any other jump to a computed place. The path then ends. */
+bool flow_execute(struct flow *flow);
+
+/* Instead of executing. */
+static inline void flow_abandon_path(struct flow *flow)
+{
+    flow->on_path = false;
+}
+
+/* After a jump that could not be followed: supposes that it leads to the next instruction. */
+void flow_guess_next(struct flow *flow);

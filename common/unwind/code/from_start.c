@@ -1,0 +1,260 @@
+#include "common/unwind/code/from_start.h"
+
+#include "common/unwind/code/decode_thumb.h"
+#include "common/unwind/code/flow.h"
+
+enum { PROLOGUES_TRIED = 4, FUNCTION_SIZE_MAX = 1 << 17, PROLOGUE_GAP_MAX = 32 };
+
+static const struct rule none = {.kind = RULE_NONE};
+
+/* What following a function has shown. */
+struct findings {
+    bool reached, jumps_within, contradicted;
+    bool sp_varies; /* It calls alloca(), so the sp is no guide on a path that we did not take. */
+    bool has_body;
+    struct values at_position;
+    struct values in_body; /* At a jump that we could not follow, or else at a call. */
+};
+
+/* Where the value is that a register had at the start, when the sp was the CFA. */
+static struct place place_of(const struct values *values, const struct machine *machine,
+                             unsigned number)
+{
+    struct value sp = values->registers[machine->sp];
+
+    for (const struct store *store = values->stores; store < values->stores + values->store_count;
+         store++) {
+        bool is_popped =
+            value_is_from(sp, VALUE_SUM, machine->sp) && store->address.offset < sp.offset;
+        if (value_is_original(store->value, number) && store->address.base == machine->sp &&
+            !is_popped)
+            return (struct place){PLACE_FROM_CFA, store->address.offset};
+    }
+    if (value_is_original(values->registers[number], number))
+        return (struct place){PLACE_REGISTER, number};
+    return (struct place){PLACE_LOST, 0};
+}
+
+/* The sp, or the frame pointer where that is the better guide. NO_REGISTER if neither is known. */
+static unsigned choose_base(const struct values *values, const struct machine *machine, bool thumb,
+                            bool sp_varies)
+{
+    unsigned fp = thumb ? ARM_THUMB_FP : machine->fp;
+    bool knows_sp = value_is_from(values->registers[machine->sp], VALUE_SUM, machine->sp);
+
+    /* Clang can be told to use r11 in Thumb code too. */
+    if (thumb && !knows_sp && !value_is_from(values->registers[fp], VALUE_SUM, machine->sp))
+        fp = ARM_FP;
+    if ((sp_varies || !knows_sp) && value_is_from(values->registers[fp], VALUE_SUM, machine->sp))
+        return fp;
+    return knows_sp ? machine->sp : NO_REGISTER;
+}
+
+static struct rule rule_of_values(const struct values *values, const struct machine *machine,
+                                  bool thumb, bool sp_varies)
+{
+    struct place return_place = place_of(values, machine, machine->link);
+    unsigned base = choose_base(values, machine, thumb, sp_varies);
+
+    if (return_place.kind == PLACE_LOST)
+        return (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
+    if (base == NO_REGISTER)
+        return none;
+
+    struct rule rule = rule_for_call(TRUST_CODE, base, -(int64_t)values->registers[base].offset);
+    for (size_t i = 0; i < machine->preserved_count; i++) {
+        unsigned number = machine->preserved[i];
+        rule_place_register(&rule, machine, number, place_of(values, machine, number));
+    }
+    rule_place_return(&rule, return_place);
+    return rule;
+}
+
+static bool has_frame(const struct values *values, const struct machine *machine)
+{
+    return !value_is_original(values->registers[machine->sp], machine->sp);
+}
+
+static void note_jump(const struct flow *flow, struct findings *findings)
+{
+    const struct machine *machine = flow->code->machine;
+    const struct instruction *jump = &flow->instruction;
+    bool returns = jump->operation == DO_LOAD
+                       ? jump->source == ARM_SP
+                       : jump->operation == DO_JUMP_REGISTER && jump->source == machine->link;
+
+    if (!has_frame(&flow->path.values, machine))
+        return;
+    if (returns) {
+        findings->contradicted |= !flow->path.crossed_call;
+    } else if (!findings->jumps_within) {
+        findings->jumps_within = findings->has_body = true;
+        findings->in_body = flow->path.values;
+    }
+}
+
+static void note_instruction(const struct flow *flow, uint32_t position, bool exact,
+                             struct findings *findings)
+{
+    const struct machine *machine = flow->code->machine;
+    const struct instruction *instruction = &flow->instruction;
+    const struct values *values = &flow->path.values;
+    bool is_call = instruction->operation == DO_CALL;
+
+    if (!findings->reached &&
+        (exact ? flow->path.position == position
+               : is_call && flow->path.position + instruction->size == position)) {
+        findings->reached = true;
+        findings->at_position = *values;
+    }
+    if (is_call && !findings->has_body) {
+        findings->has_body = true;
+        findings->in_body = *values;
+    }
+    if (!value_is_from(values->registers[machine->sp], VALUE_SUM, machine->sp) ||
+        (flow->path.crossed_call && instruction_sp_change(flow->code, instruction) < 0))
+        findings->sp_varies = true;
+}
+
+static void follow(const struct code *code, uint32_t start, uint32_t position, bool exact,
+                   struct findings *findings)
+{
+    const struct machine *machine = code->machine;
+    struct flow flow;
+
+    *findings = (struct findings){0};
+    flow_init(&flow, code, start);
+    while (flow_next(&flow)) {
+        const struct values *values = &flow.path.values;
+        bool is_other_function =
+            flow.path.crossed_call && flow.instruction.writeback < 0 &&
+            instruction_saves_link(code, &flow.instruction) &&
+            !value_is_original(values->registers[machine->link], machine->link);
+        bool is_on_way_out = findings->reached && flow.path.branched && !has_frame(values, machine);
+        if (is_other_function || is_on_way_out) {
+            flow_abandon_path(&flow);
+            continue;
+        }
+        note_instruction(&flow, position, exact, findings);
+        if (flow_execute(&flow))
+            note_jump(&flow, findings);
+    }
+    findings->jumps_within |= flow.incomplete && findings->has_body;
+    flow_deinit(&flow);
+}
+
+struct rule rule_from_start(const struct code *code, uint32_t start, uint32_t position, bool exact)
+{
+    struct findings findings;
+
+    follow(code, start, position, exact, &findings);
+    if (!findings.reached)
+        return none;
+    return rule_of_values(&findings.at_position, code->machine, position & 1, findings.sp_varies);
+}
+
+/* Read backwards, Thumb is ambiguous: of a run of halfwords that could each begin a 32-bit
+ * instruction, every other one does. */
+static bool is_second_halfword(const struct code *code, uint32_t position)
+{
+    enum { RUN_MAX = 64, NEGATIVE_LITERAL = 0xfc00 };
+    uint32_t run = 0;
+
+    while (run < RUN_MAX && thumb_is_wide(code_halfword(code, position - 2 * (run + 1))))
+        run++;
+    return run % 2 && code_halfword(code, position - 2) < NEGATIVE_LITERAL;
+}
+
+/* The instruction that ends at `position`. Returns where it starts. */
+static uint32_t decode_previous(const struct code *code, uint32_t position,
+                                struct instruction *instruction)
+{
+    position -= position & 1 && !is_second_halfword(code, position - 2) ? 2 : 4;
+    instruction_decode(code, position, &(uint8_t){0}, instruction);
+    return position;
+}
+
+/* Room for variable arguments, and on AArch64 the whole frame, is made before lr is saved. */
+uint32_t prologue_start(const struct code *code, uint32_t position)
+{
+    uint32_t gap_max = code->machine->elf_machine == ELF_ARM ? PROLOGUE_GAP_MAX : 256;
+    uint32_t start = position;
+    struct instruction instruction;
+
+    while (start - position < gap_max) {
+        position = decode_previous(code, position, &instruction);
+        int32_t sp_change = instruction_sp_change(code, &instruction);
+        if (instruction.operation == DO_INVALID || instruction.operation == DO_CALL ||
+            instruction_jumps(code, &instruction) || sp_change > 0 ||
+            instruction_saves_link(code, &instruction))
+            break;
+        if (sp_change < 0)
+            start = position;
+    }
+    return start;
+}
+
+static bool saves_link_at(const struct code *code, uint32_t position)
+{
+    struct instruction instruction;
+
+    /* A first sieve, for speed: push {..., lr} and str lr, [sp, #-4]!, or a store at the sp. */
+    uint32_t half = code_halfword(code, position), word = code_word(code, position);
+    if (position & 1 ? half >> 8 != 0xb5 && half != 0xe92d && half != 0xf84d && half != 0xe96d
+        : code->machine->elf_machine == ELF_ARM ? (word & 0xf32f0000) != 0xe12d0000
+                                                : (word & 0xae4003e0) != 0xa80003e0)
+        return false;
+    instruction_decode(code, position, &(uint8_t){0}, &instruction);
+    return instruction_saves_link(code, &instruction) &&
+           !(position & 1 && is_second_halfword(code, position));
+}
+
+struct rule rule_from_prologue(const struct code *code, uint32_t position, bool exact)
+{
+    uint32_t step = position & 1 ? 2 : 4, tried = 0;
+    struct rule guess = none;
+    struct findings findings;
+
+    for (uint32_t back = step; back <= MIN(position, FUNCTION_SIZE_MAX) && tried < PROLOGUES_TRIED;
+         back += step) {
+        if (!saves_link_at(code, position - back))
+            continue;
+        follow(code, prologue_start(code, position - back), position, exact, &findings);
+        bool is_nearest = tried++ == 0;
+        if (findings.contradicted || !(findings.reached || (findings.jumps_within && is_nearest)))
+            continue;
+
+        struct rule rule =
+            rule_of_values(findings.reached ? &findings.at_position : &findings.in_body,
+                           code->machine, position & 1, findings.sp_varies);
+        if (rule.kind == RULE_CALL && findings.reached)
+            return rule;
+        if (rule.kind == RULE_CALL)
+            guess = rule;
+    }
+    guess.trust = TRUST_GUESS;
+    return guess;
+}
+
+struct rule rule_for_endless_leaf(const struct code *code, uint32_t position)
+{
+    enum { LEAF_SIZE_MAX = 512 };
+    uint32_t start = position;
+    struct instruction instruction;
+
+    for (uint32_t at = position; position - at < LEAF_SIZE_MAX;) {
+        at = decode_previous(code, at, &instruction);
+        bool jumps_within = instruction.operation == DO_JUMP && instruction.target > at &&
+                            instruction.target - at < LEAF_SIZE_MAX;
+        bool ends_code = instruction_jumps(code, &instruction) && instruction.condition == ALWAYS;
+        if (instruction.operation == DO_INVALID || instruction.operation == DO_CALL ||
+            (ends_code && !jumps_within))
+            break;
+        if (instruction_sp_change(code, &instruction) < 0)
+            start = at;
+    }
+
+    struct rule rule = rule_from_start(code, start, position, true);
+    rule.trust = TRUST_GUESS;
+    return rule.kind == RULE_CALL ? rule : none;
+}

@@ -1,0 +1,19 @@
+/* Finds a frame by following the code from the start of its function, and watching it build the
+ * frame. This serves code that never returns: event loops, thread bodies, the way to exit(). */
+#pragma once
+
+#include "common/unwind/code/code.h"
+#include "common/unwind/rule.h"
+
+/* `exact` is false for a return address. RULE_NONE if no path leads from `start` to `position`, and
+ * RULE_OUTERMOST if the return address is lost on the way. */
+struct rule rule_from_start(const struct code *code, uint32_t start, uint32_t position, bool exact);
+
+/* The same from the nearest prologue before `position` that leads there. */
+struct rule rule_from_prologue(const struct code *code, uint32_t position, bool exact);
+
+/* The last resort for an exact pc: a guess that its function neither calls nor returns. */
+struct rule rule_for_endless_leaf(const struct code *code, uint32_t position);
+
+/* Where the prologue begins whose instruction at `position` saves the return address. */
+uint32_t prologue_start(const struct code *code, uint32_t position);

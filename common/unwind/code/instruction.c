@@ -1,0 +1,99 @@
+#include "common/unwind/code/decoders.h"
+
+/* A table's cases are in the same function. */
+enum { CASE_DISTANCE_MAX = 1 << 18 };
+
+void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_then,
+                        struct instruction *instruction)
+{
+    *instruction = (struct instruction){.size = 4, .condition = ALWAYS, .target = NO_POSITION};
+
+    if (!(position & code->machine->thumb_bit)) {
+        if (position % 4 || !code_holds(code, position, 4))
+            instruction->operation = DO_INVALID;
+        else if (code->machine->elf_machine == ELF_ARM)
+            decode_arm(code, position, instruction);
+        else
+            decode_a64(code, position, instruction);
+        return;
+    }
+
+    decode_thumb(code, position, instruction);
+    if (!code_holds(code, position - 1, instruction->size))
+        instruction->operation = DO_INVALID;
+    if (instruction->operation == DO_IF_THEN) {
+        *if_then = (uint8_t)instruction->value;
+    } else if (*if_then) {
+        instruction->condition = *if_then >> 4;
+        *if_then = *if_then & 7 ? (uint8_t)((*if_then & 0xe0) | (*if_then << 1 & 0x1f)) : 0;
+    }
+}
+
+bool instruction_saves_link(const struct code *code, const struct instruction *instruction)
+{
+    const struct machine *machine = code->machine;
+
+    /* ARM code that uses lr for data spills it too, but never with a push. */
+    return instruction->operation == DO_STORE && instruction->source == machine->sp &&
+           instruction->registers & BIT(machine->link) &&
+           (instruction->writeback < 0 || machine->elf_machine == ELF_AARCH64);
+}
+
+int32_t instruction_sp_change(const struct code *code, const struct instruction *instruction)
+{
+    if (instruction->source != code->machine->sp)
+        return 0;
+    if (instruction->operation == DO_ADD)
+        return instruction->destination == code->machine->sp ? instruction->value : 0;
+    return instruction->writeback;
+}
+
+static uint32_t entry_size(const struct instruction *jump)
+{
+    return jump->table_form == TABLE_BYTES ? 1 : jump->table_form == TABLE_HALFWORDS ? 2 : 4;
+}
+
+uint32_t switch_table_case(const struct code *code, uint32_t position,
+                           const struct instruction *jump, uint32_t index)
+{
+    uint32_t at = jump->target + index * entry_size(jump), thumb = position & 1;
+    uint32_t entry = code_data(code, at, entry_size(jump));
+    struct instruction branch;
+
+    switch (jump->table_form) {
+    case TABLE_BYTES:
+    case TABLE_HALFWORDS:
+        return (jump->target + 2 * entry) | 1;
+    case TABLE_OFFSETS:
+        return jump->target + entry;
+    case TABLE_ADDRESSES:
+        return code_position(code, entry);
+    case TABLE_JUMPS:
+        instruction_decode(code, at | thumb, &(uint8_t){0}, &branch);
+        if (branch.operation == DO_JUMP && branch.size == 4 && branch.condition == ALWAYS)
+            return branch.target;
+        return NO_POSITION;
+    default:
+        return NO_POSITION;
+    }
+}
+
+/* A table ends before the first of its cases, or where an entry makes no sense. */
+struct switch_table switch_table_measure(const struct code *code, uint32_t position,
+                                         const struct instruction *jump)
+{
+    struct switch_table table = {.end = jump->target};
+    uint32_t first_case = (uint32_t)code->bytes.size, mode_mask = position & 1 ? 1 : 3;
+
+    for (; table.count < (uint32_t)jump->value && table.end < first_case; table.count++) {
+        uint32_t target = switch_table_case(code, position, jump, table.count);
+        bool is_in_table = target >= jump->target && target < table.end + entry_size(jump);
+        if (is_in_table || (target ^ position) & mode_mask || !code_holds(code, target, 1) ||
+            target - position + CASE_DISTANCE_MAX > 2 * CASE_DISTANCE_MAX)
+            break;
+        if (target > position)
+            first_case = MIN(first_case, target & ~1U);
+        table.end += entry_size(jump);
+    }
+    return table;
+}

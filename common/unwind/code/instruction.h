@@ -1,0 +1,79 @@
+/* ARM, Thumb and AArch64 instructions, reduced to what decides a frame: where control goes, and how
+ * values move between the general registers and the stack. */
+#pragma once
+
+#include "common/unwind/code/code.h"
+
+enum operation {
+    DO_OTHER,
+    DO_INVALID, /* Undefined, a trap, or outside the code. */
+
+    DO_CONSTANT,      /* destination = value */
+    DO_SET_HIGH_HALF, /* destination = value << 16 | destination & 0xffff */
+    DO_ADD,           /* destination = source + value */
+    DO_ADD_SCALED,    /* destination = source + value * operand */
+    DO_LOAD,          /* `registers` from source + value on; then source += writeback */
+    DO_STORE,
+
+    DO_IF_THEN, /* `value` is Thumb's new ITSTATE. */
+    DO_SYSTEM_CALL,
+    DO_CALL, /* `target` is NO_POSITION for a call through a register. */
+    DO_JUMP,
+    DO_JUMP_REGISTER, /* To `source`: a return, a tail call or a computed goto. */
+    DO_JUMP_STUB,     /* Out of a PLT entry or a linker's veneer. */
+    DO_SWITCH,        /* Through the table at `target`, which has at most `value` entries. */
+};
+
+enum table_form {
+    TABLE_ELSEWHERE,
+    TABLE_BYTES,
+    TABLE_HALFWORDS,
+    TABLE_OFFSETS,
+    TABLE_ADDRESSES,
+    TABLE_JUMPS,
+};
+
+/* Other conditions are ARM's codes, in which bit 0 negates. */
+enum { ALWAYS = 14, IF_REGISTER = 15 };
+
+struct instruction {
+    uint8_t operation, size, condition, table_form;
+    uint8_t destination, source, operand;
+    uint8_t literal_size; /* It reads data among the code, at `target`. */
+    uint32_t clobbers;    /* The mask of the registers that it changes in any other way. */
+    uint32_t target;
+    int32_t value, writeback;
+    uint32_t registers; /* The mask of those that it loads or stores, lowest first in memory, */
+    bool reversed;      /* or highest first. */
+};
+
+/* `if_then` is Thumb's ITSTATE. It starts as 0, and this carries it to the next instruction. */
+void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_then,
+                        struct instruction *instruction);
+
+static inline bool instruction_loads_pc(const struct code *code,
+                                        const struct instruction *instruction)
+{
+    return instruction->operation == DO_LOAD && instruction->registers & BIT(code->machine->pc);
+}
+
+/* Whether control may go anywhere but on, or on after a call. */
+static inline bool instruction_jumps(const struct code *code, const struct instruction *instruction)
+{
+    return instruction->operation >= DO_JUMP || instruction_loads_pc(code, instruction);
+}
+
+/* Whether it puts the return address on the stack, as a prologue does. */
+bool instruction_saves_link(const struct code *code, const struct instruction *instruction);
+/* How far it moves the sp by a constant. */
+int32_t instruction_sp_change(const struct code *code, const struct instruction *instruction);
+
+/* The cases of a DO_SWITCH. There are none if its table cannot be read. */
+struct switch_table {
+    uint32_t count, end;
+};
+
+struct switch_table switch_table_measure(const struct code *code, uint32_t position,
+                                         const struct instruction *jump);
+uint32_t switch_table_case(const struct code *code, uint32_t position,
+                           const struct instruction *jump, uint32_t index);

@@ -1,0 +1,187 @@
+#include "common/unwind/code/sweep.h"
+
+#include "common/unwind/code/from_start.h"
+#include "common/unwind/code/instruction.h"
+#include "common/unwind/code/position_set.h"
+
+/* Without a frame, a jump into a loop looks like a tail call, but it is short. */
+enum { FRAMELESS_JUMP_MAX = 256, JUMP_MAX = 1 << 17 };
+
+/* Offsets here have no Thumb bit. */
+struct sweeper {
+    const struct code *code;
+    uint32_t thumb, start, limit;
+    uint32_t at;
+    uint32_t reach;      /* The furthest target of a branch. */
+    uint32_t after_call; /* The end of the last call, if no branch came since. */
+    uint8_t if_then;
+    bool link_restored; /* Since the last branch or call. */
+    struct hash_index literals;
+    struct sweep result;
+};
+
+static uint32_t padding_size(const struct code *code, uint32_t at)
+{
+    enum { LINKER_TRAP = 0xd4d4 };
+    uint32_t half = code_halfword(code, at), word = code_word(code, at);
+
+    if (!code_holds(code, at, 2))
+        return 0;
+    if (code->machine->elf_machine == ELF_AARCH64)
+        return word == 0xd503201f || word == 0 || word == LINKER_TRAP * 0x10001U ? 4 : 0;
+    if (word == 0x8000f3af || (at % 4 == 0 && (word == 0xe320f000 || word == 0xe1a00000 || !word)))
+        return 4;
+    if (at % 4 == 0 && word >> 28 == 0xe && word >> 25 != 0xe8 >> 1)
+        return 0; /* The low half of an ARM instruction can be anything. */
+    return half == 0xbf00 || half == 0x46c0 || half == 0 || half == LINKER_TRAP ? 2 : 0;
+}
+
+uint32_t sweep_skip_padding(const struct code *code, uint32_t offset)
+{
+    enum { PADDING_MAX = 4096 };
+    uint32_t at = offset;
+
+    while (at - offset < PADDING_MAX && padding_size(code, at))
+        at += padding_size(code, at);
+    return at;
+}
+
+/* Steps over literals, and the padding before and among them. */
+static bool skip_literals(struct sweeper *s)
+{
+    enum { ALIGNMENT_MAX = 16 };
+    uint32_t before = s->at;
+
+    for (uint32_t at = s->at; s->literals.count && at - s->at < ALIGNMENT_MAX;) {
+        uint32_t padding = padding_size(s->code, at);
+        if (position_set_has(&s->literals, at))
+            s->at = at += 4;
+        else if (padding)
+            at += padding;
+        else
+            break;
+    }
+    return s->at != before;
+}
+
+static void note_target(struct sweeper *s, uint32_t target, uint32_t distance_max)
+{
+    target &= ~1U;
+    if (target >= s->start && target < s->limit &&
+        (target < s->at || target - s->at <= distance_max)) {
+        s->reach = MAX(s->reach, target);
+        return;
+    }
+    s->result.may_leave = true;
+    if (target < s->start && (s->result.jumps_back == NO_POSITION || target > s->result.jumps_back))
+        s->result.jumps_back = target;
+}
+
+static void note_jump(struct sweeper *s, const struct instruction *jump)
+{
+    bool has_frame = s->result.saves_link && !s->link_restored;
+    uint32_t distance_max = JUMP_MAX;
+
+    if (s->link_restored)
+        distance_max = s->reach > s->at ? s->reach - s->at : 0;
+    else if (!has_frame && jump->condition == ALWAYS)
+        distance_max = MAX(FRAMELESS_JUMP_MAX, s->reach > s->at ? s->reach - s->at : 0);
+    s->result.may_leave |= !has_frame && jump->condition == ALWAYS && jump->target > s->at;
+    note_target(s, jump->target, distance_max);
+}
+
+static void note_switch(struct sweeper *s, uint32_t position, const struct instruction *jump)
+{
+    struct switch_table table = switch_table_measure(s->code, position, jump);
+
+    for (uint32_t i = 0; i < table.count; i++)
+        note_target(s, switch_table_case(s->code, position, jump, i), JUMP_MAX);
+    if (table.count && jump->target <= s->at + 2)
+        s->at = MAX(s->at, ALIGN_UP(table.end, 2));
+    else if (table.count && jump->table_form != TABLE_JUMPS)
+        for (uint32_t at = jump->target; at < table.end; at += 4)
+            position_set_add(&s->literals, at);
+    if (!table.count) {
+        s->result.may_leave = true;
+        s->reach = MAX(s->reach, s->at);
+    }
+}
+
+static void note_control(struct sweeper *s, uint32_t position, const struct instruction *jump)
+{
+    const struct machine *machine = s->code->machine;
+
+    if (jump->operation == DO_JUMP)
+        note_jump(s, jump);
+    else if (jump->operation == DO_SWITCH)
+        note_switch(s, position, jump);
+    else if (jump->source != (jump->operation == DO_LOAD ? machine->sp : machine->link))
+        s->result.may_leave = true;
+    s->link_restored = false;
+    s->after_call = 0;
+}
+
+/* After a call that does not return, the next function follows with nothing between. */
+static bool is_next_prologue(struct sweeper *s, const struct instruction *instruction)
+{
+    if (!s->after_call || s->reach >= s->after_call ||
+        !instruction_saves_link(s->code, instruction))
+        return false;
+    if (instruction->writeback >= 0 && prologue_start(s->code, s->at) == s->at)
+        return false;
+    s->at = s->after_call;
+    return true;
+}
+
+/* False at the end of the function. */
+static bool step(struct sweeper *s, const struct sweep_options *options)
+{
+    uint32_t position = s->at | s->thumb;
+    struct instruction instruction;
+
+    instruction_decode(s->code, position, &s->if_then, &instruction);
+    if (is_next_prologue(s, &instruction))
+        return false;
+    s->at += instruction.size;
+
+    for (unsigned i = 0; i < instruction.literal_size; i += 4)
+        position_set_add(&s->literals, instruction.target + i);
+    s->result.saves_link |= instruction_saves_link(s->code, &instruction);
+    if (instruction.operation == DO_LOAD && instruction.registers & BIT(s->code->machine->link) &&
+        (instruction.writeback > 0 || s->code->machine->elf_machine == ELF_AARCH64))
+        s->link_restored = true;
+
+    if (instruction.operation == DO_CALL) {
+        s->after_call = s->at;
+        s->link_restored = false;
+        if (options->visit_call && instruction.target != NO_POSITION)
+            options->visit_call(options->context, instruction.target);
+    }
+    bool jumps = instruction_jumps(s->code, &instruction);
+    if (jumps)
+        note_control(s, position, &instruction);
+
+    bool stops = instruction.operation == DO_INVALID || (jumps && instruction.condition == ALWAYS);
+    bool goes_further = s->reach >= s->at;
+    return !(skip_literals(s) || stops) || goes_further;
+}
+
+struct sweep sweep_function(const struct code *code, uint32_t start,
+                            const struct sweep_options *options)
+{
+    struct sweeper s = {
+        .code = code,
+        .thumb = start & code->machine->thumb_bit,
+        .start = start & ~1U,
+        .limit = (uint32_t)MIN(options->limit, code->bytes.size),
+        .at = start & ~1U,
+        .result.jumps_back = NO_POSITION,
+    };
+
+    while (s.at < s.limit && step(&s, options))
+        if (s.result.may_leave && options->stop_if_it_may_leave)
+            break;
+    s.result.end = MIN(s.at, s.limit);
+    hash_index_deinit(&s.literals);
+    return s.result;
+}

@@ -1,0 +1,133 @@
+#include "common/unwind/code/to_return.h"
+
+#include "common/unwind/code/flow.h"
+
+static const struct rule none = {.kind = RULE_NONE};
+
+/* Where a register's final value comes from, given the final sp, which is the CFA. */
+static struct place place_of(struct value value, struct value cfa)
+{
+    if (value.kind == VALUE_SUM && value.offset == 0)
+        return (struct place){PLACE_REGISTER, value.base};
+    if (!value_is_from(value, VALUE_LOADED, cfa.base))
+        return (struct place){PLACE_LOST, 0};
+    if (cfa.kind == VALUE_LOADED)
+        return (struct place){PLACE_FROM_BASE, value.offset};
+    if (value.offset >= cfa.offset)
+        return (struct place){PLACE_LOST, 0}; /* An argument, not a saved register. */
+    return (struct place){PLACE_FROM_CFA, (int64_t)value.offset - cfa.offset};
+}
+
+static struct rule rule_at_exit(const struct values *values, const struct machine *machine,
+                                struct value return_address)
+{
+    struct value cfa = values->registers[machine->sp];
+
+    if (cfa.kind < VALUE_SUM || (cfa.base == machine->sp && cfa.offset < 0) ||
+        (cfa.kind == VALUE_LOADED && cfa.base != ARM_FP)) /* Only APCS frames store the sp. */
+        return none;
+
+    struct rule rule = rule_for_call(TRUST_CODE, cfa.base, cfa.offset);
+    rule.indirect = cfa.kind == VALUE_LOADED;
+    for (size_t i = 0; i < machine->preserved_count; i++) {
+        unsigned number = machine->preserved[i];
+        rule_place_register(&rule, machine, number, place_of(values->registers[number], cfa));
+    }
+    rule_place_return(&rule, place_of(return_address, cfa));
+    return rule;
+}
+
+static struct rule rule_of_jump(const struct flow *flow)
+{
+    const struct machine *machine = flow->code->machine;
+    const struct instruction *jump = &flow->instruction;
+    const struct values *values = &flow->path.values;
+    struct value link = values->registers[machine->link];
+
+    if (jump->operation == DO_SWITCH)
+        return none;
+    if (jump->operation == DO_LOAD && (jump->source == ARM_SP || jump->registers != 1U << ARM_PC))
+        return rule_at_exit(values, machine, values->registers[ARM_PC]);
+
+    struct rule rule = rule_at_exit(values, machine, link);
+    if (jump->operation == DO_JUMP_STUB ||
+        (jump->operation == DO_JUMP_REGISTER && jump->source == machine->link))
+        return rule;
+
+    /* A tail call, if the frame is gone. Unless we saw it go, this may be a computed goto. */
+    if (rule.kind != RULE_NONE && rule.offset == 0 && rule.base == machine->sp)
+        rule.trust = TRUST_GUESS;
+
+    /* Thumb-1 cannot pop into lr, so it returns with `pop {r3}; bx r3`. */
+    if (rule.kind == RULE_NONE && jump->operation == DO_JUMP_REGISTER &&
+        values->registers[jump->source].kind == VALUE_LOADED) {
+        rule = rule_at_exit(values, machine, values->registers[jump->source]);
+        rule.trust = TRUST_GUESS;
+    }
+    return rule;
+}
+
+enum system_call { SYSTEM_CALL_RETURNS, SYSTEM_CALL_ENDS_THREAD, SYSTEM_CALL_ENDS_PROCESS };
+
+static enum system_call system_call_of(const struct flow *flow)
+{
+    bool is_arm = flow->code->machine->elf_machine == ELF_ARM;
+    struct value number = flow->path.values.registers[is_arm ? 7 : 8];
+
+    if (flow->instruction.operation != DO_SYSTEM_CALL || number.kind != VALUE_CONSTANT)
+        return SYSTEM_CALL_RETURNS;
+    if (number.offset == (is_arm ? 1 : 93))
+        return SYSTEM_CALL_ENDS_THREAD;
+    return number.offset == (is_arm ? 248 : 94) ? SYSTEM_CALL_ENDS_PROCESS : SYSTEM_CALL_RETURNS;
+}
+
+/* In every libc the child of clone() makes one call, between that system call and its last. */
+static bool follows_system_call(const struct code *code, uint32_t position)
+{
+    enum { DISTANCE_MAX = 64 };
+    struct instruction instruction;
+
+    for (uint32_t back = 2; back <= DISTANCE_MAX; back += 2) {
+        instruction_decode(code, position - back, &(uint8_t){0}, &instruction);
+        if (instruction.operation == DO_SYSTEM_CALL)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the best rule so far. */
+static struct rule consider_jump(struct flow *flow, struct rule best)
+{
+    struct rule rule = rule_of_jump(flow);
+
+    if (flow->instruction.operation == DO_SWITCH)
+        flow_guess_next(flow);
+    if (flow->path.doubtful)
+        rule.trust = TRUST_GUESS;
+    return rule.kind != RULE_NONE && (best.kind == RULE_NONE || rule.trust > best.trust) ? rule
+                                                                                         : best;
+}
+
+struct rule rule_by_return(const struct code *code, uint32_t position, bool exact)
+{
+    struct rule best = none;
+    struct flow flow;
+
+    flow_init(&flow, code, position);
+    if (!exact)
+        values_execute(&flow.path.values, code->machine,
+                       &(struct instruction){.operation = DO_CALL});
+
+    while ((best.kind == RULE_NONE || best.trust == TRUST_GUESS) && flow_next(&flow)) {
+        enum system_call system_call = system_call_of(&flow);
+        if (system_call == SYSTEM_CALL_ENDS_THREAD && !exact && !flow.path.branched &&
+            follows_system_call(code, position))
+            best = (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
+        else if (system_call != SYSTEM_CALL_RETURNS)
+            flow_abandon_path(&flow);
+        else if (flow_execute(&flow))
+            best = consider_jump(&flow, best);
+    }
+    flow_deinit(&flow);
+    return best;
+}

@@ -1,0 +1,10 @@
+/* Finds a frame by following the code forward until it returns, and watching it take the frame
+ * down. This needs no function start, and holds in a prologue or an epilogue as anywhere else. */
+#pragma once
+
+#include "common/unwind/code/code.h"
+#include "common/unwind/rule.h"
+
+/* `exact` is false for a return address. RULE_NONE if no path returns; TRUST_GUESS if the only
+ * ways out are jumps that may or may not leave the function. */
+struct rule rule_by_return(const struct code *code, uint32_t position, bool exact);

@@ -1,0 +1,166 @@
+#include "common/unwind/code/values.h"
+
+static const struct value unknown = {.kind = VALUE_UNKNOWN};
+
+void values_init(struct values *values, const struct machine *machine)
+{
+    for (unsigned number = 0; number < COUNT_OF(values->registers); number++)
+        values->registers[number] = (struct value){.kind = VALUE_SUM, .base = (uint8_t)number};
+    if (machine->elf_machine == ELF_ARM)
+        values->registers[ARM_PC] = unknown;
+    values->store_count = 0;
+}
+
+static struct value sum(struct value value, uint32_t addend)
+{
+    if (value.kind == VALUE_LOADED && addend != 0)
+        return unknown;
+    value.offset = (int32_t)((uint32_t)value.offset + addend);
+    return value;
+}
+
+static struct value scaled_sum(struct value value, struct value operand, int32_t scale)
+{
+    if (operand.kind == VALUE_CONSTANT)
+        return sum(value, (uint32_t)operand.offset * (uint32_t)scale);
+    if (value.kind == VALUE_CONSTANT && scale == 1)
+        return sum(operand, (uint32_t)value.offset);
+    return unknown;
+}
+
+static struct value with_high_half(struct value value, int32_t high_half)
+{
+    if (value.kind != VALUE_CONSTANT)
+        return unknown;
+    value.offset = (int32_t)((uint32_t)high_half << 16 | ((uint32_t)value.offset & 0xffff));
+    return value;
+}
+
+static struct store *find_store(struct values *values, struct value address)
+{
+    for (struct store *store = values->stores + values->store_count; store-- > values->stores;)
+        if (store->address.offset == address.offset && store->address.base == address.base)
+            return store;
+    return NULL;
+}
+
+static struct value load(struct values *values, const struct machine *machine, struct value address)
+{
+    if (address.kind != VALUE_SUM)
+        return unknown;
+
+    const struct store *store = find_store(values, address);
+    if (store)
+        return store->value;
+    if (address.base == machine->sp && address.offset < 0)
+        return unknown; /* Nothing lives below the sp. */
+    address.kind = VALUE_LOADED;
+    return address;
+}
+
+static void store(struct values *values, struct value address, struct value value, bool is_save)
+{
+    if (address.kind != VALUE_SUM)
+        return;
+
+    struct store *earlier = find_store(values, address);
+    if (earlier)
+        earlier->value = value;
+    else if (is_save && values->store_count < STORES_MAX)
+        values->stores[values->store_count++] = (struct store){address, value};
+}
+
+/* Only stores that may save the caller's registers are worth remembering. */
+static bool is_save(const struct machine *machine, const struct instruction *instruction,
+                    unsigned number, struct value value)
+{
+    if (instruction->source != machine->sp && instruction->source != A64_FP)
+        return false;
+    if (instruction->writeback < 0 || number == machine->link)
+        return true;
+    return (value.kind == VALUE_LOADED || value_is_original(value, number)) &&
+           machine_preserved_index(machine, number) >= 0;
+}
+
+static void transfer(struct values *values, const struct machine *machine,
+                     const struct instruction *instruction)
+{
+    struct value base = values->registers[instruction->source];
+    uint32_t offset = (uint32_t)instruction->value, step = machine->word_size;
+
+    if (instruction->reversed) {
+        offset += step;
+        step = 0 - step;
+    }
+    for (uint32_t left = instruction->registers; left; left &= left - 1, offset += step) {
+        unsigned number = lowest_bit(left);
+        struct value *value = &values->registers[number];
+        if (instruction->operation == DO_LOAD)
+            *value = load(values, machine, sum(base, offset));
+        else
+            store(values, sum(base, offset), *value, is_save(machine, instruction, number, *value));
+    }
+    if (instruction->writeback)
+        values->registers[instruction->source] = sum(base, (uint32_t)instruction->writeback);
+}
+
+static void forget(struct values *values, uint32_t mask)
+{
+    for (; mask; mask &= mask - 1)
+        values->registers[lowest_bit(mask)] = unknown;
+}
+
+static uint32_t changed_by_calls(const struct machine *machine)
+{
+    uint32_t arguments_and_scratch = machine->elf_machine == ELF_ARM ? 0x100f : 0x7ffff;
+    return arguments_and_scratch | 1U << machine->link;
+}
+
+void values_execute(struct values *values, const struct machine *machine,
+                    const struct instruction *instruction)
+{
+    struct value *destination = &values->registers[instruction->destination];
+    struct value source = values->registers[instruction->source];
+
+    switch (instruction->operation) {
+    case DO_CONSTANT:
+        *destination = (struct value){.kind = VALUE_CONSTANT, .offset = instruction->value};
+        break;
+    case DO_SET_HIGH_HALF:
+        *destination = with_high_half(*destination, instruction->value);
+        break;
+    case DO_ADD:
+        *destination = sum(source, (uint32_t)instruction->value);
+        break;
+    case DO_ADD_SCALED:
+        *destination =
+            scaled_sum(source, values->registers[instruction->operand], instruction->value);
+        break;
+    case DO_LOAD:
+    case DO_STORE:
+        transfer(values, machine, instruction);
+        break;
+    case DO_CALL:
+        forget(values, changed_by_calls(machine));
+        break;
+    case DO_SYSTEM_CALL:
+        values->registers[0] = unknown;
+        break;
+    default:
+        break;
+    }
+    forget(values, instruction->clobbers);
+}
+
+void values_forget_results(struct values *values, const struct instruction *instruction)
+{
+    uint32_t mask = instruction->clobbers;
+
+    if (instruction->operation >= DO_CONSTANT && instruction->operation <= DO_ADD_SCALED)
+        mask |= 1U << instruction->destination;
+    if (instruction->operation == DO_LOAD)
+        mask |= instruction->registers;
+    if (instruction->writeback)
+        mask |= 1U << instruction->source;
+    forget(values, mask);
+}

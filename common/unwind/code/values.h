@@ -1,0 +1,44 @@
+/* What registers and stack slots hold after some instructions, in terms of what the registers held
+ * before the first of them. */
+#pragma once
+
+#include "common/unwind/code/instruction.h"
+
+enum value_kind {
+    VALUE_UNKNOWN,
+    VALUE_CONSTANT, /* offset */
+    VALUE_SUM,      /* base + offset */
+    VALUE_LOADED,   /* The word that was at base + offset. */
+};
+
+struct value {
+    int32_t offset;
+    uint8_t kind, base;
+};
+
+enum { STORES_MAX = 24 };
+
+struct values {
+    struct value registers[32];
+    uint32_t store_count;
+    struct store {
+        struct value address, value;
+    } stores[STORES_MAX];
+};
+
+void values_init(struct values *values, const struct machine *machine);
+void values_execute(struct values *values, const struct machine *machine,
+                    const struct instruction *instruction);
+/* For an instruction that may or may not be executed. */
+void values_forget_results(struct values *values, const struct instruction *instruction);
+
+static inline bool value_is_from(struct value value, enum value_kind kind, unsigned base)
+{
+    return value.kind == kind && value.base == base;
+}
+
+/* Whether it is what that register held at first. */
+static inline bool value_is_original(struct value value, unsigned number)
+{
+    return value_is_from(value, VALUE_SUM, number) && value.offset == 0;
+}

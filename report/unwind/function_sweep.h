@@ -1,0 +1,10 @@
+/* Divides ARM, Thumb and AArch64 code into functions, where no DWARF entry does. */
+#pragma once
+
+#include "report/unwind/function_bounds.h"
+#include "report/unwind/unwind_tables.h"
+
+typedef VEC(struct function_extent) function_extents;
+
+/* Fills an empty array, in order of address and without overlaps. */
+void function_sweep(struct unwind_tables *tables, function_extents *extents);

@@ -233,13 +233,13 @@ static void decide(struct comparison *comparison)
     vec_deinit(&totals);
 }
 
-bool comparison_init(struct comparison *comparison, const struct options *options, unsigned needs)
+bool comparison_init(struct comparison *comparison, const struct options *options)
 {
     *comparison = (struct comparison){0};
     /* The timeline has each sample's own period. */
     for (int run = 0; run < RUN_COUNT; run++)
         if (!analysis_init(&comparison->runs[run], options, &options->files.items[run], 1,
-                           needs | NEED_STACKS | NEED_TIMELINE))
+                           NEED_STACKS | NEED_TIMELINE))
             return false;
     if (!match_events(comparison))
         return false;

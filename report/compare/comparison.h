@@ -30,7 +30,7 @@ struct comparison {
 };
 
 /* Reads the two files in `options`. Call comparison_deinit() whether or not this succeeds. */
-bool comparison_init(struct comparison *comparison, const struct options *options, unsigned needs);
+bool comparison_init(struct comparison *comparison, const struct options *options);
 void comparison_deinit(struct comparison *comparison);
 
 /* In percentage points. */

@@ -8,14 +8,16 @@ struct exporter {
     const char *suffix; /* Of an output file, which then needs no --format. */
     unsigned needs;
     bool is_binary;
-    bool (*write)(struct analysis *analysis, struct output *out);
+    void (*write)(struct analysis *analysis, struct output *out);
 };
 
 static const struct exporter exporters[] = {
     {"folded", ".folded", NEED_STACKS, false, folded_write},
     {"svg", ".svg", NEED_STACKS, false, svg_write},
+    {"html", ".html", NEED_STACKS | NEED_TIMELINE, false, html_write},
     {"pprof", ".pb.gz", NEED_STACKS | NEED_TIMELINE, true, pprof_write},
     {"firefox", ".json", NEED_STACKS | NEED_TIMELINE, false, firefox_write},
+    {"lnt", ".lntprof", NEED_STACKS, true, lnt_write},
 };
 
 static bool ends_with(const char *text, const char *suffix)
@@ -63,8 +65,11 @@ enum exit_status export_run(const struct options *options)
     struct output out;
     bool written = analysis_init(&analysis, options, options->files.items, options->files.count,
                                  exporter->needs) &&
-                   output_begin(&out, options->output) &&
-                   output_end(&out, exporter->write(&analysis, &out));
+                   output_begin(&out, options->output);
+    if (written) {
+        exporter->write(&analysis, &out);
+        written = output_end(&out, true);
+    }
     if (written)
         analysis_print_notes(&analysis);
     analysis_deinit(&analysis);

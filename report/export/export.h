@@ -1,11 +1,14 @@
 /* The export formats. To add one, write its file and give it a row in export.c. */
 #pragma once
 
-#include "report/analysis.h"
+#include "report/compare/comparison.h"
 #include "report/output/output.h"
 
-/* Each writes the whole profile to `out`, or fails with a message. */
-bool folded_write(struct analysis *analysis, struct output *out);
-bool svg_write(struct analysis *analysis, struct output *out);
-bool pprof_write(struct analysis *analysis, struct output *out);
-bool firefox_write(struct analysis *analysis, struct output *out);
+void folded_write(struct analysis *analysis, struct output *out);
+void svg_write(struct analysis *analysis, struct output *out);
+void html_write(struct analysis *analysis, struct output *out);
+void pprof_write(struct analysis *analysis, struct output *out);
+void firefox_write(struct analysis *analysis, struct output *out);
+void lnt_write(struct analysis *analysis, struct output *out);
+
+void html_write_comparison(struct comparison *comparison, struct output *out);

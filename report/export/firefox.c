@@ -340,7 +340,7 @@ static void gather_tracks(struct writer *writer)
         vec_sort(&track->moments, compare_moments);
 }
 
-bool firefox_write(struct analysis *analysis, struct output *out)
+void firefox_write(struct analysis *analysis, struct output *out)
 {
     struct writer writer = {
         .json.out = out,
@@ -364,5 +364,4 @@ bool firefox_write(struct analysis *analysis, struct output *out)
 
     vec_deinit(&writer.tracks);
     free(writer.bucket_stacks);
-    return true;
 }

@@ -2,7 +2,7 @@
 #include "report/export/export.h"
 #include "report/export/named_stacks.h"
 
-bool folded_write(struct analysis *analysis, struct output *out)
+void folded_write(struct analysis *analysis, struct output *out)
 {
     struct named_stacks named;
     named_stacks_init(&named, analysis, ';');
@@ -16,5 +16,4 @@ bool folded_write(struct analysis *analysis, struct output *out)
         output_char(out, '\n');
     }
     named_stacks_deinit(&named);
-    return true;
 }

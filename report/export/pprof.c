@@ -236,7 +236,7 @@ static void writer_deinit(struct writer *writer)
     free(writer->extents);
 }
 
-bool pprof_write(struct analysis *analysis, struct output *out)
+void pprof_write(struct analysis *analysis, struct output *out)
 {
     const struct profile *profile = &analysis->profile;
     struct writer writer = {
@@ -266,5 +266,4 @@ bool pprof_write(struct analysis *analysis, struct output *out)
 
     encode_deflate(out, buffer_span(&writer.file), WRAPPER_GZIP);
     writer_deinit(&writer);
-    return true;
 }

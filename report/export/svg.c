@@ -130,7 +130,7 @@ static void write_heading(struct output *out, const struct event_total *event)
     output_text(out, "</text>\n");
 }
 
-bool svg_write(struct analysis *analysis, struct output *out)
+void svg_write(struct analysis *analysis, struct output *out)
 {
     struct graph graph = {0};
     named_stacks_init(&graph.named, analysis, '\0');
@@ -157,5 +157,4 @@ bool svg_write(struct analysis *analysis, struct output *out)
 
     vec_deinit(&graph.boxes);
     named_stacks_deinit(&graph.named);
-    return true;
 }

@@ -3,6 +3,7 @@
 
 #include "common/diag.h"
 #include "report/compare/comparison.h"
+#include "report/export/export.h"
 #include "report/output/json.h"
 #include "report/output/table.h"
 #include "report/views/view.h"
@@ -163,15 +164,15 @@ static void write_json_change(struct json *json, const struct change *change, bo
 
 static void write_json_run(struct json *json, const struct comparison *comparison, int run)
 {
-    const uint64_t *ends = comparison->runs[run].profile.stack_ends;
+    const struct profile *profile = &comparison->runs[run].profile;
     uint64_t cut = 0;
-    for (int end = 0; end < STACK_END_COUNT; end++)
-        cut += stack_end_is_cut(end) ? ends[end] : 0;
+    vec_for_each (const struct cut_total, total, &profile->cuts)
+        cut += total->samples;
 
     json_begin_object(json, run_titles[run]);
     json_string(json, "file", options_of(comparison)->files.items[run]);
     json_begin_object(json, "stacks");
-    json_unsigned(json, "whole", ends[STACK_WHOLE]);
+    json_unsigned(json, "whole", profile->stack_ends[STACK_WHOLE]);
     json_unsigned(json, "cut", cut);
     json_end_object(json);
     json_end_object(json);
@@ -271,6 +272,8 @@ static bool write_result(struct comparison *comparison, enum view_format format)
         write_json(comparison, &out);
     else if (format == FORMAT_CSV)
         write_csv(comparison, &out);
+    else if (format == FORMAT_HTML)
+        html_write_comparison(comparison, &out);
     else
         write_text(comparison, &out);
     return output_end(&out, true);
@@ -278,7 +281,8 @@ static bool write_result(struct comparison *comparison, enum view_format format)
 
 enum exit_status diff_run(const struct options *options)
 {
-    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV);
+    enum view_format format =
+        view_format(options, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV | FORMAT_HTML);
     if (!format)
         return STATUS_USAGE;
     if (options->files.count != RUN_COUNT) {
@@ -288,7 +292,7 @@ enum exit_status diff_run(const struct options *options)
 
     struct comparison comparison;
     enum exit_status status = STATUS_FAILED;
-    if (comparison_init(&comparison, options, 0) && write_result(&comparison, format)) {
+    if (comparison_init(&comparison, options) && write_result(&comparison, format)) {
         for (int run = 0; run < RUN_COUNT; run++)
             analysis_print_notes(&comparison.runs[run]);
         bool gated = options->fail_above >= 0;

@@ -1,0 +1,61 @@
+#include "report/export/hot_functions.h"
+
+#include "common/memory.h"
+
+const struct frame *hot_functions_frame(const struct profile *profile, const struct bucket *bucket)
+{
+    struct stack stack = profile_stack_at(profile, bucket->stack);
+    size_t i = 0;
+    while (i + 1 < stack.depth && profile_frame_function(profile, stack.frames[i])->inlined)
+        i++;
+    return &profile->frames.items[stack.frames[i]];
+}
+
+/* Returns each function's largest share of an event, or each binary's. */
+static double *largest_percents(const struct profile *profile, const struct weight *totals,
+                                bool of_binaries)
+{
+    struct key_set keys = {0};
+    VEC(struct weight) sums = {0};
+    double *percents =
+        xcalloc(of_binaries ? profile->binaries.count : profile->functions.count, sizeof(double));
+
+    vec_for_each (const struct bucket, bucket, &profile->buckets) {
+        const struct frame *frame = hot_functions_frame(profile, bucket);
+        uint32_t owner = of_binaries ? frame->binary : frame->function;
+        uint32_t id = key_set_intern(&keys, owner, bucket->event);
+        if (id == sums.count)
+            vec_push(&sums, (struct weight){0});
+        weight_add(&sums.items[id], bucket->weight);
+
+        struct weight total =
+            totals ? totals[bucket->event] : profile->events.items[bucket->event].weight;
+        percents[owner] = MAX(percents[owner], weight_percent(sums.items[id], total));
+    }
+    key_set_deinit(&keys);
+    vec_deinit(&sums);
+    return percents;
+}
+
+static int compare_heat(const void *left, const void *right)
+{
+    const struct hot_function *a = left, *b = right;
+    int order = ORDER(b->percent, a->percent);
+    return order ? order : ORDER(a->function, b->function);
+}
+
+hot_functions hot_functions_find(const struct profile *profile, const struct weight *totals)
+{
+    double *of_function = largest_percents(profile, totals, false);
+    double *of_binary = largest_percents(profile, totals, true);
+    hot_functions hot = {0};
+    for (uint32_t id = 0; id < profile->functions.count; id++) {
+        const struct function *function = &profile->functions.items[id];
+        if (of_function[id] > 0 && function->named)
+            vec_push(&hot, (struct hot_function){id, of_function[id], of_binary[function->binary]});
+    }
+    free(of_function);
+    free(of_binary);
+    vec_sort(&hot, compare_heat);
+    return hot;
+}

@@ -1,0 +1,19 @@
+/* Which functions are worth disassembling. Inlined code counts for the real function around it. */
+#pragma once
+
+#include "report/profile/profile.h"
+
+struct hot_function {
+    uint32_t function;
+    double percent;        /* Of the event in which it has its largest share. */
+    double binary_percent; /* The same for its binary. */
+};
+
+typedef VEC(struct hot_function) hot_functions;
+
+/* The named functions that have samples of their own, hottest first. `totals` has one weight for
+ * each event; NULL means the profile's. */
+hot_functions hot_functions_find(const struct profile *profile, const struct weight *totals);
+
+/* The frame of the real function in which a bucket's samples were taken. */
+const struct frame *hot_functions_frame(const struct profile *profile, const struct bucket *bucket);

@@ -1,0 +1,160 @@
+/* The code of the hottest functions. It carries no weights: each bucket names its instruction, so
+ * that the page can add them up for any range of time. */
+#include "common/memory.h"
+#include "report/disassembly/flow_graph.h"
+#include "report/export/hot_functions.h"
+#include "report/export/html/page.h"
+
+enum { USUAL_FUNCTION_COUNT = 50 };
+
+static void write_index(struct json *json, uint32_t index)
+{
+    json_signed(json, NULL, index == NO_ID ? -1 : (int64_t)index);
+}
+
+/* The instruction that a branch leads to, if that is in the same function. */
+static uint32_t target_of(const struct listing *listing, const struct branch *branch)
+{
+    if (branch->kind != BRANCH_JUMP || !branch->has_target)
+        return NO_ID;
+    uint32_t index = listing_find(listing, branch->target);
+    return index != NO_ID && listing->instructions.items[index].address == branch->target ? index
+                                                                                          : NO_ID;
+}
+
+static void write_instructions(struct json *json, const struct listing *listing,
+                               struct blob_set *files)
+{
+    json_begin_array(json, "instructions");
+    vec_for_each (const struct instruction, instruction, &listing->instructions) {
+        json_begin_array(json, NULL);
+        json_hex(json, NULL, instruction->address);
+        json_string(json, NULL, instruction->text);
+        write_index(json,
+                    instruction->file ? blob_set_intern_text(files, instruction->file) : NO_ID);
+        json_unsigned(json, NULL, instruction->line);
+        write_index(json, target_of(listing, &instruction->branch));
+        json_end_array(json);
+    }
+    json_end_array(json);
+}
+
+static void write_source(struct json *json, const struct listing *listing, const char *file)
+{
+    struct key_set written = {0};
+    json_begin_object(json, NULL);
+    json_string(json, "path", file);
+    json_begin_array(json, "lines");
+    vec_for_each (const struct instruction, instruction, &listing->instructions) {
+        size_t known = written.keys.count;
+        if (instruction->source && strcmp(instruction->file, file) == 0 &&
+            key_set_intern(&written, instruction->line, 0) == known) {
+            json_begin_array(json, NULL);
+            json_unsigned(json, NULL, instruction->line);
+            json_string(json, NULL, instruction->source);
+            json_end_array(json);
+        }
+    }
+    json_end_array(json);
+    json_end_object(json);
+    key_set_deinit(&written);
+}
+
+static void write_blocks(struct json *json, const struct listing *listing, size_t event_count)
+{
+    struct flow_graph graph;
+    flow_graph_init(&graph, listing, event_count);
+    size_t edge = 0;
+
+    json_begin_array(json, "blocks");
+    for (uint32_t id = 0; id < graph.blocks.count; id++) {
+        const struct basic_block *block = &graph.blocks.items[id];
+        json_begin_object(json, NULL);
+        json_unsigned(json, "first", block->first);
+        json_unsigned(json, "count", block->count);
+        json_bool(json, "leaves", block->leaves);
+        json_begin_array(json, "next");
+        bool guessed = false;
+        for (; edge < graph.edges.count && graph.edges.items[edge].from == id; edge++) {
+            json_unsigned(json, NULL, graph.edges.items[edge].to);
+            guessed |= graph.edges.items[edge].kind == EDGE_GUESSED;
+        }
+        json_end_array(json);
+        json_bool(json, "guessed", guessed);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    flow_graph_deinit(&graph);
+}
+
+static void write_listing(struct json *json, const struct listing *listing, size_t event_count)
+{
+    struct blob_set files = {0};
+    json_string(json, "problem", listing->problem);
+    write_instructions(json, listing, &files);
+    json_begin_array(json, "sources");
+    for (uint32_t file = 0; file < files.blobs.count; file++)
+        write_source(json, listing, blob_set_text(&files, file));
+    json_end_array(json);
+    write_blocks(json, listing, event_count);
+    blob_set_deinit(&files);
+}
+
+static void list_functions(struct listings *listings, struct analysis *analysis)
+{
+    const struct options *options = analysis->options;
+    uint64_t limit = options->limit ? options->limit : USUAL_FUNCTION_COUNT;
+    hot_functions hot = hot_functions_find(&analysis->profile, NULL);
+    VEC(uint32_t) chosen = {0};
+    vec_for_each (const struct hot_function, candidate, &hot)
+        if (chosen.count < limit && candidate->percent >= options->percent_limit)
+            vec_push(&chosen, candidate->function);
+    listings_init(listings, analysis, chosen.items, chosen.count, true);
+    vec_deinit(&chosen);
+    vec_deinit(&hot);
+}
+
+/* A function's listing, and the number that its first instruction has in the page. */
+struct placed_listing {
+    const struct listing *listing;
+    uint32_t first;
+};
+
+static void number_instructions(struct page_run *run, const struct placed_listing *of_function)
+{
+    const struct profile *profile = &run->analysis->profile;
+    for (size_t i = 0; i < profile->buckets.count; i++) {
+        const struct frame *frame = hot_functions_frame(profile, &profile->buckets.items[i]);
+        struct placed_listing placed = of_function[frame->function];
+        uint32_t index = placed.listing ? listing_find(placed.listing, frame->address) : NO_ID;
+        if (index != NO_ID)
+            run->instructions[i] = placed.first + index;
+    }
+}
+
+void page_write_listings(struct page *page, struct json *json)
+{
+    uint32_t first = 0;
+    json_begin_array(json, "listings");
+    for (int run = 0; run < page->run_count; run++) {
+        const struct profile *profile = &page->runs[run].analysis->profile;
+        struct placed_listing *of_function = xcalloc(profile->functions.count, sizeof *of_function);
+        struct listings listings;
+        list_functions(&listings, page->runs[run].analysis);
+
+        vec_for_each (const struct listing, listing, &listings.of_function) {
+            json_begin_object(json, NULL);
+            json_signed(json, "run", run);
+            json_unsigned(json, "function", page_function(page, run, listing->function));
+            json_unsigned(json, "first", first);
+            write_listing(json, listing, profile->events.count);
+            json_end_object(json);
+            of_function[listing->function] = (struct placed_listing){listing, first};
+            first += (uint32_t)listing->instructions.count;
+        }
+        number_instructions(&page->runs[run], of_function);
+        listings_deinit(&listings);
+        free(of_function);
+    }
+    json_end_array(json);
+}

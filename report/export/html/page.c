@@ -1,0 +1,105 @@
+#include "report/export/html/page.h"
+
+#include "common/memory.h"
+
+static uint32_t *unnumbered(size_t count)
+{
+    uint32_t *numbers = xcalloc(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = NO_ID;
+    return numbers;
+}
+
+static void number_events(const struct page *page, int run)
+{
+    const struct profile *profile = &page->runs[run].analysis->profile;
+    uint32_t *numbers = page->runs[run].events, count = 0;
+    if (page->comparison) {
+        vec_for_each (const struct event_change, event, &page->comparison->events)
+            numbers[event->event[run]] = count++;
+    } else {
+        for (size_t event = 0; event < profile->events.count; event++)
+            if (profile->events.items[event].weight.samples)
+                numbers[event] = count++;
+    }
+}
+
+void page_init(struct page *page, struct analysis *analysis, struct comparison *comparison)
+{
+    *page = (struct page){.run_count = comparison ? RUN_COUNT : 1, .comparison = comparison};
+    uint32_t threads = 0;
+    for (int run = 0; run < page->run_count; run++) {
+        struct analysis *source = comparison ? &comparison->runs[run] : analysis;
+        page->runs[run] = (struct page_run){
+            .analysis = source,
+            .span = time_span_of(source),
+            .first_thread = threads,
+            .events = unnumbered(source->profile.events.count),
+            .functions = unnumbered(source->profile.functions.count),
+            .instructions = unnumbered(source->profile.buckets.count),
+        };
+        threads += (uint32_t)source->profile.threads.count;
+        number_events(page, run);
+    }
+}
+
+void page_deinit(struct page *page)
+{
+    for (int run = 0; run < page->run_count; run++) {
+        free(page->runs[run].events);
+        free(page->runs[run].functions);
+        free(page->runs[run].instructions);
+    }
+    vec_deinit(&page->functions);
+    vec_deinit(&page->binaries);
+    key_set_deinit(&page->function_keys);
+    blob_set_deinit(&page->binary_paths);
+}
+
+/* Names are interned, so their pointers tell them apart. A comparison goes by name alone. */
+static uint32_t add_function(struct page *page, const char *name, uint64_t address,
+                             const struct binary *binary)
+{
+    uint32_t binary_number = blob_set_intern_text(&page->binary_paths, binary->path);
+    if (binary_number == page->binaries.count)
+        vec_push(&page->binaries, binary);
+
+    uint64_t place = page->comparison ? 0 : (uint64_t)binary_number << 32 | (uint32_t)address;
+    uint32_t number = key_set_intern(&page->function_keys, (uintptr_t)name, place);
+    if (number == page->functions.count)
+        vec_push(&page->functions, (struct page_function){name, binary_number});
+    return number;
+}
+
+uint32_t page_function(struct page *page, int run, uint32_t function)
+{
+    uint32_t *number = &page->runs[run].functions[function];
+    if (*number == NO_ID) {
+        const struct profile *profile = &page->runs[run].analysis->profile;
+        const struct function *source = &profile->functions.items[function];
+        const struct comparison *comparison = page->comparison;
+        const char *name = comparison ? blob_set_text(&comparison->names,
+                                                      comparison->function_names[run][function])
+                                      : source->name;
+        *number =
+            add_function(page, name, source->address, profile->binaries.items[source->binary]);
+    }
+    return *number;
+}
+
+uint32_t page_thread_name(struct page *page, const char *comm)
+{
+    static const struct binary no_code = {.kind = BINARY_LABEL, .path = "", .name = ""};
+    return add_function(page, comm, NO_ADDRESS, &no_code);
+}
+
+uint32_t page_find_compared(const struct page *page, const char *name)
+{
+    return key_set_find(&page->function_keys, (uintptr_t)name, 0);
+}
+
+bool page_counts_samples(const struct page_run *run, uint32_t event)
+{
+    return run->analysis->options->weigh_samples ||
+           !run->analysis->profile.events.items[event].weight.period;
+}

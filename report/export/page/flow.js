@@ -1,0 +1,152 @@
+// A function's control flow: its basic blocks, weighted by their samples.
+
+import { element, svgElement } from "./dom.js";
+import { layOutGraph, MARGIN } from "./flow_layout.js";
+import { formatCount, formatPercent } from "./format.js";
+import { codeLine, heatOf, hottestFirst, instructionText } from "./listing.js";
+
+/** @typedef {import("./profile.js").Block} Block */
+/** @typedef {import("./profile.js").Listing} Listing */
+/** @typedef {import("./flow_layout.js").Vertex} Vertex */
+/** @typedef {{from: number, to: number, isDirect: boolean}} Edge */
+
+/** Of a larger function, only the hottest blocks are drawn. */
+const MOST_BLOCKS = 60;
+const MOST_BLOCK_LINES = 12;
+/** From one block, through those that are left out. */
+const MOST_INDIRECT_EDGES = 2;
+const PORT_SPACING = 18;
+
+/** @param {{first: number, count: number}} block @param {Float64Array} shares */
+function shareOf({ first, count }, shares) {
+    return shares.subarray(first, first + count).reduce((sum, share) => sum + share, 0);
+}
+
+/** @param {number[]} shares For each block. @returns {number[]} In the order of addresses. */
+function chooseBlocks(shares) {
+    const all = [...shares.keys()];
+    if (all.length <= MOST_BLOCKS)
+        return all;
+    const hottest = all.filter(block => block && shares[block])
+        .sort((a, b) => shares[b] - shares[a]).slice(0, MOST_BLOCKS - 1);
+    return [0, ...hottest.sort((a, b) => a - b)];
+}
+
+/** @param {Block[]} blocks @param {number[]} chosen @returns {Edge[]} Within `chosen`. */
+function findEdges(blocks, chosen) {
+    const placeOf = new Map(chosen.map((block, place) => [block, place]));
+    return chosen.flatMap((start, from) => {
+        const edges = [];
+        let indirect = 0;
+        // A set visits what is added to it on the way, so this searches breadth first.
+        const reached = new Set(blocks[start].next);
+        for (const block of reached) {
+            const to = placeOf.get(block);
+            const isDirect = blocks[start].next.includes(block);
+            if (to === undefined)
+                blocks[block].next.forEach(next => reached.add(next));
+            else if (isDirect || indirect++ < MOST_INDIRECT_EDGES)
+                edges.push({ from, to, isDirect });
+        }
+        return edges;
+    });
+}
+
+/** @param {Listing} listing @param {Block} block @param {Float64Array} shares */
+function drawBlock({ instructions }, { first, count, leaves, guessed }, shares) {
+    const share = shareOf({ first, count }, shares);
+    const last = first + count - 1;
+    const shown = Array.from({ length: count }, (_, at) => first + at)
+        .sort((a, b) => Number(b === last) - Number(a === last) || shares[b] - shares[a])
+        .slice(0, MOST_BLOCK_LINES).sort((a, b) => a - b);
+
+    const drawn = element("button", `block mono ${heatOf(share)}`, element("div", "block-title",
+        element("span", "", instructions[first][0]),
+        element("b", "", share ? formatPercent(share) : "")));
+    shown.forEach((at, index) => {
+        const skipped = at - (index ? shown[index - 1] + 1 : first);
+        drawn.append(codeLine(skipped ? "after-gap" : "", shares[at], "",
+            instructionText(instructions[at][1])));
+    });
+    const remarks = [
+        count > shown.length && `${count - shown.length} more`,
+        guessed && "targets guessed",
+        leaves && "exit",
+    ].filter(Boolean);
+    if (remarks.length)
+        drawn.append(element("div", "block-exit", remarks.join(" · ")));
+    return drawn;
+}
+
+/**
+ * Edges meet a block side by side, in the order of where they lead.
+ * @param {Vertex} vertex @param {Vertex[]} neighbours @param {Vertex} neighbour
+ * @param {boolean} isLoop Parts the two edges between blocks that lead to each other.
+ */
+function portOf(vertex, neighbours, neighbour, isLoop) {
+    const sorted = [...neighbours].sort((a, b) => a.x - b.x);
+    const index = isLoop ? sorted.lastIndexOf(neighbour) : sorted.indexOf(neighbour);
+    const spacing = Math.min(PORT_SPACING, vertex.width / sorted.length);
+    return vertex.x + (index - (sorted.length - 1) / 2) * spacing;
+}
+
+/** @param {import("./flow_layout.js").Route} route @param {number} height Of its upper block. */
+function pathOf({ vertices, isLoop }, height) {
+    const [top] = vertices;
+    if (vertices.length === 1) {
+        const [side, reach] = [top.x + top.width / 2, 0.8 * MARGIN];
+        return `M${side},${top.y + 10} c${reach},0 ${reach},${height - 20} 0,${height - 20}`;
+    }
+    let path = `M${portOf(top, top.below, vertices[1], isLoop)},${top.y + height}`;
+    for (let at = 1; at < vertices.length; at++) {
+        const [upper, lower] = [vertices[at - 1], vertices[at]];
+        const fromX = portOf(upper, upper.below, lower, isLoop);
+        const toX = portOf(lower, lower.above, upper, isLoop);
+        const fromY = upper.y + upper.height;
+        const middle = (fromY + lower.y) / 2;
+        path += ` V${fromY} C${fromX},${middle} ${toX},${middle} ${toX},${lower.y - 7} V${lower.y}`;
+    }
+    return path;
+}
+
+/**
+ * @param {HTMLElement} parent Blocks are measured, so they need to be in the document.
+ * @param {Listing} listing @param {Float64Array} shares For each instruction.
+ * @param {(instruction: number) => void} goTo @returns {import("./listing.js").Drawing}
+ */
+export function drawFlow(parent, listing, shares, goTo) {
+    const { blocks } = listing;
+    if (!blocks.length) {
+        const text = "This function has no basic blocks.";
+        return { content: element("p", "notice", text), stops: [] };
+    }
+    const blockShares = blocks.map(block => shareOf(block, shares));
+    const chosen = chooseBlocks(blockShares);
+    const drawn = chosen.map(block => drawBlock(listing, blocks[block], shares));
+    const content = parent.appendChild(element("div", "flow", ...drawn));
+
+    const sizes = drawn.map(block => ({ width: block.offsetWidth, height: block.offsetHeight }));
+    const edges = findEdges(blocks, chosen);
+    const { nodes, routes, width, height } =
+        layOutGraph(sizes, edges.map(edge => [edge.from, edge.to]));
+    nodes.forEach(({ x, y }, place) => {
+        drawn[place].style.left = `${x - sizes[place].width / 2}px`;
+        drawn[place].style.top = `${y}px`;
+        drawn[place].addEventListener("click", () => goTo(blocks[chosen[place]].first));
+    });
+
+    const lines = svgElement("svg", { width, height });
+    lines.append(...routes.map((route, edge) => svgElement("path", {
+        d: pathOf(route, sizes[nodes.indexOf(route.vertices[0])].height),
+        class: `${route.isLoop ? "loop" : "forward"} ${edges[edge].isDirect ? "" : "indirect"}`,
+    })));
+    content.prepend(lines);
+    Object.assign(content.style, { width: `${width}px`, height: `${height}px` });
+    if (chosen.length < blocks.length) {
+        content.before(element("p", "caption muted",
+            `The entry and the ${chosen.length - 1} hottest of ${formatCount(blocks.length)} ` +
+            "blocks. Dashed edges pass through the others."));
+    }
+    const stops = hottestFirst(chosen.map((block, place) => [blockShares[block], drawn[place]]));
+    return { content, stops };
+}

@@ -1,0 +1,79 @@
+// The facts at the top of the page: what was recorded, and how far to trust it.
+
+import { byId, element, withBar } from "./dom.js";
+import { formatChange, formatCount, formatPercent, formatPlural, formatWeight, fractionOf }
+    from "./format.js";
+import { RUN_TITLES } from "./profile.js";
+
+/** @typedef {import("./profile.js").Profile} Profile */
+/** @typedef {import("./profile.js").Run} Run */
+
+/** @param {string} title @param {string} value @param {string} className */
+function fact(title, value, className = "") {
+    const shown = element("dd", className, value);
+    shown.title = value;
+    return element("div", "fact", element("dt", "", title), shown);
+}
+
+/** @param {Run["stacks"]} stacks */
+function stacksFact({ whole, cut, unverified }) {
+    if (!whole && !cut)
+        return fact("Whole stacks", unverified ? "not verifiable" : "no stacks recorded");
+    const share = whole / (whole + cut + unverified);
+    // Rounded down, so that 100% means all.
+    return fact("Whole stacks", `${Math.floor(1000 * share) / 10}%`, share < 0.9 ? "warn" : "good");
+}
+
+/** @param {Profile} profile @param {number} index */
+function runSummary(profile, index) {
+    const run = profile.runs[index];
+    const facts = element("dl", "facts", fact("Device", run.device.join(" · ") || "unknown"));
+    if (run.command)
+        facts.append(fact("Command", run.command, "mono"));
+    if (run.duration)
+        facts.append(fact("Duration", formatWeight(run.duration, "ns")));
+    for (const { name, unit, totals } of profile.isComparison ? [] : profile.events) {
+        const { samples, weight } = totals[index];
+        const amount = unit === "samples" ? "" : ` · ${formatWeight(weight, unit)}`;
+        facts.append(fact(name, formatPlural(samples, "sample") + amount));
+    }
+    facts.append(fact("Lost samples", formatCount(run.lost), run.lost ? "warn" : "good"),
+        stacksFact(run.stacks));
+
+    const summary = element("div", "run", facts,
+        ...run.notices.map(notice => element("p", "notice", notice)));
+    if (profile.isComparison)
+        summary.prepend(element("h2", "", RUN_TITLES[index], element("span", "", run.files[0])));
+    return summary;
+}
+
+/** @param {import("./profile.js").ProfileEvent} event */
+function totalsRow({ name, unit, totals, significant }) {
+    const [before, after] = totals.map(total => total.weight);
+    const cells = totals.map(({ samples, weight }) => withBar(
+        element("td", "number bar", formatWeight(weight, unit),
+            element("small", "", formatPlural(samples, "sample"))),
+        weight / Math.max(before, after)));
+    const isReal = significant && significant.total;
+    const direction = after > before ? "more" : "less";
+    return element("tr", "", element("th", "", name), ...cells,
+        element("td", `number ${isReal ? direction : "muted"}`,
+            formatChange(fractionOf(after - before, before), formatPercent)),
+        element("td", "muted", `${isReal ? "beyond" : "within"} sampling noise`));
+}
+
+/** @param {Profile} profile */
+export function showSummary(profile) {
+    const subject = profile.runs.map(run => run.files.join(", ")).join(" → ");
+    byId("subject").textContent = subject;
+    document.title = `${subject} · thumbprof`;
+
+    byId("summary").append(
+        element("div", "panes", ...profile.runs.map((_, index) => runSummary(profile, index))));
+    if (profile.isComparison) {
+        const titles = [...RUN_TITLES, "Change"].map(title => element("th", "number", title));
+        byId("summary").append(element("table", "totals",
+            element("thead", "", element("tr", "", element("th", "", "Event"), ...titles)),
+            element("tbody", "", ...profile.events.map(totalsRow))));
+    }
+}

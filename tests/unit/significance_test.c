@@ -70,12 +70,12 @@ static struct cost equal_samples(uint64_t count)
     return (struct cost){count, count, (double)count};
 }
 
-/* Fisher's exact test gives 0.0006495 for 10 and 30 of 100. The binomial one gives 0.002221. */
+/* Fisher's exact test gives 0.00065 for 10 and 30 of 100. The binomial one gives 0.002221. */
 UNIT_TEST(p_values_are_near_the_exact_ones)
 {
     struct cost part[2] = {equal_samples(10), equal_samples(30)};
     struct cost whole[2] = {equal_samples(100), equal_samples(100)};
-    assert_true(fabs(significance_of_share(part, whole) / 0.0006495 - 1) < 0.1);
+    assert_true(fabs(significance_of_share(part, whole) / 0.00065 - 1) < 0.1);
     assert_true(fabs(significance_of_cost(part, whole) / 0.002221 - 1) < 0.1);
     assert_true(significance_of_share(whole, whole) == 1);
 }

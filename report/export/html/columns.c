@@ -51,10 +51,11 @@ static void put_stacks(const struct encoder *encoder, struct buffer *columns)
     buffer_put_uleb(columns, encoder->stacks.blobs.count);
     buffer_put_uleb(columns, encoder->frame_count);
     vec_for_each (const struct span, blob, &encoder->stacks.blobs) {
-        struct stack stack = stack_of_blob(*blob);
-        buffer_put_uleb(columns, stack.depth);
-        for (size_t i = 0; i < stack.depth; i++)
-            buffer_put_uleb(columns, stack.frames[i]);
+        const uint32_t *functions = (const void *)blob->data;
+        size_t depth = blob->size / sizeof *functions;
+        buffer_put_uleb(columns, depth);
+        for (size_t i = 0; i < depth; i++)
+            buffer_put_uleb(columns, functions[i]);
     }
 }
 

@@ -327,7 +327,7 @@ static void gather_tracks(struct writer *writer)
         const struct thread *thread = &profile->threads.items[bucket->thread];
         uint32_t id = key_set_intern(&keys, bucket->event,
                                      (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid);
-        if (id == writer->tracks.count)
+        if (id >= writer->tracks.count)
             vec_push(&writer->tracks,
                      (struct track){.event = &profile->events.items[bucket->event]});
         writer->tracks.items[id].thread = thread;

@@ -24,7 +24,7 @@ static double *largest_percents(const struct profile *profile, const struct weig
         const struct frame *frame = hot_functions_frame(profile, bucket);
         uint32_t owner = of_binaries ? frame->binary : frame->function;
         uint32_t id = key_set_intern(&keys, owner, bucket->event);
-        if (id == sums.count)
+        if (id >= sums.count)
             vec_push(&sums, (struct weight){0});
         weight_add(&sums.items[id], bucket->weight);
 

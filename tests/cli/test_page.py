@@ -198,7 +198,8 @@ def test_keys_reach_everything(page):
 
     page.press("/", Keys.TAB, Keys.TAB, Keys.TAB, Keys.RIGHT)
     first = page.text("#selection")
-    ActionChains(page.driver).key_down(Keys.SHIFT).send_keys(Keys.RIGHT).key_up(Keys.SHIFT).perform()
+    shifted = ActionChains(page.driver).key_down(Keys.SHIFT)
+    shifted.send_keys(Keys.RIGHT).key_up(Keys.SHIFT).perform()
     assert (first[:10], page.text("#selection")[:10]) == ("16 samples", "31 samples")
     page.press(Keys.ESCAPE, "?")
     assert page.text("#selection") == "100 samples" and page.find("#keys").is_displayed()

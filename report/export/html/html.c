@@ -9,10 +9,10 @@
 
 static const char *embedded_text(const char *name)
 {
-    const struct embedded_file *file = embedded_files;
-    while (strcmp(file->name, name) != 0)
-        file++;
-    return (const char *)file->bytes;
+    for (const struct embedded_file *file = embedded_files; file->name; file++)
+        if (strcmp(file->name, name) == 0)
+            return (const char *)file->bytes;
+    return "";
 }
 
 static bool has_type(const struct embedded_file *file, const char *extension)

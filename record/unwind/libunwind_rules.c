@@ -8,7 +8,7 @@
 #include "common/unwind/exidx_entry.h"
 
 /* libunwind exports its table search, but no header declares it. */
-#if NATIVE_MACHINE == ELF_ARM
+#ifdef __arm__
 #define search_table UNW_OBJ(search_unwind_table)
 #else
 #define search_table UNW_OBJ(dwarf_search_unwind_table)

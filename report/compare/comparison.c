@@ -79,12 +79,23 @@ static uint32_t find_event(const struct profile *profile, const char *name)
     return alike;
 }
 
-static const char *first_sampled_event(const struct profile *profile)
+static const struct event_total *first_sampled_event(const struct profile *profile)
 {
     vec_for_each (const struct event_total, event, &profile->events)
         if (event->weight.samples)
-            return event->name;
+            return event;
     return NULL;
+}
+
+static bool measures_cpu_time(const char *name)
+{
+    static const char *const names[] = {"cycles",     "cpu-cycles",   "hw-cpu-cycles", "cpu-clock",
+                                        "task-clock", "sw-cpu-clock", "sw-task-clock"};
+    size_t size = without_modifiers(name);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strlen(names[i]) == size && memcmp(names[i], name, size) == 0)
+            return true;
+    return false;
 }
 
 static void pair_events(struct comparison *comparison)
@@ -104,9 +115,28 @@ static void pair_events(struct comparison *comparison)
     }
 }
 
+/* A recorder falls back from cycles to a clock where the device has no counters. */
+static bool pair_cpu_times(struct comparison *comparison, const struct event_total *first[])
+{
+    const char *before = first[BEFORE]->name, *after = first[AFTER]->name;
+    comparison->has_costs = first[BEFORE]->in_nanoseconds == first[AFTER]->in_nanoseconds;
+    if (!measures_cpu_time(before) || !measures_cpu_time(after) ||
+        (!comparison->has_costs && comparison->runs[BEFORE].options->absolute))
+        return fail("%s has %s and %s has %s: no event in common; record both with the same -e",
+                    run_path(comparison, BEFORE), before, run_path(comparison, AFTER), after);
+
+    warn("comparing %s with %s%s", before, after,
+         comparison->has_costs ? "" : ": shares only, since their units differ");
+    struct event_change pair = {.total.name = before};
+    for (int run = 0; run < RUN_COUNT; run++)
+        pair.event[run] = (uint32_t)(first[run] - comparison->runs[run].profile.events.items);
+    vec_push(&comparison->events, pair);
+    return true;
+}
+
 static bool match_events(struct comparison *comparison)
 {
-    const char *first[RUN_COUNT];
+    const struct event_total *first[RUN_COUNT];
     for (int run = 0; run < RUN_COUNT; run++) {
         first[run] = first_sampled_event(&comparison->runs[run].profile);
         if (!first[run])
@@ -115,9 +145,7 @@ static bool match_events(struct comparison *comparison)
     }
     pair_events(comparison);
     if (!comparison->events.count)
-        return fail("%s has %s and %s has %s: no event in common; record both with the same -e",
-                    run_path(comparison, BEFORE), first[BEFORE], run_path(comparison, AFTER),
-                    first[AFTER]);
+        return pair_cpu_times(comparison, first);
 
     for (int run = 0; run < RUN_COUNT; run++)
         vec_for_each (const struct event_total, event, &comparison->runs[run].profile.events)
@@ -177,12 +205,14 @@ static void add_run(const struct comparison *comparison, struct event_change *ev
     free(costs);
 }
 
-static void measure(struct change *change, const struct cost whole[RUN_COUNT])
+static void measure(struct change *change, const struct cost whole[RUN_COUNT], bool has_costs)
 {
     for (int run = 0; run < RUN_COUNT; run++)
         change->percent[run] = 100 * (double)change->cost[run].period / (double)whole[run].period;
     change->of_share.p_value = significance_of_share(change->cost, whole);
-    change->of_cost.p_value = significance_of_cost(change->cost, whole);
+    change->of_cost.p_value = has_costs ? significance_of_cost(change->cost, whole) : 1;
+    change->cost_change =
+        has_costs ? (double)change->cost[AFTER].period - (double)change->cost[BEFORE].period : NAN;
 }
 
 static int compare_share_changes(const void *left, const void *right)
@@ -192,24 +222,25 @@ static int compare_share_changes(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static int compare_cost_changes(const void *a, const void *b)
+static int compare_cost_changes(const void *left, const void *right)
 {
-    int order = ORDER(fabs(change_in_cost(b)), fabs(change_in_cost(a)));
+    const struct change *a = left, *b = right;
+    int order = ORDER(fabs(b->cost_change), fabs(a->cost_change));
     return order ? order : compare_share_changes(a, b);
 }
 
-static void finish_rows(struct event_change *event, bool by_cost)
+static void finish_rows(struct event_change *event, bool has_costs, bool by_cost)
 {
     size_t kept = 0;
     vec_for_each (struct change, change, &event->functions) {
         if (change->cost[BEFORE].samples || change->cost[AFTER].samples) {
-            measure(change, event->total.cost);
+            measure(change, event->total.cost, has_costs);
             event->functions.items[kept++] = *change;
         }
     }
     event->functions.count = kept;
     vec_sort(&event->functions, by_cost ? compare_cost_changes : compare_share_changes);
-    measure(&event->total, event->total.cost);
+    measure(&event->total, event->total.cost, has_costs);
 }
 
 /* Shares, costs and totals answer different questions, so each is its own family of tests. */
@@ -235,7 +266,7 @@ static void decide(struct comparison *comparison)
 
 bool comparison_init(struct comparison *comparison, const struct options *options)
 {
-    *comparison = (struct comparison){0};
+    *comparison = (struct comparison){.has_costs = true};
     /* The timeline has each sample's own period. */
     for (int run = 0; run < RUN_COUNT; run++)
         if (!analysis_init(&comparison->runs[run], options, &options->files.items[run], 1,
@@ -252,7 +283,7 @@ bool comparison_init(struct comparison *comparison, const struct options *option
                      (struct change){.name = blob_set_text(&comparison->names, name)});
         for (int run = 0; run < RUN_COUNT; run++)
             add_run(comparison, event, run);
-        finish_rows(event, options->absolute);
+        finish_rows(event, comparison->has_costs, options->absolute);
     }
     decide(comparison);
     return true;

@@ -12,6 +12,7 @@ struct change {
     const char *dso;  /* A path at which a run saw it. */
     struct cost cost[RUN_COUNT];
     double percent[RUN_COUNT];
+    double cost_change; /* NaN unless the comparison has costs. */
     struct verdict of_share, of_cost;
 };
 
@@ -24,6 +25,7 @@ struct event_change {
 struct comparison {
     struct analysis runs[RUN_COUNT];
     VEC(struct event_change) events; /* Those with samples in both runs: at least one. */
+    bool has_costs; /* False where cycles are compared with time: then only shares mean anything. */
 
     struct blob_set names;
     uint32_t *function_names[RUN_COUNT]; /* For each function of a run, its place in `names`. */
@@ -37,9 +39,4 @@ void comparison_deinit(struct comparison *comparison);
 static inline double change_in_share(const struct change *change)
 {
     return change->percent[AFTER] - change->percent[BEFORE];
-}
-
-static inline double change_in_cost(const struct change *change)
-{
-    return (double)change->cost[AFTER].period - (double)change->cost[BEFORE].period;
 }

@@ -21,6 +21,13 @@ static const struct options *options_of(const struct comparison *comparison)
     return comparison->runs[BEFORE].options;
 }
 
+static bool is_timed(const struct comparison *comparison, const struct event_change *event, int run)
+{
+    const struct event_total *total =
+        &comparison->runs[run].profile.events.items[event->event[run]];
+    return total->in_nanoseconds && total->weight.period;
+}
+
 static bool passes_limits(const struct options *options, const struct event_change *event,
                           const struct change *change)
 {
@@ -32,8 +39,7 @@ static bool passes_limits(const struct options *options, const struct event_chan
 /* Infinite for what cost nothing before. */
 static double percent_growth(const struct change *change)
 {
-    uint64_t before = change->cost[BEFORE].period;
-    return before ? 100 * change_in_cost(change) / (double)before : INFINITY;
+    return 100 * change->cost_change / (double)change->cost[BEFORE].period;
 }
 
 /* Text. */
@@ -42,6 +48,10 @@ static void add_cost_cell(struct table *table, double cost, bool in_nanoseconds,
 {
     static const char *const units[2][5] = {{"", " k", " M", " G", " T"},
                                             {" ns", " us", " ms", " s", NULL}};
+    if (isnan(cost)) {
+        table_add(table, STYLE_DIM, "-");
+        return;
+    }
     const char *const *unit = units[in_nanoseconds];
     size_t step = 0;
     for (; fabs(cost) >= 1000 && step + 1 < COUNT_OF(units[0]) && unit[step + 1]; step++)
@@ -58,7 +68,7 @@ static void add_change_cell(struct table *table, double change, const char *unit
     if (isfinite(change))
         table_add(table, style, "%+.2f%s%s", change, unit, mark);
     else
-        table_add(table, style, "new%s", mark);
+        table_add(table, style, "%s%s", isinf(change) ? "new" : "-", mark);
 }
 
 static void add_text_row(struct table *table, const struct change *change, bool in_nanoseconds)
@@ -70,13 +80,13 @@ static void add_text_row(struct table *table, const struct change *change, bool 
             table_add(table, STYLE_DIM, "-");
     }
     add_change_cell(table, change_in_share(change), "", change->of_share);
-    add_cost_cell(table, change_in_cost(change), in_nanoseconds, true);
+    add_cost_cell(table, change->cost_change, in_nanoseconds, true);
     add_change_cell(table, percent_growth(change), "%", change->of_cost);
     table_add(table, STYLE_PLAIN, "%s", change->name);
 }
 
 static void write_text_totals(const struct comparison *comparison, const struct event_change *event,
-                              bool in_nanoseconds, struct output *out)
+                              struct output *out)
 {
     struct table table = {0};
     table_add_column(&table, event->total.name, COLUMN_NAME);
@@ -87,7 +97,8 @@ static void write_text_totals(const struct comparison *comparison, const struct 
     for (int run = 0; run < RUN_COUNT; run++) {
         table_add(&table, STYLE_PLAIN, "%s", run_titles[run]);
         table_add(&table, STYLE_PLAIN, "%llu", (unsigned long long)event->total.cost[run].samples);
-        add_cost_cell(&table, (double)event->total.cost[run].period, in_nanoseconds, false);
+        add_cost_cell(&table, (double)event->total.cost[run].period,
+                      is_timed(comparison, event, run), false);
         if (run == AFTER)
             add_change_cell(&table, percent_growth(&event->total), "%", event->total.of_cost);
         else
@@ -129,11 +140,10 @@ static void write_text_functions(const struct options *options, const struct eve
 static void write_text(const struct comparison *comparison, struct output *out)
 {
     vec_for_each (const struct event_change, event, &comparison->events) {
-        bool in_nanoseconds =
-            comparison->runs[BEFORE].profile.events.items[event->event[BEFORE]].in_nanoseconds;
-        write_text_totals(comparison, event, in_nanoseconds, out);
+        write_text_totals(comparison, event, out);
         output_char(out, '\n');
-        write_text_functions(options_of(comparison), event, in_nanoseconds, out);
+        write_text_functions(options_of(comparison), event, is_timed(comparison, event, BEFORE),
+                             out);
         output_char(out, '\n');
     }
     output_text(out, "* beyond sampling noise\n");
@@ -156,7 +166,7 @@ static void write_json_change(struct json *json, const struct change *change, bo
         json_number(json, "share_p_value", change->of_share.p_value);
         json_bool(json, "share_significant", change->of_share.significant);
     }
-    json_number(json, "cost_change", change_in_cost(change));
+    json_number(json, "cost_change", change->cost_change);
     json_number(json, "cost_change_percent", percent_growth(change));
     json_number(json, "cost_p_value", change->of_cost.p_value);
     json_bool(json, "cost_significant", change->of_cost.significant);
@@ -218,7 +228,10 @@ static void add_csv_row(struct table *table, const char *event, const struct cha
     }
     table_add(table, STYLE_PLAIN, "%.4f", change_in_share(change));
     table_add(table, STYLE_PLAIN, "%s", change->of_share.significant ? "true" : "false");
-    table_add(table, STYLE_PLAIN, "%.0f", change_in_cost(change));
+    if (isnan(change->cost_change))
+        table_add(table, STYLE_PLAIN, "%s", "");
+    else
+        table_add(table, STYLE_PLAIN, "%.0f", change->cost_change);
     table_add(table, STYLE_PLAIN, "%s", change->of_cost.significant ? "true" : "false");
 }
 

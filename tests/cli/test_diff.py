@@ -149,6 +149,14 @@ def test_events_match_by_name(pair):
     assert "misses" in errors and "cycles:u" in errors
 
 
+def test_cycles_and_a_clock_compare_by_share_alone(pair):
+    counted = rebuilt(events=["cycles"])
+    counted.attr = lambda event: bytes(4) + NamedRecording.attr(counted, event)[4:]  # Hardware.
+    files = pair(NamedRecording().add({"f": 100, "g": 900}), counted.add({"f": 300, "g": 700}))
+    assert (rows(*files)["f"]["share_change"], rows(*files)["f"]["cost_change"]) == (20, None)
+    assert (gate(files, 5), gate(files, 5, "--absolute")) == (3, 1)
+
+
 def test_what_cannot_be_compared_does_not_pass_the_gate(pair):
     some = NamedRecording().add({"f": 5})
     for other, message in [(rebuilt(), "after.data has no samples"),

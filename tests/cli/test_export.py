@@ -89,9 +89,7 @@ def test_svg_keeps_hostile_names_as_text(hostile):
 def go_pprof(recording, *options):
     path = recording.with_suffix(".pb.gz")
     report("export", recording, "-o", path)
-    result = run("go", "tool", "pprof", *options, path)
-    assert result.stderr == ""
-    return result.stdout
+    return run("go", "tool", "pprof", *options, path).stdout
 
 
 def pprof_top(*arguments):

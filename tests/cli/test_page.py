@@ -292,7 +292,7 @@ def test_comparison(page):
     after = NamedRecording(path="/bin/app2", build_id="cd" * 20, comm="app2")
     page.open(before, after.add({"main draw": 700, "main parse": 1300}))
     assert page.texts(".totals tbody tr") == [
-        "cpu-clock 1 ms1,000 samples 2 ms2,000 samples +100.00% beyond sampling noise"]
+        "cpu-clock 1,000 samples · 1 ms 2,000 samples · 2 ms +100.00% beyond sampling noise"]
     assert page.hover_box(0.05, 2) == page.hover_box(0.6, 2) == (
         "parse app Before 20.00% · 200 µs After 65.00% · 1.3 ms +45.00 points · +1.1 ms")
     assert page.hover_box(0.48, 2).startswith("old app Before 10.00%")

@@ -30,7 +30,7 @@ static void write_device(struct json *json, const struct recording_info *info)
     const char *facts[] = {info->hostname, info->arch, info->os_release, info->cpu_description};
     json_begin_array(json, "device");
     for (size_t i = 0; i < COUNT_OF(facts); i++)
-        if (facts[i] && *facts[i])
+        if (facts[i] && *facts[i] && strcmp(facts[i], "(none)") != 0)
             write_name(json, NULL, facts[i]);
     json_end_array(json);
     write_name(json, "command", info->command_line);
@@ -113,6 +113,7 @@ static void write_event(struct json *json, const struct page *page, const uint32
 
     if (change) {
         json_begin_object(json, "significant");
+        json_bool(json, "hasCosts", page->comparison->has_costs);
         json_bool(json, "total", change->total.of_cost.significant);
         write_marked(json, page, change, true);
         write_marked(json, page, change, false);

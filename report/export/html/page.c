@@ -34,6 +34,8 @@ void page_init(struct page *page, struct analysis *analysis, struct comparison *
             .analysis = source,
             .span = time_span_of(source),
             .first_thread = threads,
+            .counts_samples =
+                source->options->weigh_samples || (comparison && !comparison->has_costs),
             .events = unnumbered(source->profile.events.count),
             .functions = unnumbered(source->profile.functions.count),
             .instructions = unnumbered(source->profile.buckets.count),
@@ -100,6 +102,5 @@ uint32_t page_find_compared(const struct page *page, const char *name)
 
 bool page_counts_samples(const struct page_run *run, uint32_t event)
 {
-    return run->analysis->options->weigh_samples ||
-           !run->analysis->profile.events.items[event].weight.period;
+    return run->counts_samples || !run->analysis->profile.events.items[event].weight.period;
 }

@@ -10,6 +10,7 @@ struct page_run {
     struct analysis *analysis;
     struct time_span span;
     uint32_t first_thread;
+    bool counts_samples; /* Of every event. */
 
     /* From the profile's numbers to the page's. NO_ID for what the page does not have (yet). */
     uint32_t *events, *functions;

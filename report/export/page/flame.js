@@ -33,7 +33,8 @@ export class FlameGraph {
         this.rows = [];
 
         this.listen();
-        byId("measure").hidden = !state.profile.isComparison;
+        const { significant } = state.profile.events[0];
+        byId("measure").hidden = !(significant && significant.hasCosts);
         if (state.profile.isComparison)
             byId("flame-titles").append(...RUN_TITLES.map(title => element("h2", "", title)));
         state.watch(["filter"], () => this.rebuild(this.zoomed.path()));
@@ -198,9 +199,9 @@ export class FlameGraph {
                 swatch(colours.ofBinary(binary)), profile.binaries[binary].name));
         }
         const unit = this.measure === "share" ? " points" : "% of the total before";
-        return [element("span", "", `−${100 * STRONGEST_CHANGE}`,
+        return [element("span", "scale", `−${100 * STRONGEST_CHANGE} `,
             ...[-1, -0.3, 0, 0.3, 1].map(part => swatch(colours.ofChange(part * STRONGEST_CHANGE))),
-            `+${100 * STRONGEST_CHANGE}${unit}`)];
+            ` +${100 * STRONGEST_CHANGE}${unit}`)];
     }
 
     /**

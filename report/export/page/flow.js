@@ -16,6 +16,7 @@ const MOST_BLOCK_LINES = 12;
 /** From one block, through those that are left out. */
 const MOST_INDIRECT_EDGES = 2;
 const PORT_SPACING = 18;
+const ARROW_LENGTH = 7;
 
 /** @param {{first: number, count: number}} block @param {Float64Array} shares */
 function shareOf({ first, count }, shares) {
@@ -65,8 +66,10 @@ function drawBlock({ instructions }, { first, count, leaves, guessed }, shares) 
         element("b", "", share ? formatPercent(share) : "")));
     shown.forEach((at, index) => {
         const skipped = at - (index ? shown[index - 1] + 1 : first);
-        drawn.append(codeLine(skipped ? "after-gap" : "", shares[at], "",
-            instructionText(instructions[at][1])));
+        const [, text, , , target] = instructions[at];
+        // The edge shows where a branch leads, so `<function+0x1c>` would only take room.
+        const code = instructionText(target < 0 ? text : text.replace(/ <.*/, ""));
+        drawn.append(codeLine(skipped ? "after-gap" : "", shares[at], "", code));
     });
     const remarks = [
         count > shown.length && `${count - shown.length} more`,
@@ -102,9 +105,9 @@ function pathOf({ vertices, isLoop }, height) {
         const [upper, lower] = [vertices[at - 1], vertices[at]];
         const fromX = portOf(upper, upper.below, lower, isLoop);
         const toX = portOf(lower, lower.above, upper, isLoop);
-        const fromY = upper.y + upper.height;
-        const middle = (fromY + lower.y) / 2;
-        path += ` V${fromY} C${fromX},${middle} ${toX},${middle} ${toX},${lower.y - 7} V${lower.y}`;
+        const [fromY, toY] = [upper.y + upper.height + ARROW_LENGTH, lower.y - ARROW_LENGTH];
+        const middle = (fromY + toY) / 2;
+        path += ` V${fromY} C${fromX},${middle} ${toX},${middle} ${toX},${toY} V${lower.y}`;
     }
     return path;
 }

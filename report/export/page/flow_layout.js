@@ -16,7 +16,7 @@
  * @property {Vertex[]} vertices From top to bottom. Just one, if a node leads to itself.
  */
 
-const LAYER_GAP = 38;
+const LAYER_GAP = 42;
 const NODE_GAP = 16;
 export const MARGIN = 36;
 const SWEEPS = 8;

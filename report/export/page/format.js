@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Numbers and paths as people read them.
 
 /** @typedef {"ns" | "events" | "samples"} Unit */
 
@@ -48,4 +48,9 @@ export function formatChange(change, formatSize) {
 /** @param {number} change In a share, as a fraction. */
 export function formatPoints(change) {
     return formatChange(change, size => (100 * size).toFixed(2));
+}
+
+/** @param {string} path */
+export function formatFileName(path) {
+    return path.replace(/^.*[/\\]/, "");
 }

@@ -1,7 +1,7 @@
 // A function's code as lines: its instructions among their source, or its source alone.
 
 import { button, element, withBar } from "./dom.js";
-import { formatCount, formatPercent } from "./format.js";
+import { formatCount, formatFileName, formatPercent } from "./format.js";
 
 /** @typedef {import("./profile.js").Listing} Listing */
 
@@ -102,7 +102,7 @@ export function drawAssembly({ instructions, sources }, shares, fold, goTo) {
                 return [drawn];
 
             const { path } = sources[source];
-            const origin = element("small", "", `${path.replace(/.*[/\\]/, "")}:${line}`);
+            const origin = element("small", "", `${formatFileName(path)}:${line}`);
             const heading = element("span", "", (texts[source].get(line) || "").trim(), origin);
             return [codeLine("source", 0, "", heading), drawn];
         },

@@ -19,6 +19,7 @@ import { byId } from "./dom.js";
  * @property {Verdicts} [significant] In a comparison.
  *
  * @typedef {object} Verdicts What changed by more than sampling noise.
+ * @property {boolean} hasCosts False where the runs have different units.
  * @property {boolean} total
  * @property {number[]} share Functions.
  * @property {number[]} cost

@@ -1,18 +1,33 @@
 // The facts at the top of the page: what was recorded, and how far to trust it.
 
 import { byId, element, withBar } from "./dom.js";
-import { formatChange, formatCount, formatPercent, formatPlural, formatWeight, fractionOf }
-    from "./format.js";
+import { formatChange, formatCount, formatFileName, formatPercent, formatPlural, formatWeight,
+    fractionOf } from "./format.js";
 import { RUN_TITLES } from "./profile.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./profile.js").Run} Run */
+
+/** @param {{samples: number, weight: number}} total @param {import("./format.js").Unit} unit */
+function formatTotal({ samples, weight }, unit) {
+    const count = formatPlural(samples, "sample");
+    return unit === "samples" ? count : `${count} · ${formatWeight(weight, unit)}`;
+}
 
 /** @param {string} title @param {string} value @param {string} className */
 function fact(title, value, className = "") {
     const shown = element("dd", className, value);
     shown.title = value;
     return element("div", "fact", element("dt", "", title), shown);
+}
+
+/**
+ * One line, until it is clicked.
+ * @param {string} text
+ */
+function notice(text) {
+    const line = element("summary", "", text);
+    return element("details", "notice", line);
 }
 
 /** @param {Run["stacks"]} stacks */
@@ -32,16 +47,12 @@ function runSummary(profile, index) {
         facts.append(fact("Command", run.command, "mono"));
     if (run.duration)
         facts.append(fact("Duration", formatWeight(run.duration, "ns")));
-    for (const { name, unit, totals } of profile.isComparison ? [] : profile.events) {
-        const { samples, weight } = totals[index];
-        const amount = unit === "samples" ? "" : ` · ${formatWeight(weight, unit)}`;
-        facts.append(fact(name, formatPlural(samples, "sample") + amount));
-    }
+    for (const { name, unit, totals } of profile.isComparison ? [] : profile.events)
+        facts.append(fact(name, formatTotal(totals[index], unit)));
     facts.append(fact("Lost samples", formatCount(run.lost), run.lost ? "warn" : "good"),
         stacksFact(run.stacks));
 
-    const summary = element("div", "run", facts,
-        ...run.notices.map(notice => element("p", "notice", notice)));
+    const summary = element("div", "run", facts, ...run.notices.map(notice));
     if (profile.isComparison)
         summary.prepend(element("h2", "", RUN_TITLES[index], element("span", "", run.files[0])));
     return summary;
@@ -50,21 +61,24 @@ function runSummary(profile, index) {
 /** @param {import("./profile.js").ProfileEvent} event */
 function totalsRow({ name, unit, totals, significant }) {
     const [before, after] = totals.map(total => total.weight);
-    const cells = totals.map(({ samples, weight }) => withBar(
-        element("td", "number bar", formatWeight(weight, unit),
-            element("small", "", formatPlural(samples, "sample"))),
-        weight / Math.max(before, after)));
-    const isReal = significant && significant.total;
-    const direction = after > before ? "more" : "less";
-    return element("tr", "", element("th", "", name), ...cells,
-        element("td", `number ${isReal ? direction : "muted"}`,
-            formatChange(fractionOf(after - before, before), formatPercent)),
-        element("td", "muted", `${isReal ? "beyond" : "within"} sampling noise`));
+    const cells = totals.map(total => withBar(element("td", "number bar", formatTotal(total, unit)),
+        total.weight / Math.max(before, after)));
+    const row = element("tr", "", element("th", "", name), ...cells);
+    if (significant && significant.hasCosts) {
+        const direction = after > before ? "more" : "less";
+        row.append(
+            element("td", `number ${significant.total ? direction : "muted"}`,
+                formatChange(fractionOf(after - before, before), formatPercent)),
+            element("td", "muted", `${significant.total ? "beyond" : "within"} sampling noise`));
+    } else {
+        row.append(element("td", "muted", "The events differ, so only shares compare."));
+    }
+    return row;
 }
 
 /** @param {Profile} profile */
 export function showSummary(profile) {
-    const subject = profile.runs.map(run => run.files.join(", ")).join(" → ");
+    const subject = profile.runs.map(run => run.files.map(formatFileName).join(", ")).join(" → ");
     byId("subject").textContent = subject;
     document.title = `${subject} · thumbprof`;
 

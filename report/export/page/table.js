@@ -74,12 +74,13 @@ function comparisonColumns({ profile, weights, filter, isFiltered, unit }) {
     const marks = isFiltered ? { share: [], cost: [] } : significant;
     const costs = weights.map(run => significant.withCallees ? run.inclusive : run.self);
     const shares = weights.map(({ total }, run) => shareColumn(RUN_TITLES[run], costs[run], total));
+    const cost = changeColumn("Cost", id => costs[1][id] - costs[0][id],
+        change => formatChange(change, size => formatWeight(size, unit)), marks.cost);
     return [
         changeColumn("Points", id => Number(shares[1].value(id)) - Number(shares[0].value(id)),
             formatPoints, marks.share),
         ...shares,
-        changeColumn("Cost", id => costs[1][id] - costs[0][id],
-            change => formatChange(change, size => formatWeight(size, unit)), marks.cost),
+        ...significant.hasCosts ? [cost] : [],
     ];
 }
 

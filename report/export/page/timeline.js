@@ -12,8 +12,8 @@ const MOST_TRACKS = 100;
 const TRACK_HEIGHT = 20;
 const NARROWEST_BAR = 3;
 const TICK_SPACING = 90;
-/** A shorter drag, in pixels, is a click. */
-const SHORTEST_DRAG = 3;
+/** In pixels: a shorter drag is a click, and a drag that ends nearer to an edge reaches it. */
+const SLACK = 3;
 /** Keys move the range by this part of the whole. */
 const KEY_STEP = 1 / 20;
 
@@ -182,10 +182,10 @@ export class Timeline {
             return;
         const { left, width } = this.surface.getBoundingClientRect();
         /** @param {number} x */
-        const timeAt = x =>
-            Math.min(1, Math.max(0, (x - left) / width)) * this.state.profile.duration;
+        const timeAt = x => this.state.profile.duration *
+            (x < left + SLACK ? 0 : x > left + width - SLACK ? 1 : (x - left) / width);
         /** @param {PointerEvent} pointer @returns {[number, number] | null} */
-        const rangeTo = ({ clientX }) => Math.abs(clientX - start.clientX) < SHORTEST_DRAG ? null
+        const rangeTo = ({ clientX }) => Math.abs(clientX - start.clientX) < SLACK ? null
             : [timeAt(Math.min(start.clientX, clientX)), timeAt(Math.max(start.clientX, clientX))];
 
         this.surface.setPointerCapture(start.pointerId);

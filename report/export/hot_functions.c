@@ -51,7 +51,7 @@ hot_functions hot_functions_find(const struct profile *profile, const struct wei
     hot_functions hot = {0};
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         const struct function *function = &profile->functions.items[id];
-        if (of_function[id] > 0 && function->named)
+        if (of_function[id] > 0)
             vec_push(&hot, (struct hot_function){id, of_function[id], of_binary[function->binary]});
     }
     free(of_function);

@@ -11,7 +11,7 @@ struct hot_function {
 
 typedef VEC(struct hot_function) hot_functions;
 
-/* The named functions that have samples of their own, hottest first. `totals` has one weight for
+/* The functions that have samples of their own, hottest first. `totals` has one weight for
  * each event; NULL means the profile's. */
 hot_functions hot_functions_find(const struct profile *profile, const struct weight *totals);
 

@@ -152,7 +152,8 @@ static void list_functions(struct listings *listings, struct analysis *analysis,
         bool is_hot = options->percent_limit >= 0 ? candidate->percent >= options->percent_limit
                                                   : candidate->percent > FUNCTION_PERCENT &&
                                                         candidate->binary_percent > BINARY_PERCENT;
-        if (is_hot && (!options->limit || chosen.count < options->limit))
+        bool is_named = analysis->profile.functions.items[candidate->function].named;
+        if (is_hot && is_named && (!options->limit || chosen.count < options->limit))
             vec_push(&chosen, candidate->function);
     }
     listings_init(listings, analysis, chosen.items, chosen.count, false);

@@ -235,7 +235,7 @@ def test_assembly_and_source(page):
     page.open(recording, options=["--sysroot", page.folder])
     page.press("3")
     assert page.text(".current").startswith(f"{75 + 25 / count:.2f}% 0x{hot} bne")
-    assert "sink *= 77;app.c:9" in page.texts(".source")
+    assert "sink *= 77; app.c:9" in page.texts(".source")
     page.press("n")
     assert page.text("#hot-rank").startswith(f"2 of {count}") and hot not in page.text(".current")
     page.press("p")

@@ -100,15 +100,20 @@ static void write_listing(struct json *json, const struct listing *listing, size
     blob_set_deinit(&files);
 }
 
-static void list_functions(struct listings *listings, struct analysis *analysis)
+static void list_functions(struct listings *listings, const struct page *page, int run)
 {
+    struct analysis *analysis = page->runs[run].analysis;
     const struct options *options = analysis->options;
     uint64_t limit = options->limit ? options->limit : USUAL_FUNCTION_COUNT;
     hot_functions hot = hot_functions_find(&analysis->profile, NULL);
     VEC(uint32_t) chosen = {0};
-    vec_for_each (const struct hot_function, candidate, &hot)
-        if (chosen.count < limit && candidate->percent >= options->percent_limit)
+    vec_for_each (const struct hot_function, candidate, &hot) {
+        const struct function *function = &analysis->profile.functions.items[candidate->function];
+        /* A comparison pools unnamed code, so no one listing could stand for it. */
+        bool has_code = function->named || (function->size && !page->comparison);
+        if (has_code && chosen.count < limit && candidate->percent >= options->percent_limit)
             vec_push(&chosen, candidate->function);
+    }
     listings_init(listings, analysis, chosen.items, chosen.count, true);
     vec_deinit(&chosen);
     vec_deinit(&hot);
@@ -140,7 +145,7 @@ void page_write_listings(struct page *page, struct json *json)
         const struct profile *profile = &page->runs[run].analysis->profile;
         struct placed_listing *of_function = xcalloc(profile->functions.count, sizeof *of_function);
         struct listings listings;
-        list_functions(&listings, page->runs[run].analysis);
+        list_functions(&listings, page, run);
 
         vec_for_each (const struct listing, listing, &listings.of_function) {
             json_begin_object(json, NULL);

@@ -107,7 +107,7 @@ export class CodeView {
             return "No function is selected.";
         if (!weights[run].self[selected])
             return "This function has no samples of its own here.";
-        return "Only the hottest named functions come with their code; --limit N sets how many.";
+        return "Only the hottest functions whose binary was found come with their code.";
     }
 
     draw() {

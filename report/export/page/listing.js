@@ -101,10 +101,11 @@ export function drawAssembly({ instructions, sources }, shares, fold, goTo) {
             if (source < 0 || (source === lastSource && line === lastLine))
                 return [drawn];
 
-            const { path } = sources[source];
-            const origin = element("small", "", `${formatFileName(path)}:${line}`);
-            const heading = element("span", "", (texts[source].get(line) || "").trim(), origin);
-            return [codeLine("source", 0, "", heading), drawn];
+            const heading = texts[source].get(line);
+            const lines = heading ? [codeLine("source", 0, "", heading.trim()), drawn] : [drawn];
+            const file = formatFileName(sources[source].path);
+            lines[0].append(element("small", "", `${file}:${line}`));
+            return lines;
         },
     })), fold);
 }

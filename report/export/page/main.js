@@ -123,6 +123,7 @@ function setUpKeys(state, flame) {
 function main() {
     const state = new State(new Profile());
     const colours = new Colours(state);
+    document.body.classList.toggle("compared", state.profile.isComparison);
     setUpHeader(state);
     showSummary(state.profile);
     new Timeline(state);

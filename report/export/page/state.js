@@ -1,5 +1,6 @@
 // What the reader has chosen. Views change it through update(), and redraw when it tells them.
 
+import { fractionOf } from "./format.js";
 import { weigh } from "./weights.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
@@ -55,20 +56,25 @@ export class State {
         return Boolean(this.filter.range || this.filter.threads);
     }
 
-    /** @param {number} id */
-    finds(id) {
-        return !this.matches || Boolean(this.matches[id]);
+    /**
+     * Whether it is code that passes the filter and the search.
+     * @param {number} id
+     */
+    isListed(id) {
+        return this.profile.isCode(id) && (!this.matches || Boolean(this.matches[id])) &&
+            this.weights.some(run => run.inclusive[id]);
     }
 
-    /** The function with the most weight of its own, among those that the search finds; or -1. */
+    /** Of the functions that the search finds, the hottest, or the one that grew most; or -1. */
     hottest() {
-        const { self, inclusive } = this.weights[this.weights.length - 1];
+        /** @param {number} id */
+        const scoreOf = id => this.weights.reduce(
+            (before, { self, total }) => fractionOf(self[id], total) - before, 0);
         let best = -1;
-        self.forEach((weight, id) => {
-            const eligible = inclusive[id] && this.profile.isCode(id) && this.finds(id);
-            if (eligible && (best < 0 || weight > self[best]))
+        for (const id of this.profile.functions.keys()) {
+            if (this.isListed(id) && (best < 0 || scoreOf(id) > scoreOf(best)))
                 best = id;
-        });
+        }
         return best;
     }
 

@@ -16,9 +16,19 @@ function formatTotal({ samples, weight }, unit) {
 
 /** @param {string} title @param {string} value @param {string} className */
 function fact(title, value, className = "") {
-    const shown = element("dd", className, value);
+    return element("div", "fact", element("dt", "", title), element("dd", className, value));
+}
+
+/**
+ * It gives way when the page is narrow, and a click shows all of it.
+ * @param {string} title @param {string} value @param {string} className
+ */
+function longFact(title, value, className = "") {
+    const shown = fact(title, value, className);
     shown.title = value;
-    return element("div", "fact", element("dt", "", title), shown);
+    shown.classList.add("long");
+    shown.addEventListener("click", () => shown.classList.remove("long"));
+    return shown;
 }
 
 /**
@@ -42,9 +52,10 @@ function stacksFact({ whole, cut, unverified }) {
 /** @param {Profile} profile @param {number} index */
 function runSummary(profile, index) {
     const run = profile.runs[index];
-    const facts = element("dl", "facts", fact("Device", run.device.join(" · ") || "unknown"));
+    const facts = element("dl", "facts",
+        longFact("Device", run.device.join(" · ") || "unknown"));
     if (run.command)
-        facts.append(fact("Command", run.command, "mono"));
+        facts.append(longFact("Command", run.command, "mono"));
     if (run.duration)
         facts.append(fact("Duration", formatWeight(run.duration, "ns")));
     for (const { name, unit, totals } of profile.isComparison ? [] : profile.events)

@@ -161,15 +161,14 @@ export class FunctionTable {
     }
 
     draw() {
-        const { profile, weights, tab } = this.state;
+        const { profile, tab } = this.state;
         if (tab !== "table")
             return;
         const columns = this.columns();
         const { value } = columns[this.sortColumn];
         const sign = this.descending ? -1 : 1;
         const ids = [...profile.functions.keys()]
-            .filter(id => profile.isCode(id) && this.state.finds(id) &&
-                weights.some(run => run.inclusive[id]))
+            .filter(id => this.state.isListed(id))
             .sort((a, b) => sign * (Number(value(a) > value(b)) - Number(value(a) < value(b))));
 
         this.rows = new Map(ids.slice(0, this.shown).map(id => [id, this.row(columns, id)]));

@@ -1,0 +1,55 @@
+/* An event to sample or count, from its name on the command line to its open descriptors. */
+#pragma once
+
+#include "common/containers/vec.h"
+#include "common/perf/format.h"
+#include "record/system/machine.h"
+
+enum software_event {
+    SOFTWARE_CPU_CLOCK = 0,
+    SOFTWARE_TASK_CLOCK = 1,
+    SOFTWARE_CONTEXT_SWITCHES = 3,
+    SOFTWARE_DUMMY = 9,
+};
+
+enum event_kind {
+    EVENT_PLAIN,
+    EVENT_CORE, /* Counted by a CPU's own PMU. */
+    EVENT_TRACEPOINT,
+    EVENT_SPE, /* ARM's Statistical Profiling Extension, which writes to an AUX ring. */
+    EVENT_OFF_CPU,
+};
+
+/* The event, opened for one thread (or -1, all) on one CPU (or -1, any). */
+struct counter {
+    int fd, cpu;
+    int32_t tid;
+};
+
+struct event {
+    char *name;
+    enum event_kind kind;
+    struct attr attr;
+    char *tracepoint;    /* Its folder in tracefs, "SYSTEM/NAME". */
+    struct cpu_set cpus; /* Those of its PMU. Empty if it runs on all. */
+    bool follows;        /* It is in the group of the event before it. */
+    bool most_precise;   /* :P */
+    bool optional;       /* We chose it, so it is left out if it does not open. */
+    VEC(struct counter) counters;
+};
+
+/* It owns the events' strings and descriptors. */
+typedef VEC(struct event) event_list;
+
+void event_close(struct event *event);
+void event_deinit(struct event *event);
+void event_list_deinit(event_list *events);
+
+bool event_runs_on(const struct event *event, int cpu);
+bool event_is_cycles(const struct event *event);
+/* Whether it counts nanoseconds. */
+bool event_is_clock(const struct event *event);
+/* The first of that kind, or NULL. */
+struct event *event_list_find(const event_list *events, enum event_kind kind);
+/* How many events the group has that starts at `leader`: 1 if it stands alone. */
+size_t event_list_group_size(const event_list *events, size_t leader);

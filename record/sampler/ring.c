@@ -1,0 +1,79 @@
+#include "record/sampler/ring.h"
+
+static size_t place_of(const struct ring *ring, size_t offset)
+{
+    return ((size_t)ring->tail + offset) & (ring->size - 1);
+}
+
+void ring_copy(const struct ring *ring, size_t offset, void *out, size_t size)
+{
+    size_t start = place_of(ring, offset), before_wrap = MIN(size, ring->size - start);
+
+    memcpy(out, ring->bytes + start, before_wrap);
+    memcpy((uint8_t *)out + before_wrap, ring->bytes, size - before_wrap);
+}
+
+/* Records are multiples of 8 bytes, so neither a header nor a time ever wraps. */
+static void peek(struct ring *ring)
+{
+    ring->next_size = 0;
+    if (ring->tail == ring->head)
+        return;
+
+    struct record_header header = header_at(ring->bytes + place_of(ring, 0));
+    if (UNLIKELY(header.size < sizeof header + TRAILER_SIZE || header.size % 8 ||
+                 header.size > ring->head - ring->tail)) {
+        /* No kernel should write this. Starting afresh is better than spinning on it. */
+        ring->tail = ring->head;
+        positions_release(ring->positions, ring->tail);
+        return;
+    }
+    size_t time_at =
+        header.type == RECORD_SAMPLE ? SAMPLE_TIME_AT : (size_t)header.size - TRAILER_TIME_AT;
+    ring->next_time = load_u64(ring->bytes + place_of(ring, time_at));
+    ring->next_size = header.size;
+}
+
+static void consume_next(struct ring *ring, struct buffer *scratch, record_consumer *consume,
+                         void *context)
+{
+    size_t start = place_of(ring, 0);
+    struct span record = {ring->bytes + start, ring->next_size};
+
+    if (UNLIKELY(record.size > ring->size - start)) {
+        scratch->size = 0;
+        ring_copy(ring, 0, buffer_extend(scratch, record.size), record.size);
+        record.data = scratch->data;
+    }
+    consume(context, record);
+    ring->tail += record.size;
+    positions_release(ring->positions, ring->tail);
+    peek(ring);
+}
+
+/* The heads are read twice, and the merge ends with the last record of the first reading. A cause
+ * is published before its effect happens, so the second reading includes the causes of all those.
+ * That holds back one round, as Linux perf does, but the round takes only microseconds. */
+void rings_merge(struct ring *rings, size_t count, struct buffer *scratch, record_consumer *consume,
+                 void *context)
+{
+    for (struct ring *ring = rings; ring < rings + count; ring++)
+        ring->due = positions_head(ring->positions, ring->tail);
+    for (struct ring *ring = rings; ring < rings + count; ring++) {
+        ring->head = positions_head(ring->positions, ring->tail);
+        peek(ring);
+    }
+
+    for (;;) {
+        struct ring *earliest = NULL;
+        bool any_due = false;
+        for (struct ring *ring = rings; ring < rings + count; ring++) {
+            any_due |= ring->tail < ring->due;
+            if (ring->next_size && (!earliest || ring->next_time < earliest->next_time))
+                earliest = ring;
+        }
+        if (!any_due || !earliest)
+            return;
+        consume_next(earliest, scratch, consume, context);
+    }
+}

@@ -1,0 +1,27 @@
+/* Reading the rings that the kernel writes records into, one for each CPU, in order of time. */
+#pragma once
+
+#include "record/events/control_page.h"
+#include "record/records.h"
+
+/* A circular buffer: the records, or the trace beside them. */
+struct ring {
+    struct positions *positions;
+    const uint8_t *bytes;
+    size_t size; /* A power of two. */
+    uint64_t tail;
+
+    /* During a merge. */
+    uint64_t due, head;
+    uint64_t next_time;
+    size_t next_size; /* 0 if no record is left. */
+};
+
+/* The bytes that lie `offset` behind the tail, wherever the ring wraps. */
+void ring_copy(const struct ring *ring, size_t offset, void *out, size_t size);
+
+/* Passes on all that the rings hold now, merged by time. Whatever caused a record comes before it,
+ * so a mapping is known before its samples, even if another CPU made it. Only a record that wraps
+ * is copied, into `scratch`. */
+void rings_merge(struct ring *rings, size_t count, struct buffer *scratch, record_consumer *consume,
+                 void *context);

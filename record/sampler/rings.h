@@ -1,0 +1,35 @@
+/* The events of a plan, opened on a target, with one ring on each CPU that they all write to. */
+#pragma once
+
+#include <poll.h>
+
+#include "record/events/plan.h"
+#include "record/sampler/ring.h"
+#include "record/targets/target.h"
+
+struct cpu_rings {
+    int cpu;
+    struct control_page *page;
+    struct ring aux;  /* Of size 0 without SPE. */
+    VEC(int) writers; /* The descriptors that still tell when the ring fills. */
+};
+
+/* Zeroed storage has none. */
+struct rings {
+    VEC(struct cpu_rings) cpus;
+    VEC(struct ring) data; /* Numbered like `cpus`. */
+    struct pollfd *waits;  /* One for the caller, then one for each CPU. */
+    struct buffer scratch;
+};
+
+/* The rings shrink until they fit the limit on locked memory. The events are left disabled, but an
+ * exec enables those of a command. */
+bool rings_open(struct rings *rings, struct plan *plan, const struct target *target,
+                const struct options *options);
+void rings_close(struct rings *rings);
+
+/* After each poll() of `waits`. */
+void rings_forget_ended(struct rings *rings);
+
+/* The limits on locked memory with their values, for the caller to free. */
+char *rings_describe_limit(void);

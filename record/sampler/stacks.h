@@ -1,0 +1,26 @@
+/* Unwinding samples as they come. A stack that is walked to its end is stored as a call chain
+ * alone. Any other keeps the frames that are proven, and the registers and stack bytes from which
+ * the host, or Linux perf, can go on. */
+#pragma once
+
+#include "common/containers/key_set.h"
+#include "record/symbols/hits.h"
+#include "record/unwind/device_unwinder.h"
+
+struct stacks {
+    const struct binaries *binaries;
+    struct hits *hits;
+    struct device_unwinder *unwinder;
+    struct buffer chain;
+    struct key_set stored_ends;
+    uint64_t walked, finished;
+};
+
+void stacks_init(struct stacks *stacks, const struct binaries *binaries, struct hits *hits);
+/* Zeroed storage may be passed too. */
+void stacks_deinit(struct stacks *stacks);
+
+/* Changes a sample that has registers. It then points into `stacks`, until
+ * the next call. Appends why the walk stopped, if that is news. */
+void stacks_unwind(struct stacks *stacks, const struct address_space *space, struct sample *sample,
+                   struct buffer *out);

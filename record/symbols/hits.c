@@ -1,0 +1,221 @@
+#include "record/symbols/hits.h"
+
+#include <pthread.h>
+
+#include "common/memory.h"
+#include "common/perf/extension.h"
+#include "record/symbols/elf_functions.h"
+
+enum { RECENT_BITS = 12, LIST_SIZE_GOAL = 16384, STORED_NAME_MAX = 32768 };
+
+struct hit {
+    const struct binary *binary; /* NULL for the kernel. */
+    uint64_t location;
+};
+
+struct range {
+    uint64_t start, end;
+};
+
+typedef VEC(struct hit) hit_list;
+/* Addresses that were looked up already, in order. They never overlap. */
+typedef VEC(struct range) range_list;
+
+struct hits {
+    const struct binaries *binaries;
+    const struct kernel_image *kernel;
+    uint64_t recent[1 << RECENT_BITS];
+
+    pthread_mutex_t lock;
+    hit_list pending;
+
+    VEC(range_list) known; /* For the kernel, then for each binary. */
+};
+
+/* One binary's SYMBOLS records, being written. */
+struct listing {
+    struct extension_binary binary;
+    range_list *known;
+    struct buffer *out;
+    bool is_open;
+    size_t start;
+};
+
+struct hits *hits_create(const struct binaries *binaries, const struct kernel_image *kernel)
+{
+    struct hits *hits = xcalloc(1, sizeof *hits);
+
+    hits->binaries = binaries;
+    hits->kernel = kernel;
+    pthread_mutex_init(&hits->lock, NULL);
+    return hits;
+}
+
+void hits_destroy(struct hits *hits)
+{
+    if (!hits)
+        return;
+    vec_for_each (range_list, known, &hits->known)
+        vec_deinit(known);
+    vec_deinit(&hits->known);
+    vec_deinit(&hits->pending);
+    pthread_mutex_destroy(&hits->lock);
+    free(hits);
+}
+
+static void add_new(struct hits *hits, const struct address_space *space, uint64_t address)
+{
+    struct hit hit = {NULL, address};
+
+    if (space) {
+        const struct mapping *mapping = address_space_find(space, address);
+        if (!mapping)
+            return;
+        hit.binary = hits->binaries->all.items[mapping->object];
+        hit.location = mapping_file_offset(mapping, address);
+        if (!hit.binary->is_readable)
+            return;
+    }
+    pthread_mutex_lock(&hits->lock);
+    vec_push(&hits->pending, hit);
+    pthread_mutex_unlock(&hits->lock);
+}
+
+void hits_add(struct hits *hits, const struct address_space *space, uint64_t address)
+{
+    uint64_t key = address ^ (space ? space->version * UINT64_C(0x9e3779b97f4a7c15) : 0);
+    uint64_t *slot = &hits->recent[(uint32_t)key * 0x9e3779b1U >> (32 - RECENT_BITS)];
+
+    if (UNLIKELY(*slot != key)) {
+        *slot = key;
+        add_new(hits, space, address);
+    }
+}
+
+/* The place of the first range that ends after `location`. */
+static size_t range_after(const range_list *known, uint64_t location)
+{
+    size_t low = 0;
+
+    for (size_t high = known->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (known->items[middle].end <= location)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool is_known(const range_list *known, uint64_t location)
+{
+    size_t place = range_after(known, location);
+    return place < known->count && known->items[place].start <= location;
+}
+
+static void close_list(struct listing *listing)
+{
+    if (listing->is_open)
+        extension_end_list(listing->out, listing->start);
+    listing->is_open = false;
+}
+
+/* `bias` is what a location lacks to be an address. */
+static void store_function(struct listing *listing, struct function function, uint64_t bias)
+{
+    range_list *known = listing->known;
+    size_t place = range_after(known, function.start);
+    if (place < known->count && known->items[place].start < function.end)
+        return;
+    vec_reserve(known, known->count + 1);
+    memmove(known->items + place + 1, known->items + place,
+            (known->count++ - place) * sizeof *known->items);
+    known->items[place] = (struct range){function.start, function.end};
+
+    if (!function.name || strnlen(function.name, STORED_NAME_MAX) == STORED_NAME_MAX)
+        return;
+    if (!listing->is_open) {
+        listing->start = extension_begin(listing->out, EXTENSION_SYMBOLS);
+        extension_put_binary(listing->out, &listing->binary);
+        listing->is_open = true;
+    }
+    extension_put_symbol(listing->out,
+                         &(struct extension_symbol){function.name, function.start - bias,
+                                                    function.end - function.start, function.start});
+    if (listing->out->size - listing->start > LIST_SIZE_GOAL)
+        close_list(listing);
+}
+
+static void store_kernel_symbols(const struct kernel_image *kernel, const struct hit *hits,
+                                 size_t count, struct listing *listing)
+{
+    char name[TABLE_NAME_SIZE];
+
+    listing->binary = (struct extension_binary){KERNEL_PATH, kernel->build_id};
+    for (size_t i = 0; i < count && kernel->anchor; i++)
+        if (!is_known(listing->known, hits[i].location))
+            store_function(listing, kernel_image_find(kernel, hits[i].location, name), 0);
+}
+
+static void store_elf_symbols(const struct binary *binary, const struct hit *hits, size_t count,
+                              struct listing *listing)
+{
+    VEC(uint64_t) addresses = {0}, biases = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address;
+        if (elf_address_of_offset(&binary->elf, hits[i].location, &address) &&
+            !is_known(listing->known, address) &&
+            (!addresses.count || address > *vec_last(&addresses))) {
+            vec_push(&addresses, address);
+            vec_push(&biases, address - hits[i].location);
+        }
+    }
+    if (addresses.count) {
+        struct function *functions = xcalloc(addresses.count, sizeof *functions);
+        elf_functions_find(&binary->elf, addresses.items, addresses.count, functions);
+        listing->binary = (struct extension_binary){binary->path, binary->build_id};
+        for (size_t i = 0; i < addresses.count; i++)
+            store_function(listing, functions[i], biases.items[i]);
+        free(functions);
+    }
+    vec_deinit(&addresses);
+    vec_deinit(&biases);
+}
+
+static size_t owner_of(const struct hit *hit)
+{
+    return hit->binary ? hit->binary->id + 1 : 0;
+}
+
+static int compare_hits(const void *left, const void *right)
+{
+    const struct hit *a = left, *b = right;
+    return a->binary != b->binary ? ORDER(owner_of(a), owner_of(b))
+                                  : ORDER(a->location, b->location);
+}
+
+void hits_store(struct hits *hits, struct buffer *out)
+{
+    pthread_mutex_lock(&hits->lock);
+    hit_list batch = hits->pending;
+    hits->pending = (hit_list){0};
+    pthread_mutex_unlock(&hits->lock);
+
+    vec_sort(&batch, compare_hits);
+    for (size_t start = 0, end = 0; start < batch.count; start = end) {
+        const struct hit *first = &batch.items[start];
+        while (end < batch.count && batch.items[end].binary == first->binary)
+            end++;
+        while (hits->known.count <= owner_of(first))
+            vec_push(&hits->known, (range_list){0});
+
+        struct listing listing = {.known = &hits->known.items[owner_of(first)], .out = out};
+        if (first->binary)
+            store_elf_symbols(first->binary, first, end - start, &listing);
+        else
+            store_kernel_symbols(hits->kernel, first, end - start, &listing);
+        close_list(&listing);
+    }
+    vec_deinit(&batch);
+}

@@ -1,0 +1,20 @@
+/* The small text files of /proc and /sys. A path is a printf format. Any of them may be absent or
+ * forbidden, so failure is silent and leaves errno set. The caller frees what it gets. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/containers/vec.h"
+
+typedef VEC(char *) name_list;
+
+/* Appends the contents. */
+bool file_read(struct buffer *out, const char *path, ...) PRINTF_LIKE(2, 3);
+/* The contents without the last newline, or NULL. */
+char *file_text(const char *path, ...) PRINTF_LIKE(1, 2);
+int64_t file_number(int64_t fallback, const char *path, ...) PRINTF_LIKE(2, 3);
+/* The value in the first line of the form "KEY: VALUE", or NULL. */
+char *file_field(const char *key, const char *path, ...) PRINTF_LIKE(2, 3);
+
+/* Sorted, without the names that start with a dot. */
+name_list directory_names(const char *path, ...) PRINTF_LIKE(1, 2);
+void name_list_deinit(name_list *names);

@@ -1,0 +1,128 @@
+#include "record/targets/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/diag.h"
+#include "record/exit_status.h"
+#include "record/system/clock.h"
+#include "record/system/signals.h"
+#include "record/targets/processes.h"
+
+static _Noreturn void run_child(int gate, int verdict, const char *const *words, bool spare_stdout)
+{
+    char go;
+
+    signals_restore();
+    if (read(gate, &go, 1) != 1)
+        _exit(EXIT_RECORD_FAILED);
+    if (spare_stdout)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    execvp(words[0], (char *const *)words);
+
+    int error = errno;
+    (void)!write(verdict, &error, sizeof error);
+    _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+bool command_fork(struct command *command, const char *const *words, bool spare_stdout)
+{
+    int gate[2], verdict[2];
+
+    if (!words[0])
+        return true;
+    bool has_pipes = pipe2(gate, O_CLOEXEC) == 0 && pipe2(verdict, O_CLOEXEC) == 0;
+    pid_t pid = has_pipes ? fork() : -1;
+    if (pid < 0)
+        return fail("cannot start %s: %s", words[0], strerror(errno));
+    if (pid == 0) {
+        close(gate[1]);
+        run_child(gate[0], verdict[1], words, spare_stdout);
+    }
+    close(gate[0]);
+    close(verdict[1]);
+    *command = (struct command){
+        .pid = pid, .is_held = true, .gate = gate[1], .verdict = verdict[0], .name = words[0]};
+    return true;
+}
+
+static bool reap(struct command *command, int flags)
+{
+    int status;
+
+    if (!command->pid || waitpid(command->pid, &status, flags) != command->pid)
+        return false;
+    command->pid = 0;
+    command->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
+    return true;
+}
+
+bool command_reap(struct command *command)
+{
+    return reap(command, WNOHANG);
+}
+
+static void close_gate(struct command *command)
+{
+    if (!command->is_held)
+        return;
+    close(command->gate);
+    close(command->verdict);
+    command->is_held = false;
+}
+
+bool command_release(struct command *command)
+{
+    int error = 0;
+
+    if (!command->is_held)
+        return true;
+    /* A successful exec closes the other end. */
+    bool failed =
+        write(command->gate, "", 1) == 1 && read(command->verdict, &error, sizeof error) > 0;
+    close_gate(command);
+    if (!failed)
+        return true;
+
+    reap(command, 0);
+    bool lacks_loader =
+        error == ENOENT && strchr(command->name, '/') && !access(command->name, F_OK);
+    return fail("cannot run %s: %s", command->name,
+                lacks_loader ? "its interpreter or dynamic loader is missing" : strerror(error));
+}
+
+void command_signal(const struct command *command, int number)
+{
+    if (!command->pid)
+        return;
+
+    id_list family = process_family(command->pid);
+    vec_for_each (int32_t, pid, &family)
+        kill(*pid, number);
+    vec_deinit(&family);
+}
+
+static void await(struct command *command, uint64_t patience)
+{
+    uint64_t deadline = clock_now() + patience;
+
+    while (command->pid && !command_reap(command) && clock_now() < deadline)
+        poll(NULL, 0, 10);
+}
+
+void command_finish(struct command *command)
+{
+    close_gate(command);
+    await(command, 2 * SECOND);
+    command_signal(command, SIGTERM);
+    await(command, 3 * SECOND);
+    if (command->pid)
+        warn("%s does not end when asked; killing it", command->name);
+    command_signal(command, SIGKILL);
+    reap(command, 0);
+}

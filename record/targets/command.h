@@ -1,0 +1,27 @@
+/* The command that record runs. It is forked first and held, so that events can be opened on it
+ * before its first instruction, and so that it inherits none of our descriptors or settings. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Zeroed storage means that there is no command, and every function then does nothing. */
+struct command {
+    pid_t pid; /* 0 once it is reaped. */
+    bool is_held;
+    int gate, verdict; /* While it is held: pipes for our go-ahead and its exec's errno. */
+    const char *name;
+    int status; /* As a shell would give it. */
+};
+
+/* With `spare_stdout`, its standard output goes to our standard error. */
+bool command_fork(struct command *command, const char *const *words, bool spare_stdout);
+/* Lets it exec. If that fails, `status` says how. */
+bool command_release(struct command *command);
+/* Whether it has ended just now. */
+bool command_reap(struct command *command);
+
+/* Sends the signal to it and its descendants. */
+void command_signal(const struct command *command, int number);
+/* Waits for its end, and after a while insists. One that is still held never runs. */
+void command_finish(struct command *command);

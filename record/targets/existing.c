@@ -1,0 +1,77 @@
+#include "record/targets/existing.h"
+
+#include "common/perf/task_records.h"
+#include "record/system/files.h"
+#include "record/system/maps.h"
+#include "record/targets/processes.h"
+
+struct describer {
+    const struct attr *attr;
+    record_consumer *consume;
+    void *context;
+    struct buffer record;
+};
+
+static void pass_on(struct describer *describer)
+{
+    describer->consume(describer->context, buffer_span(&describer->record));
+    describer->record.size = 0;
+}
+
+static void describe_thread(struct describer *describer, int32_t pid, int32_t tid)
+{
+    char *name = file_text("/proc/%d/task/%d/comm", pid, tid);
+    if (!name)
+        return;
+
+    comm_record_encode(&(struct comm_record){.pid = pid, .tid = tid, .name = name}, describer->attr,
+                       &(struct sample){.pid = pid, .tid = tid}, &describer->record);
+    pass_on(describer);
+    free(name);
+}
+
+/* False if the thread shows no mappings, as the first one does once it has ended. */
+static bool describe_maps(struct describer *describer, int32_t pid, int32_t tid)
+{
+    char *text = file_text("/proc/%d/task/%d/maps", pid, tid), *rest = text;
+    bool any = false;
+
+    for (struct map_record map; maps_take(&rest, &map); any = true) {
+        if (!map.executable)
+            continue;
+        map.pid = map.tid = pid;
+        map_record_encode(&map, describer->attr, &(struct sample){.pid = pid, .tid = pid},
+                          &describer->record);
+        pass_on(describer);
+    }
+    free(text);
+    return any;
+}
+
+static void describe_process(struct describer *describer, int32_t pid)
+{
+    id_list tids = process_threads(pid);
+    bool has_maps = false;
+
+    vec_for_each (int32_t, tid, &tids) {
+        describe_thread(describer, pid, *tid);
+        has_maps = has_maps || describe_maps(describer, pid, *tid);
+    }
+    vec_deinit(&tids);
+}
+
+void existing_tasks_describe(const struct target *target, const struct attr *attr,
+                             record_consumer *consume, void *context)
+{
+    struct describer describer = {attr, consume, context, {0}};
+    id_list pids = target->is_system ? processes_all() : (id_list){0};
+
+    if (!target->is_system && !target->is_command)
+        vec_for_each (const struct target_thread, thread, &target->threads)
+            if (!pids.count || *vec_last(&pids) != thread->pid)
+                vec_push(&pids, thread->pid);
+    vec_for_each (int32_t, pid, &pids)
+        describe_process(&describer, *pid);
+    vec_deinit(&pids);
+    buffer_deinit(&describer.record);
+}

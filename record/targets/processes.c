@@ -1,0 +1,76 @@
+#include "record/targets/processes.h"
+
+#include "record/system/files.h"
+
+/* Takes the names over. */
+static id_list numbers_among(name_list names)
+{
+    id_list ids = {0};
+
+    vec_for_each (char *, name, &names) {
+        long id = strtol(*name, NULL, 10);
+        if (id > 0)
+            vec_push(&ids, (int32_t)id);
+    }
+    name_list_deinit(&names);
+    return ids;
+}
+
+id_list processes_all(void)
+{
+    return numbers_among(directory_names("/proc"));
+}
+
+id_list process_threads(int32_t pid)
+{
+    return numbers_among(directory_names("/proc/%d/task", pid));
+}
+
+static int32_t status_number(int32_t tid, const char *key)
+{
+    char *text = file_field(key, "/proc/%d/status", tid);
+    long number = text ? strtol(text, NULL, 10) : 0;
+
+    free(text);
+    return (int32_t)number;
+}
+
+id_list process_family(int32_t pid)
+{
+    id_list all = processes_all(), parents = {0}, family = {0};
+
+    vec_for_each (int32_t, candidate, &all)
+        vec_push(&parents, status_number(*candidate, "PPid"));
+    vec_push(&family, pid);
+    for (size_t member = 0; member < family.count; member++) {
+        for (size_t i = 0; i < parents.count; i++) {
+            if (parents.items[i] == family.items[member]) {
+                vec_push(&family, all.items[i]);
+                parents.items[i] = 0;
+            }
+        }
+    }
+    vec_deinit(&all);
+    vec_deinit(&parents);
+    return family;
+}
+
+int32_t process_of_thread(int32_t tid)
+{
+    return status_number(tid, "Tgid");
+}
+
+bool thread_is_alive(int32_t tid)
+{
+    char *state = file_field("State", "/proc/%d/status", tid);
+    bool alive = state && *state != 'Z' && *state != 'X';
+
+    free(state);
+    return alive;
+}
+
+bool process_is_alive(int32_t pid)
+{
+    /* The first thread stays as a zombie while others run. */
+    return thread_is_alive(pid) || status_number(pid, "Threads") > 1;
+}

@@ -1,0 +1,15 @@
+/* The running processes, from /proc. Any of them may end at any moment, which is no error. */
+#pragma once
+
+#include "record/options.h"
+
+id_list processes_all(void);
+id_list process_threads(int32_t pid);
+/* With `pid` itself, first. */
+id_list process_family(int32_t pid);
+
+/* 0 if there is no such thread. */
+int32_t process_of_thread(int32_t tid);
+/* A zombie is not. */
+bool thread_is_alive(int32_t tid);
+bool process_is_alive(int32_t pid);

@@ -1,0 +1,95 @@
+#include "record/targets/target.h"
+
+#include "common/diag.h"
+#include "record/targets/processes.h"
+
+static int compare_threads(const void *left, const void *right)
+{
+    const struct target_thread *a = left, *b = right;
+
+    if (a->pid != b->pid)
+        return ORDER(a->pid, b->pid);
+    return a->tid != b->tid ? ORDER(a->tid, b->tid) : ORDER(b->with_children, a->with_children);
+}
+
+/* A thread that is named twice would be counted twice. */
+static void drop_repeats(struct target *target)
+{
+    size_t kept = 0;
+
+    vec_sort(&target->threads, compare_threads);
+    vec_for_each (struct target_thread, thread, &target->threads)
+        if (kept == 0 || target->threads.items[kept - 1].tid != thread->tid)
+            target->threads.items[kept++] = *thread;
+    target->threads.count = kept;
+}
+
+static bool add_running(struct target *target, const struct options *options)
+{
+    vec_for_each (const int32_t, id, &options->pids) {
+        int32_t pid = process_of_thread(*id);
+        if (!pid)
+            return fail("there is no process %d; ps lists those that run", *id);
+        id_list tids = process_threads(pid);
+        vec_for_each (int32_t, tid, &tids)
+            vec_push(&target->threads, (struct target_thread){pid, *tid, true});
+        vec_deinit(&tids);
+    }
+    vec_for_each (const int32_t, tid, &options->tids) {
+        int32_t pid = process_of_thread(*tid);
+        if (!pid)
+            return fail("there is no thread %d; /proc/PID/task lists a process's threads", *tid);
+        vec_push(&target->threads, (struct target_thread){pid, *tid, false});
+    }
+    drop_repeats(target);
+    return true;
+}
+
+static bool choose_cpus(struct target *target, const struct cpu_set *chosen)
+{
+    struct cpu_set online = machine_online_cpus();
+
+    target->cpus = machine_present_cpus();
+    target->has_chosen_cpus = cpu_set_count(chosen) > 0;
+    if (!target->has_chosen_cpus)
+        return true;
+
+    cpu_set_for_each (cpu, chosen)
+        if (!cpu_set_has(&target->cpus, cpu))
+            return fail("-C: there is no CPU %d; see /sys/devices/system/cpu/online", cpu);
+    target->cpus = cpu_set_common(chosen, &online);
+    if (cpu_set_count(&target->cpus) == 0)
+        return fail("-C: those CPUs are offline; see /sys/devices/system/cpu/online");
+    cpu_set_for_each (cpu, chosen)
+        if (!cpu_set_has(&online, cpu))
+            warn("CPU %d is offline, and is left out", cpu);
+    return true;
+}
+
+bool target_init(struct target *target, const struct options *options, int32_t command_pid)
+{
+    *target = (struct target){.is_system = options->all_tasks};
+    target->is_command = !target->is_system && !options->pids.count && !options->tids.count;
+
+    if (target->is_system)
+        vec_push(&target->threads, (struct target_thread){-1, -1, false});
+    if (target->is_command)
+        vec_push(&target->threads, (struct target_thread){command_pid, command_pid, true});
+    return add_running(target, options) && choose_cpus(target, &options->cpus);
+}
+
+void target_deinit(struct target *target)
+{
+    vec_deinit(&target->threads);
+}
+
+bool target_has_ended(const struct options *options)
+{
+    vec_for_each (const int32_t, pid, &options->pids)
+        if (process_is_alive(*pid))
+            return false;
+    vec_for_each (const int32_t, tid, &options->tids)
+        if (thread_is_alive(*tid))
+            return false;
+    return options->pids.count || options->tids.count;
+}

@@ -1,0 +1,15 @@
+/* The flight recorder's memory: the records of the last seconds, within a limit of size. Older
+ * samples are dropped. What older records said about names, mappings and binaries is kept as a
+ * state, and written out as records again ahead of the samples. */
+#pragma once
+
+#include "record/writer/output.h"
+
+/* `attr` is any of the recording's, for the records' trailers. */
+NEVER_NULL struct history *history_create(uint64_t window, size_t max_size,
+                                          const struct attr *attr);
+void history_destroy(struct history *history);
+
+/* `now` is on the records' clock. */
+void history_add(struct history *history, struct span records, uint64_t now);
+void history_write(struct history *history, struct output *output);

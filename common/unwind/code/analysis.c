@@ -74,5 +74,5 @@ struct rule analysis_rule(const struct code *code, uint32_t position, bool exact
         return by_prologue;
     if (by_return.kind != RULE_NONE || !exact)
         return by_return;
-    return rule_for_endless_leaf(code, position);
+    return rule_before_any_call(code, position);
 }

@@ -39,13 +39,14 @@ void decode_vector_transfer(uint32_t word, struct instruction *out)
         as_clobber(out, field(word, 16, 4));
 }
 
-static void decode_write_to_pc(uint32_t word, uint32_t position, struct instruction *out)
+static void decode_write_to_pc(const struct code *code, uint32_t word, uint32_t position,
+                               struct instruction *out)
 {
-    if ((word & 0x0ffffff0) == 0x01a0f000) /* mov pc, rm */
-        as_jump_register(out, field(word, 0, 4));
+    if ((word & 0x0fffffff) == 0x01a0f00e) /* mov pc, lr. A tail call would be a bx. */
+        as_jump_register(out, ARM_LR);
     else if ((word & 0x0ffffff0) == 0x008ff100) /* add pc, pc, rm, lsl #2 */
         as_switch(out, TABLE_JUMPS, position + 8);
-    else if ((word & 0x0fffffff) == 0x008ff00c) /* add pc, pc, ip */
+    else if (word == 0xe08ff00c && code_word(code, position - 4) == 0xe59fc000) /* A veneer. */
         out->operation = DO_JUMP_STUB;
     else if ((word & 0x0ff0fff0) == 0x0080f000) /* add pc, rn, rm */
         as_switch(out, TABLE_OFFSETS, position + 4);
@@ -55,7 +56,8 @@ static void decode_write_to_pc(uint32_t word, uint32_t position, struct instruct
         as_switch(out, TABLE_ELSEWHERE, position + 4);
 }
 
-static void decode_data_processing(uint32_t word, uint32_t position, struct instruction *out)
+static void decode_data_processing(const struct code *code, uint32_t word, uint32_t position,
+                                   struct instruction *out)
 {
     unsigned opcode = field(word, 21, 4), rn = field(word, 16, 4), rd = field(word, 12, 4);
     bool is_immediate = flag(word, 25), adds = opcode == ALU_ADD || opcode == ALU_SUB;
@@ -64,7 +66,7 @@ static void decode_data_processing(uint32_t word, uint32_t position, struct inst
     if (opcode >> 2 == 2) /* tst, teq, cmp, cmn */
         return;
     if (rd == ARM_PC) {
-        decode_write_to_pc(word, position, out);
+        decode_write_to_pc(code, word, position, out);
     } else if ((word & 0x0fffffff) == 0x01a0e00f) { /* mov lr, pc; then a jump: a call on ARMv4 */
         out->operation = DO_CALL;
         out->size = 8;
@@ -167,13 +169,14 @@ static void decode_media(uint32_t word, struct instruction *out)
         as_clobber(out, field(word, field(word, 23, 2) == 2 ? 16 : 12, 4));
 }
 
-static void decode_immediate(uint32_t word, uint32_t position, struct instruction *out)
+static void decode_immediate(const struct code *code, uint32_t word, uint32_t position,
+                             struct instruction *out)
 {
     if ((word & 0x0fb00000) == 0x03000000) /* movw, movt */
         as_arithmetic(out, flag(word, 22) ? DO_SET_HIGH_HALF : DO_CONSTANT, field(word, 12, 4), 0,
                       field(word, 16, 4) << 12 | field(word, 0, 12));
     else
-        decode_data_processing(word, position, out);
+        decode_data_processing(code, word, position, out);
 }
 
 void decode_arm(const struct code *code, uint32_t position, struct instruction *out)
@@ -200,7 +203,7 @@ void decode_arm(const struct code *code, uint32_t position, struct instruction *
     else if (group == 0 && (word & 0x01900000) == 0x01000000)
         decode_miscellaneous(code, word, position, out);
     else if (group <= 1)
-        decode_immediate(word, position, out);
+        decode_immediate(code, word, position, out);
     else if (group == 3 && flag(word, 4))
         decode_media(word, out);
     else if (group <= 3)

@@ -10,6 +10,8 @@ static void decode_shift_or_add(uint32_t half, struct instruction *out)
         out->operation = DO_INVALID;
     else if (half >> 6 == 0) /* movs */
         as_arithmetic(out, DO_ADD, rd, rn, 0);
+    else if (half >> 11 == 0) /* lsls, with which Thumb-1 makes the size of a large frame */
+        as_add_register(out, rd, rn, rn, (1U << field(half, 6, 5)) - 1);
     else if (half >> 11 != 3)
         as_clobber(out, rd);
     else if (flag(half, 10))
@@ -33,6 +35,17 @@ static unsigned high_destination(uint32_t half)
     return field(half, 7, 1) << 3 | field(half, 0, 3);
 }
 
+/* GCC sets the Thumb bit in the target of a computed goto, but not in that of a tail call. */
+static bool follows_setting_thumb_bit(const struct code *code, uint32_t position, unsigned rm)
+{
+    enum { LOOK_BACK = 24 };
+
+    for (uint32_t back = 4; back <= LOOK_BACK; back += 2)
+        if ((code_word(code, position - back) & 0xfffffff0) == (0x0001f040 | rm << 24))
+            return rm != ARM_LR;
+    return false;
+}
+
 static void decode_branch_exchange(const struct code *code, uint32_t half, uint32_t position,
                                    struct instruction *out)
 {
@@ -50,6 +63,8 @@ static void decode_branch_exchange(const struct code *code, uint32_t half, uint3
         out->operation = DO_JUMP_STUB;
     else if (follows_add)
         as_switch(out, TABLE_OFFSETS, thumb_literal_base(position));
+    else if (follows_setting_thumb_bit(code, position, rm))
+        as_switch(out, TABLE_ELSEWHERE, position + 1);
     else
         as_jump_register(out, rm);
 }

@@ -1,5 +1,6 @@
 #include "common/unwind/code/flow.h"
 
+#include "common/unwind/code/literals.h"
 #include "common/unwind/code/position_set.h"
 
 /* Enough for the largest interpreter loops, and a bound on the cost of what is not code. */
@@ -10,13 +11,13 @@ void flow_init(struct flow *flow, const struct code *code, uint32_t position)
     *flow = (struct flow){.code = code, .on_path = true, .steps_left = STEPS_MAX};
     flow->path.position = position;
     flow->path.assumed = ALWAYS;
+    flow->path.last_call = NO_POSITION;
     values_init(&flow->path.values, code->machine);
 }
 
 void flow_deinit(struct flow *flow)
 {
     hash_index_deinit(&flow->visited);
-    hash_index_deinit(&flow->literals);
     vec_deinit(&flow->branches);
     vec_deinit(&flow->after_calls);
 }
@@ -61,16 +62,18 @@ static const struct path *take_after_call(struct flow *flow)
 
 static bool take_waiting_path(struct flow *flow)
 {
-    const struct path *path;
-
-    do {
-        path = flow->branches.count ? &flow->branches.items[--flow->branches.count]
-                                    : take_after_call(flow);
+    for (;;) {
+        bool is_branch = flow->branches.count > 0;
+        const struct path *path =
+            is_branch ? &flow->branches.items[--flow->branches.count] : take_after_call(flow);
         if (!path)
             return false;
-    } while (!position_set_add(&flow->visited, path->position));
-    flow->path = *path;
-    return true;
+        if (position_set_add(&flow->visited, path->position) &&
+            (is_branch || !literal_pool_at(flow->code, path->position))) {
+            flow->path = *path;
+            return true;
+        }
+    }
 }
 
 bool flow_next(struct flow *flow)
@@ -80,8 +83,6 @@ bool flow_next(struct flow *flow)
         if (!flow->on_path && !take_waiting_path(flow))
             return false;
         flow->on_path = true;
-        if (position_set_has(&flow->literals, flow->path.position & ~1U))
-            continue;
         flow->next_if_then = flow->path.if_then;
         instruction_decode(flow->code, flow->path.position, &flow->next_if_then,
                            &flow->instruction);
@@ -164,8 +165,6 @@ bool flow_execute(struct flow *flow)
     const struct instruction *instruction = &flow->instruction;
     struct path *path = &flow->path;
 
-    for (unsigned i = 0; i < instruction->literal_size; i += 4)
-        position_set_add(&flow->literals, instruction->target + i);
     if (instruction->condition == ALWAYS) {
         if (instruction->operation != DO_IF_THEN)
             path->assumed = ALWAYS;
@@ -184,7 +183,7 @@ bool flow_execute(struct flow *flow)
     flow->on_path = false;
     switch (instruction->operation) {
     case DO_CALL:
-        path->crossed_call = true;
+        path->last_call = path->position;
         fork_path(flow, next_position(flow), true);
         return false;
     case DO_JUMP:

@@ -16,10 +16,10 @@
 struct path {
     uint32_t position;
     uint8_t if_then;
-    uint8_t assumed;   /* A condition that holds since the last unconditional instruction. */
-    bool branched;     /* It has been past a branch or a call. */
-    bool crossed_call; /* It has assumed that a call returns. */
-    bool doubtful;     /* It has guessed where a jump leads. */
+    uint8_t assumed;    /* A condition that holds since the last unconditional instruction. */
+    bool branched;      /* It has been past a branch or a call. */
+    bool doubtful;      /* It has guessed where a jump leads. */
+    uint32_t last_call; /* The last that it has assumed to return, or NO_POSITION. */
     struct values values;
 };
 
@@ -32,7 +32,7 @@ struct flow {
     bool on_path;
     uint32_t steps_left;
     uint8_t next_if_then;
-    struct hash_index visited, literals;
+    struct hash_index visited;
     VEC(struct path) branches, after_calls;
     size_t after_calls_taken;
 };
@@ -48,6 +48,11 @@ bool flow_execute(struct flow *flow);
 static inline void flow_abandon_path(struct flow *flow)
 {
     flow->on_path = false;
+}
+
+static inline void flow_stop(struct flow *flow)
+{
+    flow->steps_left = 0;
 }
 
 /* After a jump that could not be followed: supposes that it leads to the next instruction. */

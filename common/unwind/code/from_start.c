@@ -7,13 +7,20 @@ enum { PROLOGUES_TRIED = 4, FUNCTION_SIZE_MAX = 1 << 17, PROLOGUE_GAP_MAX = 32 }
 
 static const struct rule none = {.kind = RULE_NONE};
 
+/* How far to go on from the position, for signs that the way there was false. */
+enum { STEPS_BEYOND = 200 };
+
 /* What following a function has shown. */
 struct findings {
-    bool reached, jumps_within, contradicted;
+    bool reached;
+    bool contradicted; /* It returns with a frame left over, so the start was none. */
     bool sp_varies; /* It calls alloca(), so the sp is no guide on a path that we did not take. */
-    bool has_body;
-    struct values at_position;
-    struct values in_body; /* At a jump that we could not follow, or else at a call. */
+    uint32_t call_that_ends; /* One that was seen not to return. */
+    struct path at_position;
+
+    /* The frame in the parts of the function that we could not reach, if there are any. */
+    bool has_hidden_parts, has_body;
+    struct values in_body;
 };
 
 /* Where the value is that a register had at the start, when the sp was the CFA. */
@@ -58,7 +65,7 @@ static struct rule rule_of_values(const struct values *values, const struct mach
 
     if (return_place.kind == PLACE_LOST)
         return (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
-    if (base == NO_REGISTER)
+    if (base == NO_REGISTER || (return_place.kind == PLACE_FROM_CFA && return_place.at >= 0))
         return none;
 
     struct rule rule = rule_for_call(TRUST_CODE, base, -(int64_t)values->registers[base].offset);
@@ -75,21 +82,19 @@ static bool has_frame(const struct values *values, const struct machine *machine
     return !value_is_original(values->registers[machine->sp], machine->sp);
 }
 
-static void note_jump(const struct flow *flow, struct findings *findings)
+static void note_jump(struct flow *flow, struct findings *findings)
 {
     const struct machine *machine = flow->code->machine;
-    const struct instruction *jump = &flow->instruction;
-    bool returns = jump->operation == DO_LOAD
-                       ? jump->source == ARM_SP
-                       : jump->operation == DO_JUMP_REGISTER && jump->source == machine->link;
 
     if (!has_frame(&flow->path.values, machine))
         return;
-    if (returns) {
-        findings->contradicted |= !flow->path.crossed_call;
-    } else if (!findings->jumps_within) {
-        findings->jumps_within = findings->has_body = true;
-        findings->in_body = flow->path.values;
+    if (!instruction_returns(flow->code, &flow->instruction)) {
+        flow_guess_next(flow);
+        findings->has_hidden_parts = true;
+    } else if (flow->path.last_call != NO_POSITION) {
+        findings->call_that_ends = flow->path.last_call;
+    } else {
+        findings->contradicted |= !flow->path.doubtful;
     }
 }
 
@@ -98,48 +103,63 @@ static void note_instruction(const struct flow *flow, uint32_t position, bool ex
 {
     const struct machine *machine = flow->code->machine;
     const struct instruction *instruction = &flow->instruction;
-    const struct values *values = &flow->path.values;
+    const struct path *path = &flow->path;
     bool is_call = instruction->operation == DO_CALL;
 
-    if (!findings->reached &&
-        (exact ? flow->path.position == position
-               : is_call && flow->path.position + instruction->size == position)) {
+    if (!findings->reached && (exact ? path->position == position
+                                     : is_call && path->position + instruction->size == position)) {
         findings->reached = true;
-        findings->at_position = *values;
+        findings->at_position = *path;
     }
     if (is_call && !findings->has_body) {
         findings->has_body = true;
-        findings->in_body = *values;
+        findings->in_body = path->values;
     }
-    if (!value_is_from(values->registers[machine->sp], VALUE_SUM, machine->sp) ||
-        (flow->path.crossed_call && instruction_sp_change(flow->code, instruction) < 0))
+    if (!value_is_from(path->values.registers[machine->sp], VALUE_SUM, machine->sp) ||
+        (path->last_call != NO_POSITION && instruction_sp_change(flow->code, instruction) < 0))
         findings->sp_varies = true;
+}
+
+static bool is_in_other_function(const struct flow *flow)
+{
+    unsigned link = flow->code->machine->link;
+
+    return flow->path.branched && instruction_saves_link(flow->code, &flow->instruction) &&
+           has_frame(&flow->path.values, flow->code->machine) &&
+           (flow->path.doubtful || !value_is_original(flow->path.values.registers[link], link));
 }
 
 static void follow(const struct code *code, uint32_t start, uint32_t position, bool exact,
                    struct findings *findings)
 {
     const struct machine *machine = code->machine;
+    unsigned steps_beyond = 0;
     struct flow flow;
 
-    *findings = (struct findings){0};
+    *findings = (struct findings){.call_that_ends = NO_POSITION};
     flow_init(&flow, code, start);
-    while (flow_next(&flow)) {
-        const struct values *values = &flow.path.values;
-        bool is_other_function =
-            flow.path.crossed_call && flow.instruction.writeback < 0 &&
-            instruction_saves_link(code, &flow.instruction) &&
-            !value_is_original(values->registers[machine->link], machine->link);
-        bool is_on_way_out = findings->reached && flow.path.branched && !has_frame(values, machine);
-        if (is_other_function || is_on_way_out) {
+    while (steps_beyond < STEPS_BEYOND && flow_next(&flow)) {
+        if (is_in_other_function(&flow)) {
+            findings->call_that_ends = flow.path.last_call;
             flow_abandon_path(&flow);
-            continue;
+        } else if (findings->reached && flow.path.branched &&
+                   !has_frame(&flow.path.values, machine)) {
+            flow_abandon_path(&flow); /* Into a tail call, perhaps. */
+        } else {
+            note_instruction(&flow, position, exact, findings);
+            if (flow_execute(&flow))
+                note_jump(&flow, findings);
         }
-        note_instruction(&flow, position, exact, findings);
-        if (flow_execute(&flow))
-            note_jump(&flow, findings);
+
+        /* With a frame pointer, all of the function has to be searched for alloca(). */
+        if (findings->reached &&
+            choose_base(&findings->at_position.values, machine, position & 1, true) == machine->sp)
+            steps_beyond++;
+        if (findings->reached && exact && findings->call_that_ends != NO_POSITION &&
+            findings->call_that_ends == findings->at_position.last_call)
+            findings->reached = false;
     }
-    findings->jumps_within |= flow.incomplete && findings->has_body;
+    findings->has_hidden_parts |= flow.incomplete;
     flow_deinit(&flow);
 }
 
@@ -150,7 +170,8 @@ struct rule rule_from_start(const struct code *code, uint32_t start, uint32_t po
     follow(code, start, position, exact, &findings);
     if (!findings.reached)
         return none;
-    return rule_of_values(&findings.at_position, code->machine, position & 1, findings.sp_varies);
+    return rule_of_values(&findings.at_position.values, code->machine, position & 1,
+                          findings.sp_varies);
 }
 
 /* Read backwards, Thumb is ambiguous: of a run of halfwords that could each begin a 32-bit
@@ -179,6 +200,7 @@ uint32_t prologue_start(const struct code *code, uint32_t position)
 {
     uint32_t gap_max = code->machine->elf_machine == ELF_ARM ? PROLOGUE_GAP_MAX : 256;
     uint32_t start = position;
+    unsigned size_register = NO_REGISTER;
     struct instruction instruction;
 
     while (start - position < gap_max) {
@@ -188,7 +210,10 @@ uint32_t prologue_start(const struct code *code, uint32_t position)
             instruction_jumps(code, &instruction) || sp_change > 0 ||
             instruction_saves_link(code, &instruction))
             break;
-        if (sp_change < 0)
+        if (instruction.operation == DO_ADD_SCALED && instruction.destination == code->machine->sp)
+            size_register = instruction.operand;
+        if (sp_change < 0 ||
+            (instruction.operation == DO_CONSTANT && instruction.destination == size_register))
             start = position;
     }
     return start;
@@ -220,27 +245,34 @@ struct rule rule_from_prologue(const struct code *code, uint32_t position, bool 
         if (!saves_link_at(code, position - back))
             continue;
         follow(code, prologue_start(code, position - back), position, exact, &findings);
-        bool is_nearest = tried++ == 0;
-        if (findings.contradicted || !(findings.reached || (findings.jumps_within && is_nearest)))
+        tried++;
+        if (findings.contradicted)
             continue;
 
-        struct rule rule =
-            rule_of_values(findings.reached ? &findings.at_position : &findings.in_body,
-                           code->machine, position & 1, findings.sp_varies);
-        if (rule.kind == RULE_CALL && findings.reached)
-            return rule;
-        if (rule.kind == RULE_CALL)
-            guess = rule;
+        if (findings.reached) {
+            struct rule rule = rule_of_values(&findings.at_position.values, code->machine,
+                                              position & 1, findings.sp_varies);
+            if (rule.kind == RULE_CALL)
+                return rule;
+        } else if (findings.has_body) {
+            /* Try one more: shrink-wrapping can give a function two prologues. */
+            if (findings.has_hidden_parts)
+                guess = rule_of_values(&findings.in_body, code->machine, position & 1,
+                                       findings.sp_varies);
+            if (tried > 1 || guess.kind == RULE_CALL)
+                break;
+        }
     }
     guess.trust = TRUST_GUESS;
-    return guess;
+    return guess.kind == RULE_CALL ? guess : none;
 }
 
-struct rule rule_for_endless_leaf(const struct code *code, uint32_t position)
+struct rule rule_before_any_call(const struct code *code, uint32_t position)
 {
     enum { LEAF_SIZE_MAX = 512 };
     uint32_t start = position;
     struct instruction instruction;
+    struct findings findings;
 
     for (uint32_t at = position; position - at < LEAF_SIZE_MAX;) {
         at = decode_previous(code, at, &instruction);
@@ -254,7 +286,13 @@ struct rule rule_for_endless_leaf(const struct code *code, uint32_t position)
             start = at;
     }
 
-    struct rule rule = rule_from_start(code, start, position, true);
+    follow(code, start, position, true, &findings);
+    if (!findings.reached ||
+        (findings.has_body &&
+         place_of(&findings.in_body, code->machine, code->machine->link).kind != PLACE_FROM_CFA))
+        return none;
+    struct rule rule = rule_of_values(&findings.at_position.values, code->machine, position & 1,
+                                      findings.sp_varies);
     rule.trust = TRUST_GUESS;
     return rule.kind == RULE_CALL ? rule : none;
 }

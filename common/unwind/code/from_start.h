@@ -12,8 +12,8 @@ struct rule rule_from_start(const struct code *code, uint32_t start, uint32_t po
 /* The same from the nearest prologue before `position` that leads there. */
 struct rule rule_from_prologue(const struct code *code, uint32_t position, bool exact);
 
-/* The last resort for an exact pc: a guess that its function neither calls nor returns. */
-struct rule rule_for_endless_leaf(const struct code *code, uint32_t position);
+/* The last resort for an exact pc: a guess that the return address is still in its register. */
+struct rule rule_before_any_call(const struct code *code, uint32_t position);
 
 /* Where the prologue begins whose instruction at `position` saves the return address. */
 uint32_t prologue_start(const struct code *code, uint32_t position);

@@ -29,6 +29,13 @@ void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_
     }
 }
 
+bool instruction_returns(const struct code *code, const struct instruction *instruction)
+{
+    if (instruction_loads_pc(code, instruction))
+        return instruction->source == ARM_SP || instruction->registers != 1U << ARM_PC;
+    return instruction->operation == DO_JUMP_REGISTER && instruction->source == code->machine->link;
+}
+
 bool instruction_saves_link(const struct code *code, const struct instruction *instruction)
 {
     const struct machine *machine = code->machine;

@@ -63,6 +63,8 @@ static inline bool instruction_jumps(const struct code *code, const struct instr
     return instruction->operation >= DO_JUMP || instruction_loads_pc(code, instruction);
 }
 
+/* Whether it jumps to the link register, or pops the pc. */
+bool instruction_returns(const struct code *code, const struct instruction *instruction);
 /* Whether it puts the return address on the stack, as a prologue does. */
 bool instruction_saves_link(const struct code *code, const struct instruction *instruction);
 /* How far it moves the sp by a constant. */

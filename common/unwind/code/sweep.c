@@ -109,13 +109,11 @@ static void note_switch(struct sweeper *s, uint32_t position, const struct instr
 
 static void note_control(struct sweeper *s, uint32_t position, const struct instruction *jump)
 {
-    const struct machine *machine = s->code->machine;
-
     if (jump->operation == DO_JUMP)
         note_jump(s, jump);
     else if (jump->operation == DO_SWITCH)
         note_switch(s, position, jump);
-    else if (jump->source != (jump->operation == DO_LOAD ? machine->sp : machine->link))
+    else if (!instruction_returns(s->code, jump))
         s->result.may_leave = true;
     s->link_restored = false;
     s->after_call = 0;

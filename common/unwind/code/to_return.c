@@ -1,6 +1,7 @@
 #include "common/unwind/code/to_return.h"
 
 #include "common/unwind/code/flow.h"
+#include "common/unwind/code/literals.h"
 
 static const struct rule none = {.kind = RULE_NONE};
 
@@ -37,33 +38,33 @@ static struct rule rule_at_exit(const struct values *values, const struct machin
     return rule;
 }
 
+/* Thumb-1 cannot pop into lr, so it may return with `pop {r3}; bx r3`. */
+static bool is_popped_return(const struct values *values, const struct machine *machine,
+                             struct value target)
+{
+    struct value link = values->registers[machine->link];
+
+    return machine->elf_machine == ELF_ARM && link.kind != VALUE_LOADED &&
+           place_of(target, values->registers[ARM_SP]).kind == PLACE_FROM_CFA;
+}
+
 static struct rule rule_of_jump(const struct flow *flow)
 {
     const struct machine *machine = flow->code->machine;
     const struct instruction *jump = &flow->instruction;
     const struct values *values = &flow->path.values;
-    struct value link = values->registers[machine->link];
+    struct value target = values->registers[jump->operation == DO_LOAD ? ARM_PC : jump->source];
 
     if (jump->operation == DO_SWITCH)
         return none;
-    if (jump->operation == DO_LOAD && (jump->source == ARM_SP || jump->registers != 1U << ARM_PC))
-        return rule_at_exit(values, machine, values->registers[ARM_PC]);
-
-    struct rule rule = rule_at_exit(values, machine, link);
-    if (jump->operation == DO_JUMP_STUB ||
-        (jump->operation == DO_JUMP_REGISTER && jump->source == machine->link))
-        return rule;
+    if (instruction_returns(flow->code, jump) ||
+        (jump->operation == DO_JUMP_REGISTER && is_popped_return(values, machine, target)))
+        return rule_at_exit(values, machine, target);
 
     /* A tail call, if the frame is gone. Unless we saw it go, this may be a computed goto. */
-    if (rule.kind != RULE_NONE && rule.offset == 0 && rule.base == machine->sp)
+    struct rule rule = rule_at_exit(values, machine, values->registers[machine->link]);
+    if (jump->operation != DO_JUMP_STUB && rule.offset == 0 && rule.base == machine->sp)
         rule.trust = TRUST_GUESS;
-
-    /* Thumb-1 cannot pop into lr, so it returns with `pop {r3}; bx r3`. */
-    if (rule.kind == RULE_NONE && jump->operation == DO_JUMP_REGISTER &&
-        values->registers[jump->source].kind == VALUE_LOADED) {
-        rule = rule_at_exit(values, machine, values->registers[jump->source]);
-        rule.trust = TRUST_GUESS;
-    }
     return rule;
 }
 
@@ -102,7 +103,12 @@ static struct rule consider_jump(struct flow *flow, struct rule best)
 
     if (flow->instruction.operation == DO_SWITCH)
         flow_guess_next(flow);
-    if (flow->path.doubtful)
+    /* Where the straight way to a return shows no frame, ways past calls can only mislead. */
+    if (rule.kind == RULE_NONE && instruction_returns(flow->code, &flow->instruction) &&
+        flow->path.last_call == NO_POSITION && !flow->path.doubtful)
+        flow_stop(flow);
+    /* The guess may have led into the next function, which then shows no frame. */
+    if (flow->path.doubtful && rule.return_register != NO_REGISTER)
         rule.trust = TRUST_GUESS;
     return rule.kind != RULE_NONE && (best.kind == RULE_NONE || rule.trust > best.trust) ? rule
                                                                                          : best;
@@ -113,6 +119,8 @@ struct rule rule_by_return(const struct code *code, uint32_t position, bool exac
     struct rule best = none;
     struct flow flow;
 
+    if (!exact && literal_pool_at(code, position))
+        return none;
     flow_init(&flow, code, position);
     if (!exact)
         values_execute(&flow.path.values, code->machine,

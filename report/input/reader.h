@@ -7,14 +7,20 @@
 
 enum { READER_HEAD_SIZE = 112 };
 
+struct part {
+    FILE *file; /* NULL unless it is ours to close. */
+    struct source *source;
+};
+
 /* All that a reader is given. It outlives the reader, which fills in `info` and sets `failed`. */
 struct recording {
-    struct source *source;
+    struct source *source; /* That of the latest part. */
     struct input_settings settings;
     struct recording_info info;
     bool failed;
 
-    FILE *file;
+    char *path; /* Of the first part; NULL if it has none. */
+    VEC(struct part) parts;
     const struct reader *reader;
     void *state; /* The reader's. */
 };
@@ -34,5 +40,8 @@ struct reader {
 
 extern const struct reader perf_reader, ark_reader;
 
+/* Makes PATH.0 the source, then PATH.1 and so on. The earlier ones stay open. False if there are no
+ * more, or on a failure. */
+bool recording_open_next_part(struct recording *recording);
 /* Says that the source could not be read, and why. Returns false. */
 bool recording_fail_to_read(struct recording *recording);

@@ -41,22 +41,59 @@ static bool choose_reader(struct recording *recording, struct span head)
                 path);
 }
 
-static struct recording *start(const char *name, FILE *file, struct source *source,
-                               const struct input_settings *settings)
+static void add_part(struct recording *recording, FILE *file, struct source *source)
+{
+    vec_push(&recording->parts, (struct part){file, source});
+    recording->source = source;
+}
+
+static bool open_part(struct recording *recording, const char *path)
+{
+    FILE *file = host_open(path, "r");
+
+    recording->failed = !file;
+    if (!file)
+        return fail("cannot open %s: %s; %s", path, strerror(errno),
+                    errno == EACCES ? "a recording is private to who made it, so chown or chmod it"
+                                    : "name a recording, or make one with record");
+    add_part(recording, file, source_of_file(file));
+    return true;
+}
+
+bool recording_open_next_part(struct recording *recording)
+{
+    if (!recording->path)
+        return false;
+
+    char *path = xformat("%s.%zu", recording->path, recording->parts.count - 1);
+    bool opened = host_status(path, true).kind == HOST_REGULAR && open_part(recording, path);
+    free(path);
+    return opened;
+}
+
+static struct recording *create(const char *name, const struct input_settings *settings)
 {
     struct recording *recording = xcalloc(1, sizeof *recording);
-    struct buffer head = {0};
 
-    recording->file = file;
-    recording->source = source;
     recording->settings = *settings;
     recording->info.path = recording_info_keep(&recording->info, name);
+    return recording;
+}
 
-    source_append(source, READER_HEAD_SIZE, &head);
+static bool start_reader(struct recording *recording)
+{
+    struct buffer head = {0};
+
+    source_append(recording->source, READER_HEAD_SIZE, &head);
     bool chosen = choose_reader(recording, buffer_span(&head));
     buffer_deinit(&head);
-    source_seek(source, 0);
-    if (chosen && recording->reader->open(recording))
+    source_seek(recording->source, 0);
+    return chosen && recording->reader->open(recording);
+}
+
+static struct recording *start(struct recording *recording)
+{
+    if (recording->source && start_reader(recording))
         return recording;
     recording_close(recording);
     return NULL;
@@ -64,22 +101,28 @@ static struct recording *start(const char *name, FILE *file, struct source *sour
 
 struct recording *recording_open(const char *path, const struct input_settings *settings)
 {
-    if (strcmp(path, "-") == 0)
-        return start("standard input", NULL, source_of_file(stdin), settings);
+    bool is_input = strcmp(path, "-") == 0;
+    struct recording *recording = create(is_input ? "standard input" : path, settings);
 
-    FILE *file = host_open(path, "r");
-    if (file)
-        return start(path, file, source_of_file(file), settings);
-    (void)fail("cannot open %s: %s; %s", path, strerror(errno),
-               errno == EACCES ? "recordings are private to who made them, so chown or chmod it"
-                               : "name a recording, or make one with record");
-    return NULL;
+    if (is_input) {
+        add_part(recording, NULL, source_of_file(stdin));
+        return start(recording);
+    }
+    /* Linux perf can make a folder of its perf.data. */
+    recording->path = xformat("%s/data", path);
+    if (host_status(recording->path, true).kind != HOST_REGULAR)
+        recording->path[strlen(path)] = '\0';
+    open_part(recording, recording->path);
+    return start(recording);
 }
 
 struct recording *recording_open_memory(const char *name, struct span bytes,
                                         const struct input_settings *settings)
 {
-    return start(name, NULL, source_of_memory(bytes), settings);
+    struct recording *recording = create(name, settings);
+
+    add_part(recording, NULL, source_of_memory(bytes));
+    return start(recording);
 }
 
 const struct entry *recording_next(struct recording *recording)
@@ -120,9 +163,13 @@ void recording_close(struct recording *recording)
         return;
     if (recording->reader)
         recording->reader->close(recording);
-    source_destroy(recording->source);
-    if (recording->file)
-        (void)fclose(recording->file);
+    vec_for_each (struct part, part, &recording->parts) {
+        source_destroy(part->source);
+        if (part->file)
+            (void)fclose(part->file);
+    }
+    vec_deinit(&recording->parts);
+    free(recording->path);
     recording_info_deinit(&recording->info);
     free(recording);
 }

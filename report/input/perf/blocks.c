@@ -4,11 +4,11 @@
 #include "common/memory.h"
 #include "report/host/host.h"
 
-struct block *block_create(struct block_pool *pool)
+struct block *block_create(struct block_pool *pool, struct source *source, uint64_t offset)
 {
     struct block *block = xmalloc(sizeof *block);
 
-    *block = (struct block){.users = 1, .spill_slot = NO_ID};
+    *block = (struct block){.source = source, .offset = offset, .users = 1, .spill_slot = NO_ID};
     block->data = pool->spare.count ? pool->spare.items[--pool->spare.count] : xmalloc(BLOCK_SIZE);
     pool->in_memory++;
     return block;
@@ -53,7 +53,7 @@ static bool spill(struct block_pool *pool, struct block *block, size_t size)
 void block_retire(struct block_pool *pool, struct block *block, size_t size)
 {
     if (block->users > 1 && pool->in_memory > BLOCKS_IN_MEMORY &&
-        ((!block->unpacked && source_can_reread(pool->source)) || spill(pool, block, size)))
+        ((block->source && source_can_reread(block->source)) || spill(pool, block, size)))
         leave_memory(pool, block);
     block_release(pool, block);
 }
@@ -62,7 +62,7 @@ bool block_fetch(struct block_pool *pool, const struct block *block, size_t at, 
                  uint8_t *bytes)
 {
     if (block->spill_slot == NO_ID)
-        return source_reread(pool->source, block->offset + at, bytes, size);
+        return source_reread(block->source, block->offset + at, bytes, size);
     return host_seek(pool->spill, (uint64_t)block->spill_slot * BLOCK_SIZE + at) &&
            host_read(pool->spill, bytes, size) == (ptrdiff_t)size;
 }

@@ -12,16 +12,15 @@ enum {
 };
 
 struct block {
+    struct source *source; /* NULL if it holds what was compressed. */
     uint8_t *data;   /* NULL once it has left memory. */
-    uint64_t offset; /* Of data[0] in the recording; if `unpacked`, of the compressed record. */
-    bool unpacked;
+    uint64_t offset; /* Of data[0] in the recording; or of a compressed record nearby. */
     uint32_t users;
     uint32_t spill_slot; /* NO_ID unless it is in the temporary file. */
 };
 
-/* Set `source` in zeroed storage. */
+/* Zeroed storage is an empty pool. */
 struct block_pool {
-    struct source *source;
     VEC(uint8_t *) spare;
     size_t in_memory;
 
@@ -32,7 +31,7 @@ struct block_pool {
 };
 
 /* The caller is its one user. */
-NEVER_NULL struct block *block_create(struct block_pool *pool);
+NEVER_NULL struct block *block_create(struct block_pool *pool, struct source *source, uint64_t offset);
 void block_release(struct block_pool *pool, struct block *block);
 /* Releases a block that has been filled, which may now leave memory. */
 void block_retire(struct block_pool *pool, struct block *block, size_t size);

@@ -175,14 +175,14 @@ static void describe_sample_record(const struct perf_file *file, struct samples 
                                    const struct record *record, const struct field_writer *out)
 {
     const struct event *event = event_of_record(&file->events, record);
-    struct sample sample;
+    struct entry entry;
 
-    if (!event || !samples_decode(samples, file, event, record, &sample)) {
+    if (!event || !samples_decode(samples, file, event, record, &entry)) {
         field_hex_bytes(out, "malformed", record->body);
         return;
     }
     field_text(out, "event", file->info->events.items[event->number].name);
-    describe_sample(&file->info->events.items[event->number], &sample, out);
+    describe_sample(&file->info->events.items[event->number], &entry.sample, out);
 }
 
 /* What a layout cannot say. `reader` stands behind what it did say. */

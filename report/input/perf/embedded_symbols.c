@@ -64,7 +64,7 @@ bool embedded_symbols_place(struct embedded_symbols *symbols, struct map_record 
         return false;
 
     struct embedded_table *table = &symbols->tables.items[number];
-    if (as_is)
+    if (as_is || (table->base == BASE_NONE && !map->in_kernel && table->binary->symbols.count))
         map->offset = map->start;
     if (table->base != BASE_NONE && map->executable)
         place(table, map, as_is);

@@ -116,24 +116,16 @@ bool feature_apply_event_type(struct perf_file *file, struct cursor entry)
     return !entry.overrun;
 }
 
-bool feature_apply_build_id(struct perf_file *file, struct record_header header, struct cursor body)
-{
-    struct build_id_record entry;
-
-    if (!build_id_record_decode(header, &body, &entry))
-        return false;
-    recording_info_add_binary(file->info, entry.path, &entry.id);
-    return true;
-}
-
 static bool apply_build_ids(struct perf_file *file, struct cursor *c)
 {
     while (cursor_left(c) >= RECORD_HEADER_SIZE) {
         struct record_header header = record_header_at(c->at, c->swap);
         struct cursor entry = cursor_over(cursor_take(c, header.size), c->swap);
+        struct build_id_record binary;
         cursor_skip(&entry, RECORD_HEADER_SIZE);
-        if (!feature_apply_build_id(file, header, entry))
+        if (!build_id_record_decode(header, &entry, &binary))
             return false;
+        recording_info_add_binary(file->info, binary.path, &binary.id);
     }
     return true;
 }

@@ -15,8 +15,6 @@ void feature_add(struct perf_file *file, uint64_t feature, struct span bytes, ui
 
 /* These also come as records. Each returns false, with no message, if its input is malformed. */
 
-bool feature_apply_build_id(struct perf_file *file, struct record_header header,
-                            struct cursor body);
 bool feature_apply_tracing_data(struct perf_file *file, struct cursor *c);
 /* An entry of the old table that named events by their config. */
 bool feature_apply_event_type(struct perf_file *file, struct cursor entry);

@@ -28,8 +28,9 @@ void perf_file_deinit(struct perf_file *file)
     for (size_t i = 0; i < FEATURE_BITS; i++)
         buffer_deinit(&file->features[i].bytes);
     tracing_formats_deinit(&file->formats);
+    build_ids_deinit(&file->build_ids);
     embedded_symbols_deinit(&file->symbols);
-    hiperf_stacks_deinit(&file->hiperf_stacks);
+    hiperf_deinit(&file->hiperf);
     simpleperf_deinit(&file->simpleperf);
     buffer_deinit(&file->vdso);
     if (file->spe)

@@ -2,6 +2,7 @@
  * fill it in, from the header, the feature sections and the recorder's own records. */
 #pragma once
 
+#include "report/input/perf/build_ids.h"
 #include "report/input/perf/embedded_symbols.h"
 #include "report/input/perf/events.h"
 #include "report/input/perf/hiperf.h"
@@ -31,14 +32,16 @@ struct perf_file {
     bool swap, piped;
     bool unfinished; /* Its recorder never closed it. */
     bool has_feature_table;
+    bool features_wait; /* They are to be read after the records. */
     bool features_cut;             /* It ends among its feature sections, or before them. */
     uint64_t data_start, data_end; /* UNKNOWN_END if the records go on to the end of the file. */
 
     struct event_table events;
     struct stored_feature features[FEATURE_BITS];
     struct tracing_formats formats;
+    struct build_ids build_ids;
     struct embedded_symbols symbols;
-    struct hiperf_stacks hiperf_stacks;
+    struct hiperf hiperf;
     struct simpleperf simpleperf;
     struct buffer vdso;
     struct spe *spe; /* NULL until a record needs it. */

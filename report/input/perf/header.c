@@ -11,6 +11,7 @@ enum {
     SECTION_SIZE = sizeof(struct file_section),
     ATTR_SIZE_MAX = 4096,
     EVENT_TYPE_SIZE = 8 + EVENT_TYPE_NAME_SIZE,
+    EXTENSION_HEAD_SIZE = 24,
     LOST_HEADER_SEARCH = 1 << 20,
 };
 
@@ -235,6 +236,20 @@ static bool is_unfinished(struct perf_file *file, const struct file_header *head
     return distance > (uint64_t)FEATURE_BITS * SECTION_SIZE;
 }
 
+/* Our recorder repeats its features among the records, so its gzip need be inflated only once. */
+static bool can_read_features_last(struct perf_file *file)
+{
+    struct buffer first = {0};
+
+    if (source_is_gzipped(file->source))
+        read_section(file, (struct file_section){file->data_start, EXTENSION_HEAD_SIZE}, &first);
+    struct cursor c = cursor_over(buffer_span(&first), file->swap);
+    bool is_ours = cursor_u32(&c) == RECORD_HEADER_EVENT_TYPE && cursor_skip(&c, 4) &&
+                   extension_open(&c) == EXTENSION_VERSION;
+    buffer_deinit(&first);
+    return is_ours;
+}
+
 static bool read_sections(struct perf_file *file, const struct file_header *header)
 {
     if (!check_header(file, header) || !read_attrs(file, header))
@@ -245,8 +260,11 @@ static bool read_sections(struct perf_file *file, const struct file_header *head
     file->data_start = header->data.offset;
     file->data_end = file->unfinished ? UNKNOWN_END : header->data.offset + header->data.size;
     features_announce(file, header->features);
-    if (file->has_feature_table && !file->unfinished && !features_read(file))
-        return false;
+    if (file->has_feature_table && !file->unfinished) {
+        file->features_wait = can_read_features_last(file);
+        if (!file->features_wait && !features_read(file))
+            return false;
+    }
     return source_seek(file->source, file->data_start) || fail_cut_short(file, "header sections");
 }
 

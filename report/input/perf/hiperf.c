@@ -2,6 +2,7 @@
 
 #include "report/input/perf/features.h"
 
+enum { SYSTEM_MANAGER_PID = 2 };
 enum { NODE_ADDRESS_BITS = 40, SLOT_BITS = 23, CHAIN_LENGTH_MAX = RECORD_SIZE_MAX / 8 };
 
 /* The numbers of a file's kind have changed between releases, so, as in hiperf, the path tells. */
@@ -79,12 +80,15 @@ bool hiperf_apply_symbols(struct perf_file *file, struct cursor *c)
 /* For some weeks of 2023 the stack table had this number. */
 bool hiperf_apply_devhost(struct perf_file *file, struct cursor *c)
 {
-    return feature_is_one_string(*c) || hiperf_apply_stacks(file, c);
+    if (!feature_is_one_string(*c))
+        return hiperf_apply_stacks(file, c);
+    file->hiperf.devhost_pid = (int32_t)strtol(feature_take_string(c), NULL, 10);
+    return !c->overrun;
 }
 
 bool hiperf_apply_stacks(struct perf_file *file, struct cursor *c)
 {
-    struct hiperf_stacks *stacks = &file->hiperf_stacks;
+    struct hiperf *hiperf = &file->hiperf;
 
     for (uint32_t tables = cursor_u32(c); tables && !c->overrun; tables--) {
         uint32_t pid = cursor_u32(c);
@@ -92,63 +96,100 @@ bool hiperf_apply_stacks(struct perf_file *file, struct cursor *c)
         for (uint32_t nodes = cursor_u32(c); nodes && !c->overrun; nodes--) {
             uint32_t slot = cursor_u32(c);
             uint64_t node = cursor_u64(c);
-            if (!c->overrun && key_set_intern(&stacks->slots, pid, slot) == stacks->nodes.count)
-                vec_push(&stacks->nodes, node);
+            if (!c->overrun && key_set_intern(&hiperf->slots, pid, slot) == hiperf->nodes.count)
+                vec_push(&hiperf->nodes, node);
         }
     }
     return !c->overrun;
 }
 
 /* A node holds 40 bits of an address, the slot of its caller, and one bit for the top 24. */
-static struct words expand_stack(const struct hiperf_stacks *stacks, int32_t pid, uint64_t id,
+static struct words expand_stack(const struct hiperf *hiperf, int32_t pid, uint64_t id,
                                  struct buffer *chain)
 {
     uint64_t slot = id & (BIT(SLOT_BITS) - 1), low_bits = BIT(NODE_ADDRESS_BITS) - 1;
 
     chain->size = 0;
-    for (uint64_t left = MIN(id >> SLOT_BITS, MIN(stacks->nodes.count, CHAIN_LENGTH_MAX));
+    for (uint64_t left = MIN(id >> SLOT_BITS, MIN(hiperf->nodes.count, CHAIN_LENGTH_MAX));
          left && slot; left--) {
-        uint32_t number = key_set_find(&stacks->slots, (uint32_t)pid, slot);
+        uint32_t number = key_set_find(&hiperf->slots, (uint32_t)pid, slot);
         if (number == NO_ID)
             break;
-        uint64_t node = stacks->nodes.items[number];
+        uint64_t node = hiperf->nodes.items[number];
         buffer_put_u64(chain, (node & low_bits) | (node >> 63 ? ~low_bits : 0));
         slot = node >> NODE_ADDRESS_BITS & (BIT(SLOT_BITS) - 1);
     }
     return (struct words){chain->data, chain->size / 8};
 }
 
+bool hiperf_is_kernel_service(const struct hiperf *hiperf, int32_t pid)
+{
+    return hiperf->devhost_pid && (pid == SYSTEM_MANAGER_PID || pid == hiperf->devhost_pid);
+}
+
 /* The pids lie between the user registers and the stack, and hiperf asks for no later field. */
-static bool decode_around_server_pids(const struct attr *attr, struct cursor *body,
-                                      struct sample *sample)
+static struct words decode_with_server_pids(const struct attr *attr, struct cursor *body,
+                                            struct sample *sample)
 {
     struct attr part = *attr;
     struct sample rest;
 
     part.sample_type &= ~(uint64_t)SAMPLE_STACK_USER;
     sample_decode(&part, body, sample);
-    cursor_take_array(body, cursor_u64(body), 8);
+    struct span pids = cursor_take_array(body, cursor_u64(body), 8);
     part.sample_type = attr->sample_type & SAMPLE_STACK_USER;
-    bool whole = sample_decode(&part, body, &rest);
+    sample_decode(&part, body, &rest);
     sample->user_stack = rest.user_stack;
-    return whole;
+    return (struct words){pids.data, pids.size / 8};
 }
 
-bool hiperf_decode_sample(const struct hiperf_stacks *stacks, const struct attr *attr,
-                          struct cursor *body, struct sample *sample, struct buffer *chain)
+/* The first pid owns the ip and the first part of the chain, and each later marker the next. */
+static int32_t owner_of_part(const struct sample *sample, struct words pids, size_t part)
 {
-    bool whole = attr->sample_type & HIPERF_SAMPLE_SERVER_PIDS
-                     ? decode_around_server_pids(attr, body, sample)
-                     : sample_decode(attr, body, sample);
+    return part < pids.count ? (int32_t)words_at(pids, part) : sample->pid;
+}
+
+static void mark_services(const struct hiperf *hiperf, struct words pids, struct sample *sample,
+                          struct buffer *chain)
+{
+    if (sample->chain.data != chain->data) {
+        chain->size = 0;
+        buffer_put(chain, sample->chain.data, 8 * sample->chain.count);
+        sample->chain.data = chain->data;
+    }
+    for (size_t i = 0, part = 0; i < sample->chain.count; i++) {
+        if (words_at(sample->chain, i) < CONTEXT_FIRST_MARKER)
+            continue;
+        part += i != 0;
+        if (hiperf_is_kernel_service(hiperf, owner_of_part(sample, pids, part)))
+            memcpy(chain->data + 8 * i, &(uint64_t){CONTEXT_KERNEL}, 8);
+    }
+}
+
+bool hiperf_decode_sample(const struct hiperf *hiperf, const struct attr *attr, struct cursor *body,
+                          struct sample *sample, struct buffer *chain, enum cpu_mode *mode)
+{
+    struct words pids = {0};
+
+    if (attr->sample_type & HIPERF_SAMPLE_SERVER_PIDS)
+        pids = decode_with_server_pids(attr, body, sample);
+    else
+        sample_decode(attr, body, sample);
+    if (body->overrun)
+        return false;
 
     /* Nothing announces the id of a stack: it is a word left over behind an empty chain. */
-    if (whole && sample->chain.count == 0 && cursor_left(body) == 8)
-        sample->chain = expand_stack(stacks, sample->pid, cursor_u64(body), chain);
-    return whole;
+    if (sample->chain.count == 0 && cursor_left(body) == 8)
+        sample->chain = expand_stack(hiperf, sample->pid, cursor_u64(body), chain);
+    if (hiperf->devhost_pid)
+        mark_services(hiperf, pids, sample, chain);
+    if (hiperf_is_kernel_service(hiperf, owner_of_part(sample, pids, 0)))
+        *mode = MODE_KERNEL;
+    return true;
 }
 
-void hiperf_stacks_deinit(struct hiperf_stacks *stacks)
+void hiperf_deinit(struct hiperf *hiperf)
 {
-    key_set_deinit(&stacks->slots);
-    vec_deinit(&stacks->nodes);
+    key_set_deinit(&hiperf->slots);
+    vec_deinit(&hiperf->nodes);
 }

@@ -19,9 +19,11 @@ enum {
 /* In sample_type, on HongMeng kernels. */
 #define HIPERF_SAMPLE_SERVER_PIDS BIT(31)
 
-/* Zeroed storage is an empty table. */
-struct hiperf_stacks {
-    struct key_set slots; /* Pid and slot. */
+/* Zeroed storage is a file that has said nothing yet. */
+struct hiperf {
+    int32_t devhost_pid; /* 0 unless the kernel is HongMeng. */
+
+    struct key_set slots; /* Of the stack table: pid and slot. */
     VEC(uint64_t) nodes;  /* By their numbers in `slots`. */
 };
 
@@ -30,7 +32,9 @@ bool hiperf_apply_symbols(struct perf_file *file, struct cursor *c);
 bool hiperf_apply_devhost(struct perf_file *file, struct cursor *c);
 bool hiperf_apply_stacks(struct perf_file *file, struct cursor *c);
 
-/* Like sample_decode(). A chain from the table is put together in `chain`. */
-bool hiperf_decode_sample(const struct hiperf_stacks *stacks, const struct attr *attr,
-                          struct cursor *body, struct sample *sample, struct buffer *chain);
-void hiperf_stacks_deinit(struct hiperf_stacks *stacks);
+/* Like sample_decode(). A chain that is not in the record as it is to be used is put together in `chain`. */
+bool hiperf_decode_sample(const struct hiperf *hiperf, const struct attr *attr,
+                          struct cursor *body, struct sample *sample, struct buffer *chain, enum cpu_mode *mode);
+/* HongMeng runs parts of the kernel as processes. Their code is shown as kernel modules. */
+bool hiperf_is_kernel_service(const struct hiperf *hiperf, int32_t pid);
+void hiperf_deinit(struct hiperf *hiperf);

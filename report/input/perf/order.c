@@ -154,7 +154,7 @@ static inline const uint8_t *first_bytes(struct order *order, struct run *run)
 
 static inline uint64_t offset_of(const struct run *run)
 {
-    return run->block->offset + (run->block->unpacked ? 0 : run->at);
+    return run->block->offset + (run->block->source ? run->at : 0);
 }
 
 /* The walk has checked the sizes, but a file can change before it is read again. */
@@ -251,7 +251,7 @@ size_t order_next_samples(struct order *order, struct stored_sample *samples, si
 
         while (time && (next = quick_time(at + size_at(at), end, time_end))) {
             samples[count++] = (struct stored_sample){
-                at, offset + (top->block->unpacked ? 0 : (size_t)(at - start))};
+                at, offset + (top->block->source ? (size_t)(at - start) : 0)};
             at += size_at(at);
             time = next;
             if (time >= challenger || count == room)

@@ -7,6 +7,7 @@
 #include "common/diag.h"
 #include "common/memory.h"
 #include "report/input/perf/describe.h"
+#include "report/input/perf/features.h"
 #include "report/input/perf/header.h"
 #include "report/input/perf/order.h"
 #include "report/input/perf/samples.h"
@@ -84,16 +85,44 @@ static void warn_if_cut(struct perf_reader *reader)
     buffer_deinit(&detail);
 }
 
+/* `perf record --threads` leaves the records of each of its threads in a further file. */
+static bool is_in_parts(const struct perf_file *file)
+{
+    return file->features[FEATURE_DIRECTORY_FORMAT].present;
+}
+
+/* At the end of a file's records. Returns whether more follow in another. */
+static bool end_part(struct perf_reader *reader)
+{
+    struct perf_file *file = &reader->file;
+    struct recording *recording = file->recording;
+
+    if (file->features_wait && !recording->failed)
+        features_read(file);
+    file->features_wait = false;
+    if (reader->scanned || recording->failed)
+        return false;
+    if (is_in_parts(file) && !reader->walk.cut && recording_open_next_part(recording)) {
+        file->source = recording->source;
+        file->data_start = 0;
+        file->data_end = UNKNOWN_END;
+        walk_restart(&reader->walk);
+        return true;
+    }
+    if (!recording->failed)
+        warn_if_cut(reader);
+    return false;
+}
+
 /* The next record in file order, counted. False at the end, or on a failure. */
-static inline bool read_record(struct perf_reader *reader, struct record *record)
+static bool read_record(struct perf_reader *reader, struct record *record)
 {
     struct perf_file *file = &reader->file;
 
-    if (UNLIKELY(!walk_next(&reader->walk, record))) {
-        if (!reader->scanned && !file->recording->failed)
-            warn_if_cut(reader);
-        reader->scanned = true;
-        return false;
+    while (!walk_next(&reader->walk, record)) {
+        reader->scanned = !end_part(reader);
+        if (reader->scanned)
+            return false;
     }
     uint32_t type = record->header.type;
     if (UNLIKELY(file->events.all.count == 0) && record_is_from_kernel(record))
@@ -127,10 +156,10 @@ static void add_to_order(struct perf_reader *reader, const struct record *record
     }
 }
 
-/* The end of a wait, or the trace of a moment, may come many rounds later. */
+/* The end of a wait, the trace of a moment or another part may come many rounds later. */
 static bool needs_whole_file(const struct perf_reader *reader)
 {
-    return reader->switch_times.weighing || reader->file.has_spe_trace;
+    return reader->switch_times.weighing || reader->file.has_spe_trace || is_in_parts(&reader->file);
 }
 
 /* Reads on until some records may go, or to the end. */
@@ -171,7 +200,7 @@ static bool find_due(struct perf_reader *reader)
 {
     struct recording *recording = reader->file.recording;
 
-    if (reader->batch_given == reader->batch_size && !needs_whole_file(reader)) {
+    if (reader->batch_given == reader->batch_size && !reader->switch_times.weighing && !reader->file.has_spe_trace) {
         reader->batch_size = order_next_samples(&reader->order, reader->batch, BATCH_SIZE);
         reader->batch_given = 0;
     }

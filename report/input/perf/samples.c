@@ -42,13 +42,15 @@ static void swap_arrays(struct sample *sample, size_t record_size, struct buffer
 }
 
 bool samples_decode(struct samples *samples, const struct perf_file *file,
-                    const struct event *event, const struct record *record, struct sample *sample)
+                    const struct event *event, const struct record *record, struct entry *entry)
 {
     struct cursor body = record_cursor(record);
+    struct sample *sample = &entry->sample;
 
+    entry->mode = record->header.misc & MISC_MODE_MASK;
     if (UNLIKELY(file->dialect == DIALECT_HIPERF && !record->swap))
-        return hiperf_decode_sample(&file->hiperf_stacks, &event->attr, &body, sample,
-                                    &samples->chain);
+        return hiperf_decode_sample(&file->hiperf, &event->attr, &body, sample,
+                                    &samples->chain, &entry->mode);
     if (!sample_decode(&event->attr, &body, sample))
         return false;
     if (UNLIKELY(record->swap))
@@ -118,8 +120,7 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
     }
     entry->kind = ENTRY_SAMPLE;
     entry->event = event->number;
-    entry->mode = record->header.misc & MISC_MODE_MASK;
-    if (UNLIKELY(!samples_decode(samples, file, event, record, &entry->sample)))
+    if (UNLIKELY(!samples_decode(samples, file, event, record, entry)))
         return perf_file_malformed(file, record->offset, "a sample is too short for its fields");
     samples->plain_event = is_plain(file, event) ? event->number + 1 : 0;
 

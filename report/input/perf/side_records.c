@@ -23,6 +23,18 @@ static bool apply_attr(struct perf_file *file, const struct record *record)
     return true;
 }
 
+static bool apply_build_id(struct perf_file *file, const struct record *record)
+{
+    struct cursor c = record_cursor(record);
+    struct build_id_record entry;
+
+    if (!build_id_record_decode(record->header, &c, &entry))
+        return false;
+    recording_info_add_binary(file->info, entry.path, &entry.id);
+    build_ids_announce(&file->build_ids, &entry, record->number);
+    return true;
+}
+
 static bool apply_event_update(struct perf_file *file, struct cursor *c)
 {
     uint64_t kind = cursor_u64(c);
@@ -160,7 +172,7 @@ static bool apply(struct walk *walk, const struct record *record, uint64_t now)
         return walk->payload_size ? apply_with_payload(walk, record, now)
                                   : simpleperf_apply_record(file, record);
     case RECORD_HEADER_BUILD_ID:
-        return feature_apply_build_id(file, record->header, c);
+        return apply_build_id(file, record);
     case RECORD_EVENT_UPDATE:
         return apply_event_update(file, &c);
     case RECORD_HEADER_FEATURE:

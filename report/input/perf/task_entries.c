@@ -13,6 +13,8 @@ static bool complete_map(struct perf_file *file, const struct record *record,
         return false;
     if (map->build_id.size)
         recording_info_add_binary(file->info, map->path, &map->build_id);
+    build_ids_identify(&file->build_ids, map, record->number);
+    map->in_kernel |= hiperf_is_kernel_service(&file->hiperf, map->pid);
 
     /* An interpreter runs its code from data mappings. */
     bool is_jit = file->dialect == DIALECT_SIMPLEPERF && simpleperf_is_jit_map(record);

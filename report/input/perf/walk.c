@@ -4,13 +4,27 @@
 
 enum { READ_SIZE_MIN = 4096, VENDOR_FEATURE_BASE = RECORD_ID_INDEX - FEATURE_HOSTNAME };
 
+static void restart_window(struct walk *walk, struct window *window, struct source *source)
+{
+    if (window->block)
+        block_retire(&walk->pool, window->block, window->filled);
+    *window = (struct window){.block = block_create(&walk->pool, source, walk->file->data_start)};
+}
+
+void walk_restart(struct walk *walk)
+{
+    restart_window(walk, &walk->stored, walk->file->source);
+    restart_window(walk, &walk->unpacked, NULL);
+    unpacker_deinit(&walk->unpacker);
+    walk->unpacker = (struct unpacker){0};
+    walk->whole_end = walk->file->data_start;
+    walk->ended = false;
+}
+
 void walk_init(struct walk *walk, struct perf_file *file)
 {
-    *walk = (struct walk){.file = file, .pool.source = file->source, .whole_end = file->data_start};
-    walk->stored.block = block_create(&walk->pool);
-    walk->stored.block->offset = file->data_start;
-    walk->unpacked.block = block_create(&walk->pool);
-    walk->unpacked.block->unpacked = true;
+    *walk = (struct walk){.file = file};
+    walk_restart(walk);
 }
 
 void walk_deinit(struct walk *walk)
@@ -31,11 +45,10 @@ static uint64_t stored_offset(const struct walk *walk)
 static void slide(struct walk *walk, struct window *window)
 {
     struct block *old = window->block;
-    struct block *next = old->users > 1 ? block_create(&walk->pool) : old;
+    struct block *next = old->users > 1 ? block_create(&walk->pool, old->source, 0) : old;
 
     memmove(next->data, old->data + window->at, window->filled - window->at);
-    next->unpacked = old->unpacked;
-    next->offset = old->unpacked ? walk->packed_at : old->offset + window->at;
+    next->offset = old->source ? old->offset + window->at : walk->packed_at;
     if (next != old)
         block_retire(&walk->pool, old, window->filled);
     *window = (struct window){next, 0, window->filled - window->at};
@@ -55,7 +68,7 @@ static bool refill(struct walk *walk, struct window *window, size_t size)
         if (BLOCK_SIZE - window->at < size || BLOCK_SIZE - window->filled < READ_SIZE_MIN)
             slide(walk, window);
         uint8_t *room = window->block->data + window->filled;
-        size_t count = window->block->unpacked
+        size_t count = window == &walk->unpacked
                            ? unpacker_read(&walk->unpacker, room, BLOCK_SIZE - window->filled)
                            : read_stored(walk, room, BLOCK_SIZE - window->filled);
         if (count == 0)

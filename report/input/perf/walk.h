@@ -36,6 +36,8 @@ struct walk {
 enum { RECORD_VENDOR_FEATURE = 0x10000 };
 
 void walk_init(struct walk *walk, struct perf_file *file);
+/* Goes on in the file's new source. */
+void walk_restart(struct walk *walk);
 void walk_deinit(struct walk *walk);
 
 /* False at the end, or on a failure. The record lasts until the next call, or longer for those who

@@ -196,6 +196,9 @@ void listings_deinit(struct listings *listings)
         vec_deinit(&listing->table_jumps);
     }
     vec_deinit(&listings->of_function);
+    vec_for_each (struct source_file, file, &listings->sources)
+        source_file_deinit(file);
+    vec_deinit(&listings->sources);
     arena_deinit(&listings->storage);
     blob_set_deinit(&listings->files);
 }

@@ -4,6 +4,7 @@
 #include "report/analysis.h"
 #include "report/disassembly/branches.h"
 #include "report/disassembly/code_piece.h"
+#include "report/disassembly/source_file.h"
 
 struct instruction {
     uint64_t address;
@@ -31,6 +32,7 @@ struct listings {
     VEC(struct listing) of_function;
     struct arena storage;
     struct blob_set files;
+    VEC(struct source_file) sources; /* Beside the files. */
 };
 
 /* One listing for each of `functions`, in that order, with the tools run side by side. Samples in
@@ -41,6 +43,9 @@ struct listings {
 void listings_init(struct listings *listings, struct analysis *analysis, const uint32_t *functions,
                    size_t count, bool with_source);
 void listings_deinit(struct listings *listings);
+
+/* The text of any line of an instruction's `file`. NULL if unknown. */
+const char *listings_source_line(struct listings *listings, const char *file, uint32_t line);
 
 /* Where a bucket's samples fell, in the real function even if inlined frames lie above it. */
 const struct frame *listing_sampled_frame(struct profile *profile, const struct bucket *bucket);

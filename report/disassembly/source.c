@@ -1,7 +1,6 @@
 /* Gives every instruction its source line, with one addr2line run for each binary. */
 #include "common/diag.h"
 #include "report/disassembly/draft.h"
-#include "report/disassembly/source_file.h"
 #include "report/symbols/files/elf_traits.h"
 #include "report/symbols/tools/addr2line.h"
 
@@ -10,39 +9,37 @@ enum { LONGEST_LINE = 400 };
 
 struct finder {
     struct drafts *drafts;
-    VEC(struct source_file) files; /* Beside the listings' `files`. */
     source_positions positions;
     const char *first_missing;
     size_t found;
 };
 
-static const struct source_file *file_at(struct finder *finder, struct span path, const char **name)
+const char *listings_source_line(struct listings *listings, const char *file, uint32_t line)
 {
-    struct blob_set *names = &finder->drafts->listings->files;
-    uint32_t id = blob_set_intern(names, path.data, path.size);
-    *name = blob_set_text(names, id);
-
-    if (id == finder->files.count) {
-        struct source_file file;
-        if (source_file_init(&file, *name, &finder->drafts->analysis->options->source))
-            finder->found++;
-        else if (!finder->first_missing)
-            finder->first_missing = *name;
-        vec_push(&finder->files, file);
-    }
-    return &finder->files.items[id];
+    uint32_t id = blob_set_find(&listings->files, file, strlen(file));
+    if (id == NO_ID || !line || line > listings->sources.items[id].lines.count)
+        return NULL;
+    struct span text = listings->sources.items[id].lines.items[line - 1];
+    return arena_copy(&listings->storage, text.data, MIN(text.size, LONGEST_LINE));
 }
 
 static void set_source(struct finder *finder, struct instruction *instruction,
                        const struct source_position *position)
 {
-    const struct source_file *file = file_at(finder, position->file, &instruction->file);
+    struct listings *listings = finder->drafts->listings;
+    uint32_t id = blob_set_intern(&listings->files, position->file.data, position->file.size);
+    instruction->file = blob_set_text(&listings->files, id);
     instruction->line = position->line;
-    if (position->line <= file->lines.count) {
-        struct span line = file->lines.items[position->line - 1];
-        instruction->source =
-            arena_copy(&finder->drafts->listings->storage, line.data, MIN(line.size, LONGEST_LINE));
+
+    if (id == listings->sources.count) {
+        struct source_file file;
+        if (source_file_init(&file, instruction->file, &finder->drafts->analysis->options->source))
+            finder->found++;
+        else if (!finder->first_missing)
+            finder->first_missing = instruction->file;
+        vec_push(&listings->sources, file);
     }
+    instruction->source = listings_source_line(listings, instruction->file, instruction->line);
 }
 
 /* The answers come in the order of the questions. */
@@ -103,8 +100,5 @@ void drafts_find_source(struct drafts *drafts)
             warn("there is no source to show without line tables; build with -g, and pass the "
                  "unstripped or debug files with --binaries");
     }
-    vec_for_each (struct source_file, file, &finder.files)
-        source_file_deinit(file);
-    vec_deinit(&finder.files);
     vec_deinit(&finder.positions);
 }

@@ -12,13 +12,14 @@ struct job {
     struct name_sources *sources;
     const struct located_file *file;
     char *cache_entry;
+    bool is_worth_keeping;
 };
 
-struct loading {
-    struct toolbox *toolbox;
-    char *cache_directory;
+struct symbol_reading {
+    VEC(struct job) jobs;
     struct tool_batch batch;
-    bool ok;
+    char *cache_directory;
+    bool tool_was_told;
 };
 
 /* An image in memory has no path to give to objdump. It is a vDSO, with a few C functions. */
@@ -35,40 +36,28 @@ static void read_image_symbols(const struct elf *elf, struct symbol_table *table
     symbol_table_finish(table, KEEP_BEST_ALIAS);
 }
 
-static void give_up(struct loading *loading, const struct job *job, const char *why)
-{
-    if (loading->ok)
-        loading->ok = fail("cannot read the symbols of %s: %s", job->file->path, why);
-}
-
 static void take_symbols(void *context, void *subject, const struct host_tool *result)
 {
-    struct loading *loading = context;
+    const struct symbol_reading *reading = context;
     struct job *job = subject;
     struct name_sources *sources = job->sources;
 
     objdump_parse_symbols(buffer_span(&result->output), &job->file->elf, &sources->symbols);
-    if (tool_succeeded(result)) {
-        if (job->cache_entry)
-            symbol_cache_store(loading->cache_directory, job->cache_entry, &sources->symbols);
-        return;
-    }
+    job->is_worth_keeping = tool_succeeded(result);
     /* GNU's objdump may complain of one table and still print the other. */
-    if (sources->symbols.symbols.count && result->status > 0)
+    if (tool_succeeded(result) || (sources->symbols.symbols.count && result->status > 0))
         return;
 
-    /* One damaged file should not cost the report, but a tool that is of no use must be mended. */
     symbol_table_deinit(&sources->symbols);
-    sources->trouble = tool_describe_failure(result);
-    bool blame_tool = result->start_error || toolbox_was_told(loading->toolbox, TOOL_OBJDUMP);
-    if (blame_tool && !result->output.size && !sources->stored.count) {
-        char *why = xformat("%s; name a working one with --objdump", sources->trouble);
-        give_up(loading, job, why);
-        free(why);
-    }
+    char *failure = tool_describe_failure(result);
+    bool is_useless = result->start_error || (reading->tool_was_told && !result->output.size);
+    sources->blame = is_useless ? BLAME_TOOL : BLAME_FILE;
+    sources->trouble = xformat("%s; %s", failure, is_useless ? "name a working one with --objdump"
+                                                           : "pass a sound copy with --binaries");
+    free(failure);
 }
 
-static void begin_job(struct loading *loading, struct job *job)
+static void begin_job(struct symbol_reading *reading, struct toolbox *toolbox, struct job *job)
 {
     struct name_sources *sources = job->sources;
     const struct elf *elf = &job->file->elf;
@@ -77,26 +66,26 @@ static void begin_job(struct loading *loading, struct job *job)
         return;
     }
 
-    const struct tool *objdump = toolbox_find(loading->toolbox, TOOL_OBJDUMP, elf->machine);
+    const struct tool *objdump = toolbox_find(toolbox, TOOL_OBJDUMP, elf->machine);
     if (!objdump) {
-        sources->trouble = toolbox_describe_absence(loading->toolbox, TOOL_OBJDUMP, elf->machine);
-        if (!sources->stored.count || toolbox_was_told(loading->toolbox, TOOL_OBJDUMP))
-            give_up(loading, job, sources->trouble);
+        sources->trouble = toolbox_describe_absence(toolbox, TOOL_OBJDUMP, elf->machine);
+        sources->blame = reading->tool_was_told ? BLAME_OPTION : BLAME_TOOL;
         return;
     }
 
-    job->cache_entry = symbol_cache_entry(loading->cache_directory, elf, objdump);
+    job->cache_entry = symbol_cache_entry(reading->cache_directory, elf, objdump);
     if (job->cache_entry && symbol_cache_load(job->cache_entry, &sources->symbols)) {
         detail("%s: symbols from %s", sources->binary->name, job->cache_entry);
         return;
     }
-    tool_batch_add(&loading->batch, objdump, job);
-    tool_batch_argument(&loading->batch, "-t");
+    detail("%s: symbols from %s", sources->binary->name, job->file->path);
+    tool_batch_add(&reading->batch, objdump, job);
+    tool_batch_argument(&reading->batch, "-t");
     /* GNU's objdump takes -T for an error in a static program. */
     if (elf_symbols(elf, SECTION_DYNSYM).count || !elf->section_count)
-        tool_batch_argument(&loading->batch, "-T");
-    tool_batch_argument(&loading->batch, "-C");
-    tool_batch_file(&loading->batch, job->file->path);
+        tool_batch_argument(&reading->batch, "-T");
+    tool_batch_argument(&reading->batch, "-C");
+    tool_batch_file(&reading->batch, job->file->path);
 }
 
 /* The longest runs start first, so that none is left to run alone at the end. */
@@ -108,32 +97,40 @@ static int compare_largest_first(const void *left, const void *right)
     return ORDER(a->sources->binary->id, b->sources->binary->id);
 }
 
-bool file_symbols_load(struct name_library *library)
+struct symbol_reading *symbol_reading_begin(struct name_library *library,
+                                            struct name_sources *const *sources, size_t count)
 {
-    VEC(struct job) jobs = {0};
-    vec_for_each (struct name_sources *, item, &library->wanted) {
-        struct name_sources *sources = *item;
-        struct binary_files files = sources->files;
-        if (sources->loaded || !files.debug)
+    struct symbol_reading *reading = xcalloc(1, sizeof *reading);
+    reading->cache_directory = library->settings->no_cache ? NULL : host_cache_directory();
+    reading->tool_was_told = toolbox_was_told(library->toolbox, TOOL_OBJDUMP);
+
+    for (size_t i = 0; i < count; i++) {
+        struct binary_files files = sources[i]->files;
+        if (!files.debug)
             continue;
-        sources->stripped = !elf_has_all_symbols(&files.debug->elf);
-        vec_push(&jobs,
-                 (struct job){sources, sources->stripped && files.code ? files.code : files.debug,
-                              NULL});
+        sources[i]->stripped = !elf_has_all_symbols(&files.debug->elf);
+        const struct located_file *file = sources[i]->stripped && files.code ? files.code : files.debug;
+        vec_push(&reading->jobs, (struct job){.sources = sources[i], .file = file});
     }
-    if (!jobs.count)
-        return true;
-    vec_sort(&jobs, compare_largest_first);
+    vec_sort(&reading->jobs, compare_largest_first);
+    vec_for_each (struct job, job, &reading->jobs)
+        begin_job(reading, library->toolbox, job);
+    return reading;
+}
 
-    struct loading loading = {.toolbox = library->toolbox, .ok = true};
-    loading.cache_directory = library->settings->no_cache ? NULL : host_cache_directory();
-    vec_for_each (struct job, job, &jobs)
-        begin_job(&loading, job);
-    tool_batch_run(&loading.batch, "reading symbols", take_symbols, &loading);
+void symbol_reading_run(struct symbol_reading *reading, const char *activity)
+{
+    tool_batch_run(&reading->batch, activity, take_symbols, reading);
+}
 
-    vec_for_each (struct job, job, &jobs)
+void symbol_reading_end(struct symbol_reading *reading)
+{
+    vec_for_each (struct job, job, &reading->jobs) {
+        if (job->is_worth_keeping && job->cache_entry)
+            symbol_cache_store(reading->cache_directory, job->cache_entry, &job->sources->symbols);
         free(job->cache_entry);
-    vec_deinit(&jobs);
-    free(loading.cache_directory);
-    return loading.ok;
+    }
+    vec_deinit(&reading->jobs);
+    free(reading->cache_directory);
+    free(reading);
 }

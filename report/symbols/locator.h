@@ -13,6 +13,7 @@ struct symbol_settings {
     cli_list binaries;
     const char *objdump, *addr2line, *kallsyms, *vmlinux;
     bool no_cache;
+    bool tools_optional; /* Without objdump or addr2line, names and lines are merely missing. */
 };
 
 struct located_file {

@@ -11,19 +11,23 @@
 
 static const char kernel_path[] = "[kernel.kallsyms]";
 
-void name_library_want(struct name_library *library, uint32_t binary)
+void name_library_want(struct name_library *library, const struct frame *frame)
 {
-    while (library->of_binary.count <= binary)
+    while (library->of_binary.count <= frame->binary)
         vec_push(&library->of_binary, NULL);
 
-    struct name_sources *sources = library->of_binary.items[binary];
+    struct name_sources *sources = library->of_binary.items[frame->binary];
     if (!sources) {
-        sources = library->of_binary.items[binary] = xcalloc(1, sizeof *sources);
-        sources->binary = library->profile->binaries.items[binary];
+        sources = library->of_binary.items[frame->binary] = xcalloc(1, sizeof *sources);
+        sources->binary = library->profile->binaries.items[frame->binary];
+        vec_push(&library->unloaded, sources);
+        if (sources->binary->kind == BINARY_KERNEL || sources->binary->kind == BINARY_MODULE)
+            vec_push(&library->in_kernel, sources);
     }
     if (!sources->wanted)
         vec_push(&library->wanted, sources);
     sources->wanted = true;
+    sources->highest_location = MAX(sources->highest_location, frame->location);
 }
 
 static void add_stored(struct name_library *library, struct name_sources *sources,
@@ -126,23 +130,6 @@ static void find_files(struct name_library *library, struct name_sources *source
         files.debug && files.debug->path && elf_has_debug_section(&files.debug->elf, "line");
 }
 
-bool name_library_load(struct name_library *library)
-{
-    vec_for_each (struct name_sources *, sources, &library->wanted) {
-        gather_stored(library, *sources);
-        if (!(*sources)->loaded)
-            find_files(library, *sources);
-    }
-    bool ok = file_symbols_load(library);
-
-    vec_for_each (struct name_sources *, sources, &library->wanted) {
-        (*sources)->loaded = true;
-        (*sources)->wanted = false;
-    }
-    library->wanted.count = 0;
-    return ok;
-}
-
 static struct binary kernel_of(const struct name_library *library, const struct binary *binary)
 {
     if (binary->kind == BINARY_KERNEL)
@@ -153,35 +140,100 @@ static struct binary kernel_of(const struct name_library *library, const struct 
     return (struct binary){.kind = BINARY_KERNEL, .recording = binary->recording};
 }
 
-static struct kernel_list *open_kernel_list(struct name_library *library,
-                                            const struct binary *binary)
+static struct kernel_list *kernel_list_of(struct name_library *library, struct name_sources *sources)
 {
-    struct binary kernel = kernel_of(library, binary);
-    struct kernel_list *list = xcalloc(1, sizeof *list);
-    list->recording = binary->recording;
-
-    const char *path = library->settings->kallsyms;
-    if (!path && locator_is_running_kernel(library->locator, &kernel))
-        path = "/proc/kallsyms";
-    FILE *file = path ? host_open(path, "r") : NULL;
-    if (file) {
-        detail("%s: symbols from %s", kernel_path, path);
-        list->path = path;
-        kallsyms_init(&list->symbols, file, &kernel);
+    for (size_t i = 0; i < library->kernel_lists.count && !sources->kernel_list; i++)
+        if (library->kernel_lists.items[i]->recording == sources->binary->recording)
+            sources->kernel_list = library->kernel_lists.items[i];
+    if (!sources->kernel_list) {
+        struct binary kernel = kernel_of(library, sources->binary);
+        sources->kernel_list = kernel_list_create(&kernel, library->locator, library->settings);
+        vec_push(&library->kernel_lists, sources->kernel_list);
     }
-    vec_push(&library->kernel_lists, list);
-    return list;
+    return sources->kernel_list;
 }
 
 struct kernel_list *name_library_kernel_list(struct name_library *library,
                                              struct name_sources *sources)
 {
-    for (size_t i = 0; i < library->kernel_lists.count && !sources->kernel_list; i++)
-        if (library->kernel_lists.items[i]->recording == sources->binary->recording)
-            sources->kernel_list = library->kernel_lists.items[i];
-    if (!sources->kernel_list)
-        sources->kernel_list = open_kernel_list(library, sources->binary);
-    return sources->kernel_list;
+    struct kernel_list *list = kernel_list_of(library, sources);
+    background_wait(&list->reader);
+    return list;
+}
+
+static void read_kernel_lists_ahead(struct name_library *library)
+{
+    vec_for_each (struct name_sources *, item, &library->in_kernel) {
+        struct name_sources *sources = *item;
+        const struct binary *binary = sources->binary;
+        if (!sources->wanted || !sources->loaded || sources->files.debug)
+            continue;
+        gather_stored(library, sources);
+        bool has_stored = sources->stored.count || (binary->recording && binary->recording->symbols_trail);
+        if (library->settings->kallsyms || !has_stored)
+            kernel_list_read_ahead(kernel_list_of(library, sources),
+                                   binary->kind == BINARY_MODULE ? UINT64_MAX : sources->highest_location);
+    }
+}
+
+static void end_reading(struct name_library *library)
+{
+    background_wait(&library->reader);
+    if (library->reading)
+        symbol_reading_end(library->reading);
+    library->reading = NULL;
+}
+
+static void begin_reading(struct name_library *library)
+{
+    end_reading(library);
+    vec_for_each (struct name_sources *, sources, &library->unloaded) {
+        find_files(library, *sources);
+        (*sources)->loaded = true;
+    }
+    read_kernel_lists_ahead(library);
+    library->reading = symbol_reading_begin(library, library->unloaded.items, library->unloaded.count);
+    library->unloaded.count = 0;
+}
+
+static void read_quietly(void *reading)
+{
+    symbol_reading_run(reading, NULL);
+}
+
+void name_library_look_ahead(struct name_library *library)
+{
+    if (library->unloaded.count && !background_is_busy(&library->reader)) {
+        begin_reading(library);
+        background_start(&library->reader, read_quietly, library->reading);
+    }
+    read_kernel_lists_ahead(library);
+}
+
+static bool check_tools(const struct name_library *library, const struct name_sources *sources)
+{
+    bool is_fatal = sources->blame == BLAME_OPTION || (sources->blame == BLAME_TOOL && !sources->stored.count);
+    if (!is_fatal || library->settings->tools_optional)
+        return true;
+    return fail("cannot read the symbols of %s: %s", sources->binary->path, sources->trouble);
+}
+
+bool name_library_load(struct name_library *library)
+{
+    if (library->unloaded.count) {
+        begin_reading(library);
+        symbol_reading_run(library->reading, "reading symbols");
+    }
+    end_reading(library);
+
+    bool ok = true;
+    vec_for_each (struct name_sources *, sources, &library->wanted) {
+        gather_stored(library, *sources);
+        ok = ok && check_tools(library, *sources);
+        (*sources)->wanted = false;
+    }
+    library->wanted.count = 0;
+    return ok;
 }
 
 static void destroy_sources(struct name_sources *sources)
@@ -191,27 +243,27 @@ static void destroy_sources(struct name_sources *sources)
     symbol_table_deinit(&sources->symbols);
     free(sources->trouble);
     plt_deinit(&sources->plt);
-    if (sources->bounds)
-        function_bounds_destroy(sources->bounds);
+    function_bounds_destroy(sources->bounds);
     vec_deinit(&sources->stored);
     free(sources);
 }
 
 void name_library_deinit(struct name_library *library)
 {
+    end_reading(library);
     vec_for_each (struct name_sources *, sources, &library->of_binary)
         destroy_sources(*sources);
     vec_for_each (struct stored_symbols *, stored, &library->stored) {
         stored_symbols_deinit(*stored);
         free(*stored);
     }
-    vec_for_each (struct kernel_list *, list, &library->kernel_lists) {
-        kallsyms_deinit(&(*list)->symbols);
-        free(*list);
-    }
+    vec_for_each (struct kernel_list *, list, &library->kernel_lists)
+        kernel_list_destroy(*list);
     vec_deinit(&library->recordings);
     vec_deinit(&library->of_binary);
     vec_deinit(&library->wanted);
+    vec_deinit(&library->unloaded);
+    vec_deinit(&library->in_kernel);
     vec_deinit(&library->stored);
     vec_deinit(&library->kernel_lists);
     key_set_deinit(&library->stored_keys);

@@ -21,7 +21,7 @@ struct namer {
     struct demangler demangler;
     VEC(struct mangled_frame) mangled;
     struct buffer text;
-    size_t frames_named, frames_with_lines;
+    size_t frames_seen, frames_named, frames_with_lines;
 };
 
 struct namer *namer_create(struct profile *profile, struct locator *locator,
@@ -40,8 +40,8 @@ void namer_destroy(struct namer *namer)
 {
     if (!namer)
         return;
-    toolbox_destroy(namer->library.toolbox);
     name_library_deinit(&namer->library);
+    toolbox_destroy(namer->library.toolbox);
     demangler_deinit(&namer->demangler);
     vec_deinit(&namer->mangled);
     buffer_deinit(&namer->text);
@@ -115,13 +115,25 @@ static void name_mangled_frames(struct namer *namer)
     namer->mangled.count = 0;
 }
 
+static void want_new_frames(struct namer *namer)
+{
+    const struct profile *profile = namer->profile;
+    for (; namer->frames_seen < profile->frames.count; namer->frames_seen++)
+        if (profile->frames.items[namer->frames_seen].function == NO_ID)
+            name_library_want(&namer->library, &profile->frames.items[namer->frames_seen]);
+}
+
+void namer_look_ahead(struct namer *namer)
+{
+    want_new_frames(namer);
+    name_library_look_ahead(&namer->library);
+}
+
 bool namer_name_frames(struct namer *namer)
 {
     struct profile *profile = namer->profile;
 
-    for (size_t i = namer->frames_named; i < profile->frames.count; i++)
-        if (profile->frames.items[i].function == NO_ID)
-            name_library_want(&namer->library, profile->frames.items[i].binary);
+    want_new_frames(namer);
     bool ok = name_library_load(&namer->library);
 
     for (; namer->frames_named < profile->frames.count; namer->frames_named++)

@@ -13,6 +13,10 @@ void namer_destroy(struct namer *namer);
  * Add each one before naming its frames. It outlives the naming. */
 void namer_add_recording(struct namer *namer, const struct recording_info *recording);
 
+/* Starts reading, in the background, the symbols that the frames so far will need. It costs next to
+ * nothing when there are no new frames. */
+void namer_look_ahead(struct namer *namer);
+
 /* Sets `function` and `address` in each frame that has no function yet. It may be called again as
  * the profile grows, and reads each binary's symbols once. For kernel and JIT code that has no ELF
  * file, the addresses are those of run time. Even on failure, each frame gets a function. */

@@ -96,9 +96,10 @@ static bool begin_run(struct name_library *library, struct tool_batch *batch,
         return true;
     }
     char *why = toolbox_describe_absence(library->toolbox, TOOL_ADDR2LINE, file->elf.machine);
-    bool ok = fail("cannot read the source lines of %s: %s", file->path, why);
+    diag_print(library->settings->tools_optional ? DIAG_WARNINGS : DIAG_ERRORS,
+               "cannot read the source lines of %s: %s", file->path, why);
     free(why);
-    return ok;
+    return false;
 }
 
 bool source_lines_find(struct profile *profile, struct name_library *library, size_t first,
@@ -127,5 +128,5 @@ bool source_lines_find(struct profile *profile, struct name_library *library, si
     vec_deinit(&inquiry.questions);
     vec_deinit(&inquiry.positions);
     buffer_deinit(&inquiry.text);
-    return ok;
+    return ok || library->settings->tools_optional;
 }

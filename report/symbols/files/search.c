@@ -349,7 +349,10 @@ struct search_result search_for_binary(struct search_places *places, const struc
     /* An Ark module is bytecode, and its names come with the trace. */
     if (binary->recording && binary->recording->format && !strcmp(binary->recording->format, "ark"))
         return search.result;
-    if (binary->kind == BINARY_FILE || binary->kind == BINARY_MODULE)
+    /* A module whose file was not known has its name in brackets. */
+    if (binary->kind == BINARY_MODULE && binary->path[0] == '[')
+        try_by_id(&search);
+    else if (binary->kind == BINARY_FILE || binary->kind == BINARY_MODULE)
         search_for_file(&search);
     else if (binary->kind == BINARY_VDSO)
         search_for_vdso(&search);

@@ -72,6 +72,7 @@ static void finish_run(void *context, size_t index)
     buffer_deinit(&tool->output);
     buffer_deinit(&tool->errors);
     running->done++;
+    if (running->activity)
     progress_show(running->activity, (double)running->done / (double)running->batch->runs.count);
 }
 
@@ -84,16 +85,15 @@ void tool_batch_run(struct tool_batch *batch, const char *activity, tool_finishe
     struct host_tool *tools = xcalloc(batch->runs.count, sizeof *tools);
     for (size_t i = 0; i < batch->runs.count; i++) {
         struct tool_run *run = &batch->runs.items[i];
-        show_command(run);
+        if (activity)
+ show_command(run);
         vec_push(&run->arguments, NULL);
         tools[i].arguments = run->arguments.items;
         tools[i].input = buffer_span(&run->input);
     }
 
     struct running_batch running = {batch, tools, 0, activity, finished, context};
-    progress_show(activity, 0);
     host_run_tools(tools, batch->runs.count, finish_run, &running);
-    progress_clear();
 
     free(tools);
     vec_for_each (struct tool_run, run, &batch->runs) {

@@ -26,7 +26,7 @@ void tool_batch_argument(struct tool_batch *batch, const char *format, ...) PRIN
 void tool_batch_file(struct tool_batch *batch, const char *path);
 struct buffer *tool_batch_input(struct tool_batch *batch);
 
-/* Runs them all, and leaves the batch empty. */
+/* Runs them all, and leaves the batch empty. If `activity` is NULL, it prints nothing. */
 void tool_batch_run(struct tool_batch *batch, const char *activity, tool_finished *finished,
                     void *context);
 

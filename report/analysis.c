@@ -30,7 +30,10 @@ bool analysis_begin(struct analysis *analysis, const struct options *options, un
 
 static void look_ahead(void *context, double done)
 {
-    (void)context;
+    struct analysis *analysis = context;
+
+    if (!(analysis->needs & NEED_NO_NAMES))
+        namer_look_ahead(analysis->namer);
     progress_show("reading", done);
 }
 

@@ -52,8 +52,9 @@ static void take_symbols(void *context, void *subject, const struct host_tool *r
     char *failure = tool_describe_failure(result);
     bool is_useless = result->start_error || (reading->tool_was_told && !result->output.size);
     sources->blame = is_useless ? BLAME_TOOL : BLAME_FILE;
-    sources->trouble = xformat("%s; %s", failure, is_useless ? "name a working one with --objdump"
-                                                           : "pass a sound copy with --binaries");
+    sources->trouble = xformat("%s; %s", failure,
+                               is_useless ? "name a working one with --objdump"
+                                          : "pass a sound copy with --binaries");
     free(failure);
 }
 
@@ -109,7 +110,8 @@ struct symbol_reading *symbol_reading_begin(struct name_library *library,
         if (!files.debug)
             continue;
         sources[i]->stripped = !elf_has_all_symbols(&files.debug->elf);
-        const struct located_file *file = sources[i]->stripped && files.code ? files.code : files.debug;
+        const struct located_file *file =
+            sources[i]->stripped && files.code ? files.code : files.debug;
         vec_push(&reading->jobs, (struct job){.sources = sources[i], .file = file});
     }
     vec_sort(&reading->jobs, compare_largest_first);

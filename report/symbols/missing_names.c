@@ -17,7 +17,8 @@ typedef VEC(struct gap) gap_list;
 static char *cause_in_kernel(const struct name_library *library, const struct name_sources *sources)
 {
     struct kernel_list *list = sources->kernel_list;
- if (list) background_wait(&list->reader);
+    if (list)
+        background_wait(&list->reader);
     if (list && list->path && !list->symbols.table.symbols.count)
         return xformat("%s has no addresses, or only zeros; copy /proc/kallsyms as root and pass "
                        "it with --kallsyms",

@@ -140,7 +140,8 @@ static struct binary kernel_of(const struct name_library *library, const struct 
     return (struct binary){.kind = BINARY_KERNEL, .recording = binary->recording};
 }
 
-static struct kernel_list *kernel_list_of(struct name_library *library, struct name_sources *sources)
+static struct kernel_list *kernel_list_of(struct name_library *library,
+                                          struct name_sources *sources)
 {
     for (size_t i = 0; i < library->kernel_lists.count && !sources->kernel_list; i++)
         if (library->kernel_lists.items[i]->recording == sources->binary->recording)
@@ -169,10 +170,12 @@ static void read_kernel_lists_ahead(struct name_library *library)
         if (!sources->wanted || !sources->loaded || sources->files.debug)
             continue;
         gather_stored(library, sources);
-        bool has_stored = sources->stored.count || (binary->recording && binary->recording->symbols_trail);
+        bool has_stored =
+            sources->stored.count || (binary->recording && binary->recording->symbols_trail);
         if (library->settings->kallsyms || !has_stored)
             kernel_list_read_ahead(kernel_list_of(library, sources),
-                                   binary->kind == BINARY_MODULE ? UINT64_MAX : sources->highest_location);
+                                   binary->kind == BINARY_MODULE ? UINT64_MAX
+                                                                 : sources->highest_location);
     }
 }
 
@@ -192,7 +195,8 @@ static void begin_reading(struct name_library *library)
         (*sources)->loaded = true;
     }
     read_kernel_lists_ahead(library);
-    library->reading = symbol_reading_begin(library, library->unloaded.items, library->unloaded.count);
+    library->reading =
+        symbol_reading_begin(library, library->unloaded.items, library->unloaded.count);
     library->unloaded.count = 0;
 }
 
@@ -212,7 +216,8 @@ void name_library_look_ahead(struct name_library *library)
 
 static bool check_tools(const struct name_library *library, const struct name_sources *sources)
 {
-    bool is_fatal = sources->blame == BLAME_OPTION || (sources->blame == BLAME_TOOL && !sources->stored.count);
+    bool is_fatal =
+        sources->blame == BLAME_OPTION || (sources->blame == BLAME_TOOL && !sources->stored.count);
     if (!is_fatal || library->settings->tools_optional)
         return true;
     return fail("cannot read the symbols of %s: %s", sources->binary->path, sources->trouble);

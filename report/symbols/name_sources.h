@@ -43,7 +43,7 @@ struct name_library {
 
     VEC(const struct recording_info *) recordings;
     VEC(struct name_sources *) of_binary; /* By id; NULL for those that have no frames. */
-    VEC(struct name_sources *) wanted;   /* Since the last load. */
+    VEC(struct name_sources *) wanted;    /* Since the last load. */
     VEC(struct name_sources *) unloaded;
     VEC(struct name_sources *) in_kernel;
 

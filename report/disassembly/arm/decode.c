@@ -63,10 +63,12 @@ static struct arm_instruction decode_narrow(uint32_t half, uint32_t pc)
         return conditional_branch(pc + (field(half, 9, 1) << 6 | field(half, 3, 5) << 1));
     if (half == 0x4778)
         return role(ARM_LEAVE_THUMB, base, 0);
-    if (half == 0x4770 || (half & 0xff00) == 0xbd00 || (half & 0xff00) == 0xde00)
-        return role(ARM_LEAVE, 0, 0);                           /* bx lr, pop {pc}, udf */
-    if ((half & 0xff87) == 0x4700 || (half & 0xfd87) == 0x4487) /* bx; mov or add to the pc */
+    if ((half & 0xff00) == 0xbd00 || (half & 0xff00) == 0xde00)
+        return role(ARM_LEAVE, 0, 0);                /* pop {pc}, udf */
+    if ((half & 0xff87) == 0x4700 || half == 0x46f7) /* bx; mov pc, lr */
         return role(ARM_JUMP_VIA_REGISTER, 0, 0);
+    if ((half & 0xfd87) == 0x4487)
+        return role(ARM_JUMP_COMPUTED, 0, 0);
     if ((half & 0xff87) == 0x4780)
         return role(ARM_CALL, 0, 0);
     return role(half == 0xbf00 || half == 0x46c0 ? ARM_NOP : ARM_OTHER, 0, 0);
@@ -153,12 +155,13 @@ static struct arm_instruction decode_arm(uint32_t word, uint32_t pc)
         return role(ARM_TAKE_ADDRESS, up_or_down(pc, word, constant), 0);
     if ((word & 0x0ff0f000) == 0x03500000)
         return comparison(field(word, 16, 4), constant);
-    if ((word & 0x0fffffff) == 0x012fff1e || (word & 0x0e108000) == 0x08108000 ||
+    if ((word & 0x0fffffff) == 0x01a0f00e || (word & 0x0e108000) == 0x08108000 ||
         (word & 0x0fffffff) == 0x049df004 || (word & 0xfff000f0) == 0xe7f000f0)
-        return role(ARM_LEAVE, 0, 0); /* bx lr, ldm {pc}, pop {pc}, udf */
-    if ((word & 0x0ffffff0) == 0x012fff10 || (word & 0x0c50f000) == 0x0410f000 ||
-        (word & 0x0ff0f000) == 0x0080f000 || (word & 0x0ffff000) == 0x01a0f000)
-        return role(ARM_JUMP_VIA_REGISTER, 0, 0); /* bx; ldr, add or mov to the pc */
+        return role(ARM_LEAVE, 0, 0); /* mov pc, lr; ldm {pc}, pop {pc}, udf */
+    if ((word & 0x0ffffff0) == 0x012fff10 || (word & 0x0c50f000) == 0x0410f000)
+        return role(ARM_JUMP_VIA_REGISTER, 0, 0); /* bx, ldr pc */
+    if ((word & 0x0ff0f000) == 0x0080f000 || (word & 0x0ffff000) == 0x01a0f000)
+        return role(ARM_JUMP_COMPUTED, 0, 0);
     return role(word == 0xe320f000 || word == 0xe1a00000 ? ARM_NOP : ARM_OTHER, 0, 0);
 }
 

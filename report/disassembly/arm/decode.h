@@ -12,12 +12,13 @@ enum arm_role {
     /* From here on, control may not reach the next instruction. */
     ARM_BRANCH, /* To `target`. */
     ARM_CALL,
-    ARM_LEAVE, /* A return, or a trap. */
-    ARM_JUMP_VIA_REGISTER,
-    ARM_JUMP_VIA_OFFSETS, /* tbb, tbh: `amount` bytes for each value of `index`, at `target`. */
-    ARM_JUMP_VIA_WORDS,   /* Addresses, at `target`. */
-    ARM_JUMP_INTO_CODE,   /* One branch instruction for each case, at `target`. */
-    ARM_LEAVE_THUMB,      /* bx pc: ARM code follows, at `target`. */
+    ARM_LEAVE,             /* A return, or a trap. */
+    ARM_JUMP_VIA_REGISTER, /* Also bx lr: GCC may dispatch a switch through lr. */
+    ARM_JUMP_COMPUTED,     /* A mov or an add to the pc. */
+    ARM_JUMP_VIA_OFFSETS,  /* tbb, tbh: `amount` bytes for each value of `index`, at `target`. */
+    ARM_JUMP_VIA_WORDS,    /* Addresses, at `target`. */
+    ARM_JUMP_INTO_CODE,    /* One branch instruction for each case, at `target`. */
+    ARM_LEAVE_THUMB,       /* bx pc: ARM code follows, at `target`. */
 };
 
 struct arm_instruction {

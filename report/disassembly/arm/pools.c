@@ -155,9 +155,13 @@ static bool can_fall_through(const struct sweep *sweep)
 static void judge_unreached(struct sweep *sweep)
 {
     if (has_mark(sweep, sweep->at, MARK_POINTED_AT)) {
-        if (!sweep->after_data && sweep->previous.role == ARM_JUMP_VIA_REGISTER &&
-            (read_word_table(sweep, sweep->previous_at, sweep->at) ||
-             read_branch_table(sweep, sweep->previous_at, sweep->at, UINT32_MAX)))
+        enum arm_role before = sweep->after_data ? ARM_OTHER : sweep->previous.role;
+        bool after_jump = before == ARM_JUMP_VIA_REGISTER || before == ARM_JUMP_COMPUTED;
+        if (after_jump && (read_word_table(sweep, sweep->previous_at, sweep->at) ||
+                           read_branch_table(sweep, sweep->previous_at, sweep->at, UINT32_MAX)))
+            return;
+        /* Division routines jump into an unrolled loop in this way. */
+        if (before == ARM_JUMP_COMPUTED)
             return;
         uint32_t size = unknown_run(sweep, LONGEST_CONSTANT);
         mark(sweep, sweep->at, size <= LONGEST_CONSTANT ? size : 8, MARK_DATA);

@@ -73,7 +73,8 @@ static void finish_run(void *context, size_t index)
     buffer_deinit(&tool->errors);
     running->done++;
     if (running->activity)
-    progress_show(running->activity, (double)running->done / (double)running->batch->runs.count);
+        progress_show(running->activity,
+                      (double)running->done / (double)running->batch->runs.count);
 }
 
 void tool_batch_run(struct tool_batch *batch, const char *activity, tool_finished *finished,
@@ -86,7 +87,7 @@ void tool_batch_run(struct tool_batch *batch, const char *activity, tool_finishe
     for (size_t i = 0; i < batch->runs.count; i++) {
         struct tool_run *run = &batch->runs.items[i];
         if (activity)
- show_command(run);
+            show_command(run);
         vec_push(&run->arguments, NULL);
         tools[i].arguments = run->arguments.items;
         tools[i].input = buffer_span(&run->input);

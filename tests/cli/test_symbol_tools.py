@@ -1,0 +1,153 @@
+"""Which objdump is run, what happens without one, and the cache that saves running it."""
+
+import concurrent.futures
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.binaries import ARM64, ARMHF, PID, build, counts, script
+from support.programs import report, run
+
+SOURCE = "static int hidden(void) { return 1; }\nint exported(void) { return hidden() + 1; }\n"
+NAMED = {"hidden": 1}
+REAL = shutil.which(ARM64 + "objdump")
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return build(ARM64, tmp_path_factory.mktemp("lib") / "lib.so", SOURCE, "-shared", "-nostdlib")
+
+
+@pytest.fixture
+def options(library, tmp_path):
+    data = library.recording([library["hidden"]]).write(tmp_path / "perf.data")
+    return data, "--binaries", library.path
+
+
+def logging_objdump(path):
+    """It appends each command line to a file beside it."""
+    script(path, f'echo "$*" >> "$0.log"; exec {REAL} "$@"')
+    log = path.with_name(path.name + ".log")
+    log.write_text("")
+    return log
+
+
+def runs(log):
+    return log.read_text().splitlines()
+
+
+def with_variables(**variables):
+    return {"env": {**os.environ, **{name: str(value) for name, value in variables.items()}}}
+
+
+@pytest.mark.parametrize("name", [
+    "aarch64-linux-gnu-objdump", "aarch64-poky-linux-objdump", "llvm-objdump-15", "objdump"])
+def test_found_unasked(options, name, tmp_path):
+    log = logging_objdump(tmp_path / "bin" / name)
+    assert counts(*options, **with_variables(PATH=tmp_path / "bin")) == NAMED
+    assert len(runs(log)) == 1
+
+
+def test_named_by_the_environment(options, tmp_path):
+    log = logging_objdump(tmp_path / "my tools/sdk-objdump")
+    assert counts(*options, **with_variables(CROSS_COMPILE=tmp_path / "my tools/sdk-")) == NAMED
+    command = f"'{tmp_path}/my tools/sdk-objdump'  --wide"
+    assert counts(*options, **with_variables(CMAKE_OBJDUMP=command)) == NAMED
+    assert counts(*options, "--no-cache", "--objdump", tmp_path / "my tools/sdk-objdump",
+                  **with_variables(CMAKE_OBJDUMP="absent")) == NAMED
+    assert [line.split()[0] for line in runs(log)] == ["-t", "--wide", "-t"]
+
+
+def test_each_binary_gets_the_tool_for_its_machine(library, tmp_path):
+    thumb = build(ARMHF, tmp_path / "thumb.so", SOURCE, "-shared", "-nostdlib")
+    thumb.base += 0x100_0000
+    recording = library.recording([library["hidden"]])
+    thumb.map_into(recording, "/lib/thumb.so")
+    recording.sample(PID, thumb.base + thumb["exported"])
+    assert counts(recording.write(tmp_path / "data"), "--binaries", library.path, "--binaries",
+                  thumb.path, "--objdump", ARMHF + "objdump") == {"hidden": 1, "exported": 1}
+
+
+def test_no_tool_is_one_message(options, tmp_path):
+    broken = script(tmp_path / "broken", "echo 'cannot load libbfd' >&2; exit 127")
+    for extra, variables, expected in [
+            ((), {"PATH": tmp_path}, "binutils-aarch64-linux-gnu"),
+            (("--objdump", "absent"), {}, "--objdump names 'absent'"),
+            ((), {"CMAKE_OBJDUMP": "absent -w"}, "CMAKE_OBJDUMP"),
+            (("--objdump", broken), {}, "cannot load libbfd")]:
+        result = report(*options, *extra, status=1, **with_variables(**variables))
+        [message] = result.stderr.splitlines()
+        assert expected in message and not result.stdout
+
+
+def test_no_tool_is_needed_without_a_file(options, tmp_path):
+    assert "not found" in report(options[0], **with_variables(PATH=tmp_path)).stderr
+
+
+def test_a_file_that_objdump_rejects_costs_only_its_names(options, tmp_path):
+    script(tmp_path / "bin/objdump", "echo 'file truncated' >&2; exit 1")
+    assert "file truncated" in report(*options, **with_variables(PATH=tmp_path / "bin")).stderr
+
+
+def cache_entries():
+    return sorted(Path(os.environ["THUMBPROF_CACHE"]).iterdir())
+
+
+def test_a_warm_report_starts_no_objdump(options, library, tmp_path):
+    log = logging_objdump(tmp_path / "objdump")
+    options += "--objdump", tmp_path / "objdump"
+    assert counts(*options, "--no-cache") == NAMED and not cache_entries()
+    assert counts(*options) == counts(*options) == NAMED
+    assert len(runs(log)) == 2
+    assert [entry.name.split("-")[0] for entry in cache_entries()] == [library.build_id]
+
+
+@pytest.mark.parametrize("damage", [
+    lambda whole: b"", lambda whole: whole[:-3], lambda whole: whole.replace(b"hidden", b"hodden"),
+    lambda whole: whole[:8] + b"\xff" * 8 + whole[16:]])
+def test_a_damaged_entry_is_made_again(options, damage):
+    counts(*options)
+    [entry] = cache_entries()
+    whole = entry.read_bytes()
+    entry.write_bytes(damage(whole))
+    assert counts(*options) == NAMED and entry.read_bytes() == whole
+
+
+def test_the_cache_is_not_poisoned(options, library, tmp_path):
+    run(ARM64 + "strip", library.path, "-o", tmp_path / "stripped")
+    assert "hidden" not in counts(options[0], "--binaries", tmp_path / "stripped")
+    liar = script(tmp_path / "liar", f'{REAL} "$@" | sed s/hidden/wrong/')
+    assert counts(*options, "--objdump", liar) == {"wrong": 1}
+    assert counts(*options) == NAMED
+
+    flaky = script(tmp_path / "flaky", f'[ -e "$0.mended" ] && exec {REAL} "$@"\n'
+                                       f'{REAL} "$@" | grep -v hidden; kill -9 $$')
+    assert "was killed" in report(*options, "--objdump", flaky).stderr
+    (tmp_path / "flaky.mended").touch()
+    assert counts(*options, "--objdump", flaky) == NAMED
+
+
+def test_reports_at_once_and_a_cache_that_cannot_be_written(options, tmp_path):
+    with concurrent.futures.ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(lambda _: counts(*options), range(6))) == [NAMED] * 6
+    assert len(cache_entries()) == 1
+    assert counts(*options, **with_variables(THUMBPROF_CACHE=options[0] / "below a file")) == NAMED
+
+
+def test_only_sampled_binaries_are_read_and_each_once(library, tmp_path):
+    """The recording is long enough for the reading to start in the background."""
+    log = logging_objdump(tmp_path / "objdump")
+    recording = library.recording([])
+    offset, start, size = library.code[0]
+    for i in range(40):
+        shutil.copy(library.path, tmp_path / f"lib{i}.so")
+        recording.mmap(PID, (i + 1 << 20) + start, size, f"/lib{i}.so", offset)
+        for _ in range(1000 if i % 2 else 0):
+            recording.sample(PID, (i + 1 << 20) + library["hidden"])
+        recording.round()
+    assert counts(recording.write(tmp_path / "data"), "--sysroot", tmp_path, "--no-cache",
+                  "--objdump", tmp_path / "objdump") == {"hidden": 20000}
+    assert sorted(line.split("/")[-1] for line in runs(log)) == sorted(
+        f"lib{i}.so" for i in range(1, 40, 2))

@@ -25,7 +25,7 @@ void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_
         *if_then = (uint8_t)instruction->value;
     } else if (*if_then) {
         instruction->condition = *if_then >> 4;
-        *if_then = *if_then & 7 ? (uint8_t)((*if_then & 0xe0) | (*if_then << 1 & 0x1f)) : 0;
+        *if_then = (uint8_t)(*if_then & 7 ? (*if_then & 0xe0) | (*if_then << 1 & 0x1f) : 0);
     }
 }
 

@@ -1,5 +1,6 @@
 /* The bulk of the page: stacks, buckets and samples as ULEB128 numbers. A browser reads those into
  * typed arrays many times faster than it parses JSON. */
+#include "common/memory.h"
 #include "report/export/html/page.h"
 
 struct encoder {
@@ -7,7 +8,7 @@ struct encoder {
     struct blob_set stacks; /* Of the page's functions, outermost first. */
     size_t frame_count;
     VEC(uint32_t) scratch;
-    struct buffer buckets;
+    VEC(uint32_t) bucket_stacks; /* Of all runs. */
 };
 
 static uint32_t number_stack(struct encoder *encoder, int run, const struct bucket *bucket)
@@ -32,30 +33,62 @@ static uint32_t number_stack(struct encoder *encoder, int run, const struct buck
     return number;
 }
 
-/* Adding one turns NO_ID into 0. */
-static void put_buckets(struct encoder *encoder, int run)
+/* Any order will do that brings equal beginnings together. */
+static int compare_stacks(const void *left, const void *right)
 {
-    const struct page_run *source = &encoder->page->runs[run];
-    const struct profile *profile = &source->analysis->profile;
-    vec_for_each (const struct bucket, bucket, &profile->buckets) {
-        buffer_put_uleb(&encoder->buckets, source->events[bucket->event] + 1U);
-        buffer_put_uleb(&encoder->buckets, source->first_thread + bucket->thread);
-        buffer_put_uleb(&encoder->buckets, number_stack(encoder, run, bucket));
-        buffer_put_uleb(&encoder->buckets,
-                        source->instructions[bucket - profile->buckets.items] + 1U);
-    }
+    const struct span *a = *(const struct span *const *)left;
+    const struct span *b = *(const struct span *const *)right;
+    int order = memcmp(a->data, b->data, MIN(a->size, b->size));
+    return order ? order : ORDER(a->size, b->size);
 }
 
-static void put_stacks(const struct encoder *encoder, struct buffer *columns)
+/* Sorted, each stack gives only what differs from the one before, and the page's walks down the
+ * call tree stay within the cache. Returns each stack's place in that order. */
+static uint32_t *put_stacks(const struct encoder *encoder, struct buffer *columns)
 {
-    buffer_put_uleb(columns, encoder->stacks.blobs.count);
+    VEC(const struct span *) sorted = {0};
+    vec_for_each (const struct span, blob, &encoder->stacks.blobs)
+        vec_push(&sorted, blob);
+    vec_sort(&sorted, compare_stacks);
+
+    uint32_t *places = xcalloc(sorted.count, sizeof *places);
+    struct stack last = {0};
+    buffer_put_uleb(columns, sorted.count);
     buffer_put_uleb(columns, encoder->frame_count);
-    vec_for_each (const struct span, blob, &encoder->stacks.blobs) {
-        const uint32_t *functions = (const void *)blob->data;
-        size_t depth = blob->size / sizeof *functions;
-        buffer_put_uleb(columns, depth);
-        for (size_t i = 0; i < depth; i++)
-            buffer_put_uleb(columns, functions[i]);
+    for (uint32_t place = 0; place < sorted.count; place++) {
+        const struct span *blob = sorted.items[place];
+        struct stack stack = {(const void *)blob->data, blob->size / sizeof(uint32_t)};
+        size_t shared = 0;
+        while (shared < last.depth && shared < stack.depth &&
+               stack.frames[shared] == last.frames[shared])
+            shared++;
+        buffer_put_uleb(columns, shared);
+        buffer_put_uleb(columns, stack.depth - shared);
+        for (size_t i = shared; i < stack.depth; i++)
+            buffer_put_uleb(columns, stack.frames[i]);
+        places[blob - encoder->stacks.blobs.items] = place;
+        last = stack;
+    }
+    vec_deinit(&sorted);
+    return places;
+}
+
+/* Adding one turns NO_ID into 0. */
+static void put_buckets(const struct encoder *encoder, const uint32_t *places,
+                        struct buffer *columns)
+{
+    const struct page *page = encoder->page;
+    const uint32_t *stack = encoder->bucket_stacks.items;
+    buffer_put_uleb(columns, encoder->bucket_stacks.count);
+    for (const struct page_run *run = page->runs; run < page->runs + page->run_count; run++) {
+        const struct profile *profile = &run->analysis->profile;
+        for (size_t i = 0; stack && i < profile->buckets.count; i++) {
+            const struct bucket *bucket = &profile->buckets.items[i];
+            buffer_put_uleb(columns, run->events[bucket->event] + 1U);
+            buffer_put_uleb(columns, run->first_thread + bucket->thread);
+            buffer_put_uleb(columns, places[*stack++]);
+            buffer_put_uleb(columns, run->instructions[i] + 1U);
+        }
     }
 }
 
@@ -84,20 +117,23 @@ static void put_samples(const struct page *page, struct buffer *columns)
 void page_encode_columns(struct page *page, struct buffer *columns)
 {
     struct encoder encoder = {.page = page};
-    size_t buckets = 0, samples = 0;
+    size_t samples = 0;
     for (int run = 0; run < page->run_count; run++) {
-        put_buckets(&encoder, run);
-        buckets += page->runs[run].analysis->profile.buckets.count;
-        samples += page->runs[run].analysis->profile.timeline.count;
+        const struct profile *profile = &page->runs[run].analysis->profile;
+        vec_for_each (const struct bucket, bucket, &profile->buckets) {
+            uint32_t stack = number_stack(&encoder, run, bucket);
+            vec_push(&encoder.bucket_stacks, stack);
+        }
+        samples += profile->timeline.count;
     }
 
-    put_stacks(&encoder, columns);
-    buffer_put_uleb(columns, buckets);
-    buffer_put(columns, encoder.buckets.data, encoder.buckets.size);
+    uint32_t *places = put_stacks(&encoder, columns);
+    put_buckets(&encoder, places, columns);
     buffer_put_uleb(columns, samples);
     put_samples(page, columns);
 
+    free(places);
     blob_set_deinit(&encoder.stacks);
     vec_deinit(&encoder.scratch);
-    buffer_deinit(&encoder.buckets);
+    vec_deinit(&encoder.bucket_stacks);
 }

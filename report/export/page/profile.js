@@ -69,7 +69,8 @@ function numberReader(base64) {
 }
 
 /**
- * Stack s is frames[start[s]] up to frames[start[s + 1]], outermost first.
+ * Stack s is frames[start[s]] up to frames[start[s + 1]], outermost first. It is stored as the
+ * number of frames that it shares with the stack before, and then the others.
  * @param {() => number} read
  */
 function readStacks(read) {
@@ -77,6 +78,9 @@ function readStacks(read) {
     const start = new Uint32Array(count + 1);
     const frames = new Uint32Array(read());
     for (let stack = 0, at = 0; stack < count; stack++) {
+        const shared = read();
+        for (let level = 0; level < shared; level++)
+            frames[at++] = frames[start[stack - 1] + level];
         const end = at + read();
         while (at < end)
             frames[at++] = read();

@@ -68,10 +68,11 @@ export class Timeline {
     makeTracks() {
         const { samples, buckets, threads, isComparison } = this.state.profile;
         const weights = threads.map(() => 0);
-        samples.bucket.forEach((bucket, sample) => {
+        for (let sample = 0; sample < samples.count; sample++) {
+            const bucket = samples.bucket[sample];
             if (buckets.event[bucket] === this.event)
                 weights[buckets.thread[bucket]] += samples.weight[sample];
-        });
+        }
         const busiest = [...threads.keys()].filter(id => weights[id])
             .sort((a, b) => weights[b] - weights[a]);
         const rest = busiest.splice(MOST_TRACKS);

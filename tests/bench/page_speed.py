@@ -44,9 +44,12 @@ def write_recording(path):
 
 def time_page(driver, path):
     """Seconds from each action to the frame that shows its result."""
-    driver.get("about:blank")
     driver.get(path.as_uri())
     seconds = {"open": driver.execute_async_script(AFTER_NEXT_FRAME) / 1000}
+    # Of the whole rendering process since its start, which a busy machine hardly changes.
+    driver.execute_cdp_cmd("Performance.enable", {})
+    metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    seconds["open, CPU"], = (item["value"] for item in metrics if item["name"] == "ProcessTime")
     assert driver.find_element("id", "selection").text == f"{SAMPLES:,} samples"
     surface = driver.find_element("class name", "surface")
     for name, act in [("invert", lambda chain: chain.send_keys("i")),
@@ -67,13 +70,15 @@ def main(folder):
     start = time.perf_counter()
     subprocess.run([TESTS.parent / "build/host/bin/report", "export", "-q", recording, "-o", page],
                    check=True)
-    print(f"export  {time.perf_counter() - start:.2f} s, {page.stat().st_size / 1e6:.1f} MB")
+    print(f"export     {time.perf_counter() - start:.2f} s, {page.stat().st_size / 1e6:.1f} MB")
 
-    with start_browser() as driver:
-        runs = [time_page(driver, page) for _ in range(RUNS)]
+    runs = []
+    for _ in range(RUNS):
+        with start_browser() as driver:
+            runs.append(time_page(driver, page))
     for name in runs[0]:
         seconds = sorted(run[name] for run in runs)
-        print(f"{name:7} {seconds[RUNS // 2]:.2f} s ({seconds[0]:.2f} to {seconds[-1]:.2f})")
+        print(f"{name:10} {seconds[RUNS // 2]:.2f} s ({seconds[0]:.2f} to {seconds[-1]:.2f})")
 
 
 if __name__ == "__main__":

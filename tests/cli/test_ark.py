@@ -77,6 +77,11 @@ def test_the_warning_for_a_cut_says_how_much_was_read(code, top):
     assert f"read 3 samples from the first {len(b''.join(trace.rows[:-1]))}" in top(trace).stderr
 
 
+def test_erased_flash_is_not_taken_for_a_trace():
+    result = report("-", input=b"\xff" * 4096, binary=True, status=1)
+    assert b"is not a recording" in result.stderr
+
+
 def test_the_override_is_obeyed_and_checked(code, top):
     assert "offset" in top(shop_trace(code, "64C"), "--ark-layout", "64A", status=1).stderr
     assert "--ark-layout" in top(shop_trace(code), "--ark-layout", "48Z", status=2).stderr

@@ -96,6 +96,7 @@ LIKE_THE_KERNEL = {
     '"%s", __print_array(REC->mac, 2, sizeof(u16))': "{0xa,0x100}",
     '"%s", __print_symbolic(REC->a, { -5, "EIO" }, { -1, ((void *)0) })': "EIO",
     '"%hhu %*d %lu\\n", REC->a, 4, REC->b, (gfp_t)REC->b': "251   27 27",
+    '"[%*phD] %2phN", 3, REC->mac, REC->ip': "[0a-00-00] 2001",
     '"%pS", (void *)REC->why': "0xc0de",
 }
 
@@ -106,6 +107,12 @@ def test_print_formats(tmp_path):
         assert printed(tmp_path, DECLARED, DATA, cases, strings=strings) == list(cases.values())
     theirs = run("perf", "script", "-i", tmp_path / "perf.data", "-F", "event,trace").stdout
     assert texts(theirs) == list(LIKE_PERF.values())
+
+
+def test_socket_addresses(tmp_path):
+    data = struct.pack("<H2s4s20xH2s19xB4x", 2, b"\0\x50", b"\xc0\0\2\1", 10, b"\1\xbb", 1)
+    assert printed(tmp_path, [("__u8 a[28]", 28, 0), ("__u8 b[28]", 28, 0)], data,
+                   ['"%pISpc %pISpc", REC->a, REC->b']) == ["192.0.2.1:80 [::1]:443"]
 
 
 def test_what_needs_the_kernel_falls_back_to_fields(tmp_path):

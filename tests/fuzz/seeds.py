@@ -63,16 +63,18 @@ KERNEL_EVENT = Tracepoint(
     "event",
     [("__data_loc char[] name", 4, 1), ("__rel_loc u32[] mask", 4, 0), ("char comm[4]", 4, 1),
      ("int a", 4, 1), ("const char * why", 8, 0), ("u8 ip[16]", 16, 0)],
-    '"%-8s %.*s %#06lx %c %pM %pI4 %pI6c %pU %pS %s %s %s %s %s %s", __get_str(name), 2, REC->comm,'
+    '"%-8s %.*s %#06lx %c %pM %pI4 %pI6c %pU %pS %s %s %s %s %s %s %4phD %pISpc",'
+    " __get_str(name), 2, REC->comm,"
     " (unsigned long)(REC->a * 2 / 3 % 5 + 1U << 2 >> 1 ^ ~7), REC->a <= 0 || !REC->ip[1] ? 'y' :"
     " -1, REC->ip, REC->ip, REC->ip, REC->ip, REC->why, REC->why, __get_rel_bitmask(mask),"
     ' __print_flags(REC->a, "|", { 1, "A" }), __print_symbolic(REC->a, { -1, ((void *)0) }),'
-    " __print_hex(REC->ip, __get_dynamic_array_len(name)), __print_array(REC->ip, 2, sizeof(u32))")
+    " __print_hex(REC->ip, __get_dynamic_array_len(name)), __print_array(REC->ip, 2, sizeof(u32)),"
+    " REC->ip, REC->ip")
 
 
 def kernel_event(order):
     return struct.pack(order + "II4siQ16s4sQ", 4 << 16 | 48, 8 << 16 | 36, b"sh", 5, 0xC0DE,
-                       bytes(range(16)), b"eth", 3)
+                       (2).to_bytes(2, "little" if order == "<" else "big"), b"eth", 3)
 
 
 def user_event(order):

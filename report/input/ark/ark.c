@@ -81,8 +81,8 @@ static bool read_modules(struct ark_trace *trace)
     size_t whole = trace->file.size - cursor_left(&rows);
     if (kind == ARK_ROW_MALFORMED)
         return fail("%s: the row at offset %zu is malformed for an Ark trace of layout %s; name "
-                    "another with --ark-layout, or keep only the first %zu bytes",
-                    info->path, whole, trace->layout->name, whole);
+                    "another with --ark-layout, or cut the file off there",
+                    info->path, whole, trace->layout->name);
     if (whole == 0)
         return fail("%s: an Ark trace that ends at offset %zu, before its first row does; record "
                     "it again",

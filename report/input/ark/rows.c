@@ -31,9 +31,13 @@ static bool sample_is_sound(uint32_t status, uint64_t depth)
 bool ark_trace_recognize(struct span head)
 {
     struct cursor words = little_endian_cursor(head);
-    uint32_t first = cursor_u32(&words), status = cursor_u32(&words), depth = cursor_u32(&words);
+    uint32_t first = cursor_u32(&words), second = cursor_u32(&words);
+    uint32_t third = cursor_u32(&words), fourth = cursor_u32(&words);
 
-    return first == MODULE_MARKER || (status != ARK_STATUS_UNSET && sample_is_sound(status, depth));
+    /* The upper half of a 64-bit marker, or else the length of a 32-bit row's path. */
+    if (first == MODULE_MARKER)
+        return second == 0 || fourth <= ARK_PATH_MAX;
+    return second != ARK_STATUS_UNSET && sample_is_sound(second, third);
 }
 
 static enum ark_row_kind read_module(const struct ark_layout *layout, struct cursor *bytes,
@@ -46,7 +50,7 @@ static enum ark_row_kind read_module(const struct ark_layout *layout, struct cur
         return ARK_ROW_MALFORMED;
 
     row->path = cursor_take(bytes, length);
-    if (bytes->overrun)
+    if (bytes->overrun || !row->path.data)
         return ARK_ROW_CUT;
     return memchr(row->path.data, 0, row->path.size) ? ARK_ROW_MALFORMED : ARK_ROW_MODULE;
 }

@@ -6,14 +6,17 @@
 #include "report/input/tracing/event_header.h"
 #include "report/input/tracing/notation.h"
 
-/* Beyond these an event is not printed by its format. */
-enum { WIDTH_MAX = 256, PRINTED_MAX = 1 << 16 };
+/* An event whose conversions make more bytes than this is not printed by its format. */
+enum { PRINTED_MAX = 1 << 16 };
+
+enum { HEX_DUMP_MAX = 64, FAMILY_IPV4 = 2, FAMILY_IPV6 = 10 };
 
 struct printer {
     struct evaluation evaluation;
     const char *format;
     const struct expression *argument;
     struct buffer *out;
+    size_t dropped; /* Bytes that a precision has cut off. */
 };
 
 struct conversion {
@@ -44,7 +47,7 @@ static bool accept(struct printer *printer, const char *symbol)
     return found;
 }
 
-static int read_count(struct printer *printer, int limit)
+static int read_count(struct printer *printer)
 {
     uint64_t count = 0;
 
@@ -53,7 +56,7 @@ static int read_count(struct printer *printer, int limit)
     else
         for (; isdigit((uint8_t)*printer->format) && count <= INT32_MAX; printer->format++)
             count = 10 * count + (uint64_t)(*printer->format - '0');
-    printer->evaluation.failed |= count > (uint64_t)limit;
+    printer->evaluation.failed |= count > PRINTED_MAX;
     return printer->evaluation.failed ? 0 : (int)count;
 }
 
@@ -71,8 +74,8 @@ static struct conversion read_conversion(struct printer *printer)
     };
 
     printer->format += flag_count;
-    conversion.width = read_count(printer, WIDTH_MAX);
-    conversion.precision = accept(printer, ".") ? read_count(printer, PRINTED_MAX) : -1;
+    conversion.width = read_count(printer);
+    conversion.precision = accept(printer, ".") ? read_count(printer) : -1;
     if (accept(printer, "ll") || accept(printer, "L"))
         conversion.size = 8;
     else if (accept(printer, "l") || accept(printer, "z") || accept(printer, "Z") ||
@@ -115,18 +118,61 @@ static void print_integer(struct printer *printer, const struct conversion *conv
 /* The first `size` bytes of the next argument, or zeros if it has too few. */
 static struct span take_bytes(struct printer *printer, size_t size)
 {
-    static const uint8_t zeros[IPV6_SIZE];
+    static const uint8_t zeros[HEX_DUMP_MAX];
     struct span bytes = evaluate_bytes(&printer->evaluation, take_argument(printer));
 
     printer->evaluation.failed |= bytes.size < size;
     return (struct span){bytes.size < size ? zeros : bytes.data, size};
 }
 
-static void print_pointer(struct printer *printer)
+/* Its width is the number of bytes. */
+static void print_hex_dump(struct printer *printer, struct conversion *conversion)
+{
+    const char *separator = " ";
+
+    if (accept(printer, "C"))
+        separator = ":";
+    else if (accept(printer, "D"))
+        separator = "-";
+    else if (accept(printer, "N"))
+        separator = "";
+    notation_hex_bytes(
+        printer->out, take_bytes(printer, MIN((size_t)conversion->width, HEX_DUMP_MAX)), separator);
+    conversion->width = 0;
+}
+
+/* A struct sockaddr_in or sockaddr_in6. */
+static void print_socket_address(struct printer *printer)
+{
+    struct buffer *out = printer->out;
+    struct cursor bytes = cursor_over(evaluate_bytes(&printer->evaluation, take_argument(printer)),
+                                      printer->evaluation.tracepoint->kernel->swap);
+    uint16_t family = cursor_u16(&bytes);
+    bytes.swap = !machine_is_big_endian();
+    uint16_t port = cursor_u16(&bytes);
+    struct span ipv4 = cursor_take(&bytes, IPV4_SIZE), ipv6 = cursor_take(&bytes, IPV6_SIZE);
+
+    if (family == FAMILY_IPV4 && ipv4.data) {
+        notation_ipv4(out, ipv4.data);
+    } else if (family == FAMILY_IPV6 && ipv6.data) {
+        buffer_put_u8(out, '[');
+        notation_ipv6(out, ipv6.data);
+        buffer_put_u8(out, ']');
+    } else {
+        printer->evaluation.failed = true;
+    }
+    buffer_format(out, ":%u", port);
+}
+
+static void print_pointer(struct printer *printer, struct conversion *conversion)
 {
     struct buffer *out = printer->out;
 
-    if (accept(printer, "M")) {
+    if (accept(printer, "h")) {
+        print_hex_dump(printer, conversion);
+    } else if (accept(printer, "ISpc")) {
+        print_socket_address(printer);
+    } else if (accept(printer, "M")) {
         notation_hex_bytes(out, take_bytes(printer, MAC_SIZE), ":");
     } else if (accept(printer, "m")) {
         notation_hex_bytes(out, take_bytes(printer, MAC_SIZE), "");
@@ -168,12 +214,14 @@ static void print_conversion(struct printer *printer)
     printer->format += letter != 0;
     if (letter == 's') {
         evaluate_text(&printer->evaluation, take_argument(printer), out);
-        if (conversion.precision >= 0)
-            out->size = MIN(out->size, start + (size_t)conversion.precision);
+        if (conversion.precision >= 0 && out->size > start + (size_t)conversion.precision) {
+            printer->dropped += out->size - start - (size_t)conversion.precision;
+            out->size = start + (size_t)conversion.precision;
+        }
     } else if (letter == 'c') {
         buffer_put_u8(out, (uint8_t)take_number(printer));
     } else if (letter == 'p') {
-        print_pointer(printer);
+        print_pointer(printer, &conversion);
     } else if (letter && strchr("diuoxX", letter)) {
         print_integer(printer, &conversion, letter);
     } else {
@@ -188,7 +236,7 @@ bool tracepoint_print(const struct tracepoint *tracepoint, struct span raw, stru
     if (!list || list->operation != OP_STRING || event_header_is_used_by(tracepoint))
         return false;
 
-    struct printer printer = {{tracepoint, raw, false}, list->string, list->next, out};
+    struct printer printer = {{tracepoint, raw, false}, list->string, list->next, out, 0};
     size_t start = out->size;
     while (*printer.format && !printer.evaluation.failed) {
         if (accept(&printer, "%%"))
@@ -197,7 +245,7 @@ bool tracepoint_print(const struct tracepoint *tracepoint, struct span raw, stru
             print_conversion(&printer);
         else
             buffer_put(out, printer.format++, 1);
-        printer.evaluation.failed |= out->size - start > PRINTED_MAX;
+        printer.evaluation.failed |= out->size - start + printer.dropped > PRINTED_MAX;
     }
     if (printer.evaluation.failed)
         out->size = start;

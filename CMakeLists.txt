@@ -32,6 +32,7 @@ cmake_dependent_option(THUMBPROF_TESTS "Build the unit tests, if cmocka is there
 
 include(CompilerSettings)
 
+find_package(Threads REQUIRED)
 find_package(ZLIB)
 if(NOT ZLIB_FOUND)
     message(FATAL_ERROR "zlib was not found for ${CMAKE_C_COMPILER}. Install it (Debian: "

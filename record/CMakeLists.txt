@@ -6,21 +6,14 @@ if(NOT Libunwind_FOUND)
             "toolchain/setup PRESET), or add it to the SDK. If only a shared one is there, pass "
             "-DTHUMBPROF_STATIC=OFF. To build report alone, pass -DTHUMBPROF_RECORD=OFF.")
 endif()
-find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
-if(NOT sources)
-    set(sources ${PROJECT_SOURCE_DIR}/common/utf8.c)
-endif()
 
 add_library(record_parts STATIC ${sources})
 target_compile_definitions(record_parts PUBLIC _GNU_SOURCE)
 target_link_libraries(record_parts PUBLIC common Libunwind::Remote ZLIB::ZLIB Threads::Threads)
 
-file(GLOB main CONFIGURE_DEPENDS main.c)
-if(main)
-    # As objects, since a linker would not go back to the archive for what libunwind needs of it.
-    add_executable(record main.c $<TARGET_OBJECTS:record_parts>)
-    target_link_libraries(record PRIVATE record_parts)
-endif()
+# As objects, since a linker would not go back to the archive for what libunwind needs of it.
+add_executable(record main.c $<TARGET_OBJECTS:record_parts>)
+target_link_libraries(record PRIVATE record_parts)

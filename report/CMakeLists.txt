@@ -19,13 +19,9 @@ add_custom_command(
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${page} "-DNAMES=${page_names}" -DOUTPUT=embedded.c -P ${embed}
     DEPENDS ${page_files} ${embed}
     VERBATIM)
-file(GLOB embedded_header CONFIGURE_DEPENDS export/embedded.h)
-if(embedded_header)
-    list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
-endif()
 
-add_library(report_parts STATIC ${sources})
-target_link_libraries(report_parts PUBLIC common ZLIB::ZLIB m)
+add_library(report_parts STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
+target_link_libraries(report_parts PUBLIC common ZLIB::ZLIB Threads::Threads m)
 
 if(THUMBPROF_ZSTD)
     find_package(Zstd QUIET)
@@ -39,8 +35,5 @@ if(THUMBPROF_ZSTD)
     endif()
 endif()
 
-file(GLOB main CONFIGURE_DEPENDS main.c)
-if(main)
-    add_executable(report main.c)
-    target_link_libraries(report PRIVATE report_parts)
-endif()
+add_executable(report main.c)
+target_link_libraries(report PRIVATE report_parts)

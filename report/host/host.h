@@ -16,6 +16,13 @@ const char *host_environment(const char *name);
 uint64_t host_milliseconds(void);
 unsigned host_cpu_count(void);
 
+/* Threads. Any may call what this header declares. */
+
+/* If no thread can be made, this runs `run` itself before it returns. */
+struct host_thread *host_thread_start(void (*run)(void *context), void *context);
+/* Waits for the thread, and releases it. Takes NULL. */
+void host_thread_join(struct host_thread *thread);
+
 /* Files. */
 
 enum host_file_kind { HOST_MISSING, HOST_REGULAR, HOST_DIRECTORY, HOST_LINK, HOST_SPECIAL };

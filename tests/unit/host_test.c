@@ -209,6 +209,26 @@ static void tools_tell_how_they_ended(void **state)
         release(&tools[i]);
 }
 
+static void run_one_tool(void *tool)
+{
+    host_run_tools(tool, 1, NULL, NULL);
+}
+
+/* Neither could end unless both ran at once: a FIFO opens only with both its ends. */
+static void two_threads_run_tools_at_once(void **state)
+{
+    (void)state;
+    assert_int_equal(mkfifo("meeting", 0600), 0);
+    struct host_tool reader = {.arguments = (const char *[]){"cat", "meeting", NULL}};
+    struct host_tool writer = {.arguments =
+                                   (const char *[]){"sh", "-c", "echo met >meeting", NULL}};
+    struct host_thread *thread = host_thread_start(run_one_tool, &reader);
+    run_one_tool(&writer);
+    host_thread_join(thread);
+    assert_string_equal(buffer_text(&reader.output), "met\n");
+    release(&reader);
+}
+
 static void only_programs_are_tools(void **state)
 {
     (void)state;
@@ -232,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_temporary_file_is_private),
         cmocka_unit_test(tools_exchange_more_than_a_pipe_holds),
         cmocka_unit_test(tools_tell_how_they_ended),
+        cmocka_unit_test(two_threads_run_tools_at_once),
         cmocka_unit_test(only_programs_are_tools),
     };
     return cmocka_run_group_tests(tests, enter_folder, remove_folder);

@@ -87,6 +87,21 @@ struct host_child *host_child_start(struct host_tool *tool)
     return NULL;
 }
 
+/* A tool that stops reading must not end us. To ignore SIGPIPE would affect other threads. */
+static ssize_t write_quietly(int descriptor, const void *bytes, size_t size)
+{
+    sigset_t broken_pipe, before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    ssize_t count = write(descriptor, bytes, size);
+    int error = errno;
+    sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = error;
+    return count;
+}
+
 /* These two return whether the pipe is still of use. */
 
 static bool send_input(struct host_child *child, int descriptor)
@@ -94,11 +109,8 @@ static bool send_input(struct host_child *child, int descriptor)
     struct span input = child->tool->input;
     if (child->input_sent == input.size)
         return false;
-    /* A tool that stops reading must not end us. */
-    void (*handler)(int) = signal(SIGPIPE, SIG_IGN);
     ssize_t count =
-        write(descriptor, input.data + child->input_sent, input.size - child->input_sent);
-    signal(SIGPIPE, handler);
+        write_quietly(descriptor, input.data + child->input_sent, input.size - child->input_sent);
     if (count < 0)
         return errno == EAGAIN || errno == EINTR;
     child->input_sent += (size_t)count;

@@ -1,18 +1,17 @@
 /* A file is replaced by writing another beside it, and renaming that. */
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/diag.h"
 #include "common/memory.h"
 #include "report/host/host.h"
 
 /* The temporary files to remove if we are interrupted. An export and a cache entry may overlap. */
-static const char *volatile unfinished[4];
+static _Atomic(const char *) unfinished[4];
 
 static void remove_unfinished(int signal_number)
 {
@@ -26,10 +25,9 @@ static void remove_unfinished(int signal_number)
 static void exchange_unfinished(const char *old, const char *new)
 {
     for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
-        if (unfinished[i] == old) {
-            unfinished[i] = new;
+        const char *expected = old;
+        if (atomic_compare_exchange_strong(&unfinished[i], &expected, new))
             return;
-        }
     }
 }
 
@@ -72,11 +70,18 @@ static bool is_standard_output(const struct stat *file)
            output.st_ino == file->st_ino;
 }
 
-static mode_t mode_of_new_files(void)
+/* Not mkstemp, whose files lack the permissions that the user's umask gives. */
+static FILE *create_beside(const char *path, char **created)
 {
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
+    for (unsigned attempt = 0;; attempt++) {
+        char name[64];
+        snprintf(name, sizeof name, ".thumbprof-%d-%u", (int)getpid(), attempt);
+        *created = beside(path, name);
+        FILE *file = fopen(*created, "wxe");
+        if (file || errno != EEXIST)
+            return file;
+        free(*created);
+    }
 }
 
 static void release(struct host_replacement *replacement)
@@ -100,17 +105,14 @@ bool host_replacement_begin(struct host_replacement *replacement, const char *pa
     }
 
     replacement->path = follow_links(path);
-    replacement->temporary_path = beside(replacement->path, ".thumbprof-XXXXXX");
-    int descriptor = mkostemp(replacement->temporary_path, O_CLOEXEC);
-    if (descriptor < 0) {
+    replacement->file = create_beside(replacement->path, &replacement->temporary_path);
+    if (!replacement->file) {
         release(replacement);
         return false;
     }
     remove_if_interrupted(replacement->temporary_path);
-    fchmod(descriptor, exists ? old.st_mode & 0777 : mode_of_new_files());
-    replacement->file = fdopen(descriptor, "w");
-    if (!replacement->file)
-        die("out of memory");
+    if (exists)
+        fchmod(fileno(replacement->file), old.st_mode & 0777);
     return true;
 }
 

@@ -93,11 +93,14 @@ static bool spawn(struct host_child *child, const char *program)
     PROCESS_INFORMATION started;
     wchar_t *path = native_path(program), *line = command_line(child->tool->arguments);
     SetEnvironmentVariableW(L"LC_ALL", L"C");
+    static SRWLOCK one_at_a_time = SRWLOCK_INIT;
+    AcquireSRWLockExclusive(&one_at_a_time);
     set_inherited(child, true);
     bool running =
         CreateProcessW(path, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &started) ||
         native_failure();
     set_inherited(child, false);
+    ReleaseSRWLockExclusive(&one_at_a_time);
     free(path);
     free(line);
     if (running) {

@@ -33,7 +33,7 @@ bool host_replacement_begin(struct host_replacement *replacement, const char *pa
     if (kind == HOST_REGULAR || kind == HOST_MISSING) {
         replacement->path = follow_links(path);
         replacement->temporary_path =
-            xformat("%s.%lu.part", replacement->path, GetCurrentProcessId());
+            xformat("%s.%lu.part", replacement->path, GetCurrentThreadId());
         path = replacement->temporary_path;
     }
     replacement->file = host_open(path, "w");

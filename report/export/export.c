@@ -3,21 +3,26 @@
 #include "common/diag.h"
 #include "report/views/view.h"
 
+enum {
+    IS_BINARY = 1 << 0,
+    TELLS_WHAT_IS_MISSING = 1 << 1, /* So it is worth having even without an objdump. */
+};
+
 struct exporter {
     const char *name;
     const char *suffix; /* Of an output file, which then needs no --format. */
     unsigned needs;
-    bool is_binary;
+    unsigned traits;
     void (*write)(struct analysis *analysis, struct output *out);
 };
 
 static const struct exporter exporters[] = {
-    {"folded", ".folded", NEED_STACKS, false, folded_write},
-    {"svg", ".svg", NEED_STACKS, false, svg_write},
-    {"html", ".html", NEED_STACKS | NEED_TIMELINE, false, html_write},
-    {"pprof", ".pb.gz", NEED_STACKS | NEED_TIMELINE, true, pprof_write},
-    {"firefox", ".json", NEED_STACKS | NEED_TIMELINE, false, firefox_write},
-    {"lnt", ".lntprof", NEED_STACKS, true, lnt_write},
+    {"folded", ".folded", NEED_STACKS, 0, folded_write},
+    {"svg", ".svg", NEED_STACKS, 0, svg_write},
+    {"html", ".html", NEED_STACKS | NEED_TIMELINE, TELLS_WHAT_IS_MISSING, html_write},
+    {"pprof", ".pb.gz", NEED_STACKS | NEED_TIMELINE, IS_BINARY, pprof_write},
+    {"firefox", ".json", NEED_STACKS | NEED_TIMELINE, 0, firefox_write},
+    {"lnt", ".lntprof", NEED_STACKS, IS_BINARY, lnt_write},
 };
 
 static bool ends_with(const char *text, const char *suffix)
@@ -55,15 +60,17 @@ enum exit_status export_run(const struct options *options)
     const struct exporter *exporter = find_exporter(options);
     if (!exporter)
         return STATUS_USAGE;
-    if (exporter->is_binary && goes_to_terminal(options)) {
+    if ((exporter->traits & IS_BINARY) && goes_to_terminal(options)) {
         (void)fail("%s is a binary format and standard output is a terminal; add -o profile%s",
                    exporter->name, exporter->suffix);
         return STATUS_USAGE;
     }
 
+    struct options settings = *options;
+    settings.symbols.tools_optional = exporter->traits & TELLS_WHAT_IS_MISSING;
     struct analysis analysis;
     struct output out;
-    bool written = analysis_init(&analysis, options, options->files.items, options->files.count,
+    bool written = analysis_init(&analysis, &settings, options->files.items, options->files.count,
                                  exporter->needs) &&
                    output_begin(&out, options->output);
     if (written) {

@@ -1,18 +1,10 @@
 #include "report/export/hot_functions.h"
 
 #include "common/memory.h"
-
-const struct frame *hot_functions_frame(const struct profile *profile, const struct bucket *bucket)
-{
-    struct stack stack = profile_stack_at(profile, bucket->stack);
-    size_t i = 0;
-    while (i + 1 < stack.depth && profile_frame_function(profile, stack.frames[i])->inlined)
-        i++;
-    return &profile->frames.items[stack.frames[i]];
-}
+#include "report/disassembly/listing.h"
 
 /* Returns each function's largest share of an event, or each binary's. */
-static double *largest_percents(const struct profile *profile, const struct weight *totals,
+static double *largest_percents(struct profile *profile, const struct weight *totals,
                                 bool of_binaries)
 {
     struct key_set keys = {0};
@@ -21,7 +13,7 @@ static double *largest_percents(const struct profile *profile, const struct weig
         xcalloc(of_binaries ? profile->binaries.count : profile->functions.count, sizeof(double));
 
     vec_for_each (const struct bucket, bucket, &profile->buckets) {
-        const struct frame *frame = hot_functions_frame(profile, bucket);
+        const struct frame *frame = listing_sampled_frame(profile, bucket);
         uint32_t owner = of_binaries ? frame->binary : frame->function;
         uint32_t id = key_set_intern(&keys, owner, bucket->event);
         if (id >= sums.count)
@@ -44,7 +36,7 @@ static int compare_heat(const void *left, const void *right)
     return order ? order : ORDER(a->function, b->function);
 }
 
-hot_functions hot_functions_find(const struct profile *profile, const struct weight *totals)
+hot_functions hot_functions_find(struct profile *profile, const struct weight *totals)
 {
     double *of_function = largest_percents(profile, totals, false);
     double *of_binary = largest_percents(profile, totals, true);

@@ -13,7 +13,4 @@ typedef VEC(struct hot_function) hot_functions;
 
 /* The functions that have samples of their own, hottest first. `totals` has one weight for
  * each event; NULL means the profile's. */
-hot_functions hot_functions_find(const struct profile *profile, const struct weight *totals);
-
-/* The frame of the real function in which a bucket's samples were taken. */
-const struct frame *hot_functions_frame(const struct profile *profile, const struct bucket *bucket);
+hot_functions hot_functions_find(struct profile *profile, const struct weight *totals);

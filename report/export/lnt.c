@@ -26,7 +26,7 @@
 #define PICKLE_NINE_BYTE_INTEGER "\x8a\x09"
 
 struct writer {
-    const struct profile *profile;
+    struct profile *profile;
     struct weight *totals; /* For each event. */
     struct buffer pickle, text;
     struct blob_set names;
@@ -125,9 +125,9 @@ static void put_function(struct writer *writer, const struct listing *listing)
 /* As in LNT, samples in no mapping are left out. */
 static void put_totals(struct writer *writer)
 {
-    const struct profile *profile = writer->profile;
+    struct profile *profile = writer->profile;
     vec_for_each (const struct bucket, bucket, &profile->buckets)
-        if (profile->binaries.items[hot_functions_frame(profile, bucket)->binary]->kind !=
+        if (profile->binaries.items[listing_sampled_frame(profile, bucket)->binary]->kind !=
             BINARY_UNKNOWN)
             weight_add(&writer->totals[bucket->event], bucket->weight);
 

@@ -303,12 +303,15 @@ enum exit_status diff_run(const struct options *options)
         return STATUS_USAGE;
     }
 
+    /* The page says which names are missing, but a gate must not pass for want of them. */
+    bool gated = options->fail_above >= 0;
+    struct options settings = *options;
+    settings.symbols.tools_optional = format == FORMAT_HTML && !gated;
     struct comparison comparison;
     enum exit_status status = STATUS_FAILED;
-    if (comparison_init(&comparison, options) && write_result(&comparison, format)) {
+    if (comparison_init(&comparison, &settings) && write_result(&comparison, format)) {
         for (int run = 0; run < RUN_COUNT; run++)
             analysis_print_notes(&comparison.runs[run]);
-        bool gated = options->fail_above >= 0;
         status = !gated || within_limit(&comparison) ? STATUS_OK : STATUS_LIMIT_PASSED;
     }
     comparison_deinit(&comparison);

@@ -5,7 +5,7 @@
 #include "report/export/hot_functions.h"
 #include "report/export/html/page.h"
 
-enum { USUAL_FUNCTION_COUNT = 50 };
+enum { USUAL_FUNCTION_COUNT = 50, SOURCE_CONTEXT = 4 };
 
 static void write_index(struct json *json, uint32_t index)
 {
@@ -39,25 +39,40 @@ static void write_instructions(struct json *json, const struct listing *listing,
     json_end_array(json);
 }
 
-static void write_source(struct json *json, const struct listing *listing, const char *file)
+static int compare_lines(const void *a, const void *b)
 {
-    struct key_set written = {0};
+    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* The lines that have instructions, and those around them that make them readable. */
+static void write_source(struct json *json, struct listings *listings,
+                         const struct listing *listing, const char *file)
+{
+    VEC(uint32_t) lines = {0};
+    vec_for_each (const struct instruction, instruction, &listing->instructions)
+        if (instruction->source && strcmp(instruction->file, file) == 0)
+            vec_push(&lines, instruction->line);
+    vec_sort(&lines, compare_lines);
+
     json_begin_object(json, NULL);
     json_string(json, "path", file);
     json_begin_array(json, "lines");
-    vec_for_each (const struct instruction, instruction, &listing->instructions) {
-        size_t known = written.keys.count;
-        if (instruction->source && strcmp(instruction->file, file) == 0 &&
-            key_set_intern(&written, instruction->line, 0) == known) {
+    uint32_t next = 1;
+    vec_for_each (const uint32_t, line, &lines) {
+        if (*line > next + SOURCE_CONTEXT)
+            next = *line - SOURCE_CONTEXT;
+        for (const char *text;
+             next <= *line + SOURCE_CONTEXT && (text = listings_source_line(listings, file, next));
+             next++) {
             json_begin_array(json, NULL);
-            json_unsigned(json, NULL, instruction->line);
-            json_string(json, NULL, instruction->source);
+            json_unsigned(json, NULL, next);
+            json_string(json, NULL, text);
             json_end_array(json);
         }
     }
     json_end_array(json);
     json_end_object(json);
-    key_set_deinit(&written);
+    vec_deinit(&lines);
 }
 
 static void write_blocks(struct json *json, const struct listing *listing, size_t event_count)
@@ -87,14 +102,15 @@ static void write_blocks(struct json *json, const struct listing *listing, size_
     flow_graph_deinit(&graph);
 }
 
-static void write_listing(struct json *json, const struct listing *listing, size_t event_count)
+static void write_listing(struct json *json, struct listings *listings,
+                          const struct listing *listing, size_t event_count)
 {
     struct blob_set files = {0};
     json_string(json, "problem", listing->problem);
     write_instructions(json, listing, &files);
     json_begin_array(json, "sources");
     for (uint32_t file = 0; file < files.blobs.count; file++)
-        write_source(json, listing, blob_set_text(&files, file));
+        write_source(json, listings, listing, blob_set_text(&files, file));
     json_end_array(json);
     write_blocks(json, listing, event_count);
     blob_set_deinit(&files);
@@ -127,9 +143,9 @@ struct placed_listing {
 
 static void number_instructions(struct page_run *run, const struct placed_listing *of_function)
 {
-    const struct profile *profile = &run->analysis->profile;
+    struct profile *profile = &run->analysis->profile;
     for (size_t i = 0; i < profile->buckets.count; i++) {
-        const struct frame *frame = hot_functions_frame(profile, &profile->buckets.items[i]);
+        const struct frame *frame = listing_sampled_frame(profile, &profile->buckets.items[i]);
         struct placed_listing placed = of_function[frame->function];
         uint32_t index = placed.listing ? listing_find(placed.listing, frame->address) : NO_ID;
         if (index != NO_ID)
@@ -152,7 +168,7 @@ void page_write_listings(struct page *page, struct json *json)
             json_signed(json, "run", run);
             json_unsigned(json, "function", page_function(page, run, listing->function));
             json_unsigned(json, "first", first);
-            write_listing(json, listing, profile->events.count);
+            write_listing(json, &listings, listing, profile->events.count);
             json_end_object(json);
             of_function[listing->function] = (struct placed_listing){listing, first};
             first += (uint32_t)listing->instructions.count;

@@ -50,6 +50,7 @@ struct recording_info {
 
     /* Final once the stream has ended. */
     uint64_t sample_records, lost;
+    uint64_t first_time, last_time; /* Of the samples; 0 if they have none. */
     bool truncated;
 
     struct blob_set strings;

@@ -94,19 +94,21 @@ static void write_info(const struct analysis *analysis, const struct field_write
     field_unsigned(out, "samples", info->sample_records);
     field_unsigned(out, "lost", info->lost);
     field_boolean(out, "truncated", info->truncated);
+    if (info->first_time)
+        field_unsigned(out, "duration_ns", info->last_time - info->first_time);
     write_events(&analysis->profile, out);
     write_stacks(analysis, out);
     recording_describe(recording, out->visit, out->context);
     write_binaries(info, out);
 }
 
-/* Text: a line for each field and for each member of one, with what lies deeper on that line. A
- * member that is a list has a line for each item. */
+/* Text: a line for each field, indented by its depth. A list of values shares its name's line, and
+ * each struct in a list has one line. */
 struct outline {
     struct text_fields line;
     unsigned depth;
-    unsigned line_depth; /* Where the fields of the open line began, or 0. */
-    const char *heading; /* Waits for a first member. */
+    unsigned line_depth;   /* That of the fields on the open line, or 0. */
+    struct buffer heading; /* Waits for a first member. */
 };
 
 static void write_label(struct output *out, const char *name, unsigned depth, bool has_value)
@@ -114,12 +116,28 @@ static void write_label(struct output *out, const char *name, unsigned depth, bo
     size_t indent = (size_t)depth * INDENT;
 
     output_spaces(out, indent);
-    if (!name)
-        return;
     output_text(out, name);
     output_char(out, has_value ? ' ' : '\n');
     if (has_value)
         output_spaces(out, LABEL_WIDTH - MIN(indent + strlen(name), LABEL_WIDTH));
+}
+
+static void begin_line(struct outline *outline, unsigned depth)
+{
+    outline->line_depth = depth;
+    outline->line.unspaced = true;
+}
+
+static void end_container(struct outline *outline, const struct field *end)
+{
+    if (outline->depth == outline->line_depth) {
+        output_char(outline->line.out, '\n');
+        outline->line_depth = 0;
+    } else if (outline->line_depth) {
+        text_fields_write(&outline->line, end);
+    }
+    outline->heading.size = 0;
+    outline->depth--;
 }
 
 static void write_outline(void *context, const struct field *field)
@@ -129,36 +147,38 @@ static void write_outline(void *context, const struct field *field)
     bool opens = field->kind == FIELD_ARRAY || field->kind == FIELD_STRUCT;
 
     if (field->kind == FIELD_END) {
-        if (outline->depth == outline->line_depth) {
-            output_char(out, '\n');
-            outline->line_depth = 0;
-        } else if (outline->line_depth) {
-            text_fields_write(&outline->line, field);
-        }
-        outline->heading = NULL;
-        outline->depth--;
+        end_container(outline, field);
         return;
     }
-    if (outline->heading)
-        write_label(out, outline->heading, 0, false);
-    outline->heading = NULL;
+    if (outline->heading.size) {
+        bool is_value_list = !field->name && !opens;
+        write_label(out, buffer_text(&outline->heading), outline->depth - 1, is_value_list);
+        outline->heading.size = 0;
+        if (is_value_list)
+            begin_line(outline, outline->depth);
+    }
 
     if (outline->line_depth) {
         text_fields_write(&outline->line, field);
-    } else if (!opens) {
+    } else if (!field->name) {
+        output_spaces(out, (size_t)outline->depth * INDENT);
+        begin_line(outline, outline->depth + 1);
+    } else if (opens) {
+        buffer_format(&outline->heading, "%s", field->name);
+    } else {
         write_label(out, field->name, outline->depth, true);
         output_name_bytes(out, field->value);
         output_char(out, '\n');
-    } else if (outline->depth == 0) {
-        outline->heading = field->name;
-    } else if (field->name) {
-        write_label(out, field->name, outline->depth, false);
-    } else {
-        write_label(out, NULL, outline->depth, true);
-        outline->line_depth = outline->depth + 1;
-        outline->line.unspaced = true;
     }
     outline->depth += opens;
+}
+
+static void write_text(const struct analysis *analysis, struct output *out)
+{
+    struct outline outline = {.line.out = out};
+
+    write_info(analysis, &(struct field_writer){write_outline, &outline});
+    buffer_deinit(&outline.heading);
 }
 
 static void write_json(const struct analysis *analysis, struct output *out)
@@ -177,13 +197,12 @@ static bool show_file(const struct options *options, const char *const *path,
                       enum view_format format, struct output *out)
 {
     struct analysis analysis;
-    struct outline outline = {.line.out = out};
     bool good = analysis_init(&analysis, options, path, 1, NEED_STACKS | NEED_NO_NAMES);
 
     if (good && format == FORMAT_JSON)
         write_json(&analysis, out);
     else if (good)
-        write_info(&analysis, &(struct field_writer){write_outline, &outline});
+        write_text(&analysis, out);
     output_flush(out);
     if (good)
         analysis_print_notes(&analysis);

@@ -3,10 +3,11 @@
 import struct
 
 IP, TID, TIME, CALLCHAIN, CPU, PERIOD = 1, 2, 4, 32, 128, 256
+ADDR, READ, ID, STREAM_ID, RAW, BRANCH_STACK = 8, 16, 64, 512, 1024, 2048
 REGS_USER, STACK_USER, IDENTIFIER = 1 << 12, 1 << 13, 1 << 16
 KERNEL, USER = 1, 2
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
-SAMPLE_ID_ALL = 1 << 18
+SAMPLE_ID_ALL, CONTEXT_SWITCH = 1 << 18, 1 << 26
 FIRST_ID = 100
 
 
@@ -120,14 +121,16 @@ class Recording:
         count, data, features = len(self.events), b"".join(self.records), self.all_features()
         ids = self.words([FIRST_ID + event for event in range(count)])
         attrs = b"".join(self.attr(e) + self.words([104 + 8 * e, 8]) for e in range(count))
+        entry_size = len(attrs) // count if count else 144
         data_at = 104 + len(ids) + len(attrs)
         table, body_at = b"", data_at + len(data) + 16 * len(features)
         for body in features.values():
             table += self.words([body_at, len(body)])
             body_at += len(body)
         bits = sum(1 << feature for feature in features)
-        header = self.words([0x32454C4946524550, 104, 144, 104 + len(ids), len(attrs), data_at,
-                             len(data), 0, 0, *((bits >> 64 * i) % 2**64 for i in range(4))])
+        header = self.words([0x32454C4946524550, 104, entry_size, 104 + len(ids), len(attrs),
+                             data_at, len(data), 0, 0,
+                             *((bits >> 64 * i) % 2**64 for i in range(4))])
         return header + ids + attrs + data + table + b"".join(features.values())
 
     def pipe_bytes(self):
@@ -141,3 +144,56 @@ class Recording:
     def write(self, path):
         path.write_bytes(self.file_bytes())
         return path
+
+
+class CustomRecording(Recording):
+    """Each event is a dict with its name and whatever of its attr differs from the usual."""
+
+    def __init__(self, *attrs, **settings):
+        super().__init__([attr["name"] for attr in attrs], **settings)
+        usual = dict(type=0, config=0, period=1000, sample_type=self.sample_type, read_format=0,
+                     flags=SAMPLE_ID_ALL, branch_type=0, size=128)
+        self.attrs = [{**usual, **attr} for attr in attrs]
+
+    def attr(self, event):
+        attr = self.attrs[event]
+        flags = attr["flags"].to_bytes(8, "little")
+        if self.order == ">":
+            flags = bytes(int(f"{byte:08b}"[::-1], 2) for byte in flags)
+        data = self.pack("IIQQQQ", attr["type"], attr["size"], attr["config"], attr["period"],
+                         attr["sample_type"], attr["read_format"]) + flags + bytes(24)
+        data += self.words([attr["branch_type"], self.register_mask])
+        return data.ljust(attr["size"], b"\0")[:attr["size"]]
+
+    def all_features(self):
+        features = super().all_features()
+        features[12] = self.pack("II", len(self.attrs), self.attrs[0]["size"]) + features[12][8:]
+        return {number: body for number, body in features.items() if body is not None}
+
+    def trailer(self, pid, tid, time):
+        timed = self.attrs[0]["flags"] & SAMPLE_ID_ALL
+        return self.head(0, pid, tid, time, trailer=True) if timed else b""
+
+    def head(self, event, pid, tid, time, ip=0, period=1000, trailer=False):
+        """The fields of a sample up to its period, or those of a trailer."""
+        number = self.words([FIRST_ID + event])
+        fields = {
+            IDENTIFIER: number, IP: self.words([ip]), TID: self.pack("ii", pid, tid),
+            TIME: self.words([self.tick(time)]), ADDR: self.words([0xDA7A]), ID: number,
+            STREAM_ID: number, CPU: self.pack("II", 1, 0), PERIOD: self.words([period]),
+        }
+        order = (TID, TIME, ID, STREAM_ID, CPU, IDENTIFIER) if trailer else fields
+        return b"".join(fields[bit] for bit in order if bit & self.attrs[event]["sample_type"])
+
+    def custom_sample(self, pid, ip, rest=b"", event=0, time=None, period=1000, mode=USER):
+        self.record(9, self.head(event, pid, pid, time, ip, period) + rest, mode)
+
+    def chain(self, *addresses):
+        return self.words([len(addresses), *addresses])
+
+    def switch(self, pid, time, out):
+        self.record(14, self.trailer(pid, pid, time), 0x2000 if out else 0)
+
+    def extension(self, kind, body=b""):
+        """One of thumbprof's own records."""
+        self.record(65, b"THUMBPRF" + self.pack("II", kind, 0) + body + bytes(-len(body) % 8))

@@ -13,8 +13,8 @@ enum {
 
 struct block {
     struct source *source; /* NULL if it holds what was compressed. */
-    uint8_t *data;   /* NULL once it has left memory. */
-    uint64_t offset; /* Of data[0] in the recording; or of a compressed record nearby. */
+    uint8_t *data;         /* NULL once it has left memory. */
+    uint64_t offset;       /* Of data[0] in the recording; or of a compressed record nearby. */
     uint32_t users;
     uint32_t spill_slot; /* NO_ID unless it is in the temporary file. */
 };
@@ -31,7 +31,8 @@ struct block_pool {
 };
 
 /* The caller is its one user. */
-NEVER_NULL struct block *block_create(struct block_pool *pool, struct source *source, uint64_t offset);
+NEVER_NULL struct block *block_create(struct block_pool *pool, struct source *source,
+                                      uint64_t offset);
 void block_release(struct block_pool *pool, struct block *block);
 /* Releases a block that has been filled, which may now leave memory. */
 void block_retire(struct block_pool *pool, struct block *block, size_t size);

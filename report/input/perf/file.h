@@ -32,7 +32,7 @@ struct perf_file {
     bool swap, piped;
     bool unfinished; /* Its recorder never closed it. */
     bool has_feature_table;
-    bool features_wait; /* They are to be read after the records. */
+    bool features_wait;            /* They are to be read after the records. */
     bool features_cut;             /* It ends among its feature sections, or before them. */
     uint64_t data_start, data_end; /* UNKNOWN_END if the records go on to the end of the file. */
 

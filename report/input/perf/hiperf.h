@@ -32,9 +32,10 @@ bool hiperf_apply_symbols(struct perf_file *file, struct cursor *c);
 bool hiperf_apply_devhost(struct perf_file *file, struct cursor *c);
 bool hiperf_apply_stacks(struct perf_file *file, struct cursor *c);
 
-/* Like sample_decode(). A chain that is not in the record as it is to be used is put together in `chain`. */
-bool hiperf_decode_sample(const struct hiperf *hiperf, const struct attr *attr,
-                          struct cursor *body, struct sample *sample, struct buffer *chain, enum cpu_mode *mode);
+/* Like sample_decode(). A chain that is not in the record as it is to be used is put together in
+ * `chain`. */
+bool hiperf_decode_sample(const struct hiperf *hiperf, const struct attr *attr, struct cursor *body,
+                          struct sample *sample, struct buffer *chain, enum cpu_mode *mode);
 /* HongMeng runs parts of the kernel as processes. Their code is shown as kernel modules. */
 bool hiperf_is_kernel_service(const struct hiperf *hiperf, int32_t pid);
 void hiperf_deinit(struct hiperf *hiperf);

@@ -159,7 +159,8 @@ static void add_to_order(struct perf_reader *reader, const struct record *record
 /* The end of a wait, the trace of a moment or another part may come many rounds later. */
 static bool needs_whole_file(const struct perf_reader *reader)
 {
-    return reader->switch_times.weighing || reader->file.has_spe_trace || is_in_parts(&reader->file);
+    return reader->switch_times.weighing || reader->file.has_spe_trace ||
+           is_in_parts(&reader->file);
 }
 
 /* Reads on until some records may go, or to the end. */
@@ -200,7 +201,8 @@ static bool find_due(struct perf_reader *reader)
 {
     struct recording *recording = reader->file.recording;
 
-    if (reader->batch_given == reader->batch_size && !reader->switch_times.weighing && !reader->file.has_spe_trace) {
+    if (reader->batch_given == reader->batch_size && !reader->switch_times.weighing &&
+        !reader->file.has_spe_trace) {
         reader->batch_size = order_next_samples(&reader->order, reader->batch, BATCH_SIZE);
         reader->batch_given = 0;
     }

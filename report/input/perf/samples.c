@@ -49,8 +49,8 @@ bool samples_decode(struct samples *samples, const struct perf_file *file,
 
     entry->mode = record->header.misc & MISC_MODE_MASK;
     if (UNLIKELY(file->dialect == DIALECT_HIPERF && !record->swap))
-        return hiperf_decode_sample(&file->hiperf, &event->attr, &body, sample,
-                                    &samples->chain, &entry->mode);
+        return hiperf_decode_sample(&file->hiperf, &event->attr, &body, sample, &samples->chain,
+                                    &entry->mode);
     if (!sample_decode(&event->attr, &body, sample))
         return false;
     if (UNLIKELY(record->swap))
@@ -107,6 +107,16 @@ static bool is_plain(const struct perf_file *file, const struct event *event)
            file->dialect != DIALECT_HIPERF && file->simpleperf.chains.count == 0;
 }
 
+/* The first and the last sample always come this way. Linux perf dates its off-CPU totals at the end
+ * of time. */
+static void note_time(struct recording_info *info, uint64_t time)
+{
+    if (time == 0 || time > INT64_MAX)
+        return;
+    info->first_time = info->first_time ? MIN(info->first_time, time) : time;
+    info->last_time = MAX(info->last_time, time);
+}
+
 bool samples_begin(struct samples *samples, struct perf_file *file,
                    const struct switch_times *times, const struct record *record,
                    struct entry *entry)
@@ -125,6 +135,7 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
     samples->plain_event = is_plain(file, event) ? event->number + 1 : 0;
 
     entry->sample.period = event_period(event, &entry->sample);
+    note_time(file->info, entry->sample.time);
 
     if (UNLIKELY(event->weighed_by_time)) {
         entry->sample.period = switch_times_weight(times, record);

@@ -19,8 +19,8 @@ struct samples {
     VEC(uint64_t) totals;    /* By their numbers in `counters`. */
 };
 
-/* Fills the entry's mode, and its sample as that is stored, but in this machine's byte order and with its chain complete. False,
- * with no message, if the record is too short. */
+/* Fills the entry's mode, and its sample as that is stored, but in this machine's byte order and
+ * with its chain complete. False, with no message, if the record is too short. */
 bool samples_decode(struct samples *samples, const struct perf_file *file,
                     const struct event *event, const struct record *record, struct entry *entry);
 

@@ -8,10 +8,10 @@ import pytest
 from support import perfdata as pd
 from support.perfdata import CONTEXT_KERNEL, CONTEXT_USER, CustomRecording
 from support.reading import info_of, lines_of, messages_of, stacks_of, totals_of
-from support.tracing import Tracepoint, tracing_data
+from support.tracing import FIRST_TRACEPOINT, Tracepoint, tracing_data
 
 CYCLES = dict(name="cycles")
-SWITCH = dict(name="sched:sched_switch", type=2, config=1)
+SWITCH = dict(name="sched:sched_switch", type=2, config=FIRST_TRACEPOINT)
 TIMED = pd.IDENTIFIER | pd.IP | pd.TID | pd.TIME | pd.PERIOD
 
 
@@ -43,7 +43,8 @@ def test_a_replaced_binary_keeps_the_names_of_each_version():
     for data in recording.file_bytes(), gzip.compress(recording.file_bytes()):
         assert stacks_of(data) == [["old"], ["new"], ["old"]]
         info = info_of(data)
-        assert (info["format"], info["hostname"], info["truncated"]) == ("thumbprof", "board", False)
+        assert (info["format"], info["hostname"]) == ("thumbprof", "board")
+        assert not info["truncated"]
 
 
 def test_a_newer_format_is_refused():
@@ -80,7 +81,20 @@ def test_a_switch_weighs_the_time_until_its_thread_is_back():
     recording.sample(7, 0x1000, event=1, period=42)
     assert [(s["time"], s["period"]) for s in lines_of("script", recording.pipe_bytes())] == [
         (100, 600), (1000, 50), (2050, 42)]
-    assert [event["unit"] for event in info_of(recording.file_bytes())["events"]] == ["ns", "events"]
+    assert [e["unit"] for e in info_of(recording.file_bytes())["events"]] == ["ns", "events"]
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_perfs_off_cpu_samples_describe_the_sleeper(order):
+    layout = pd.IDENTIFIER | pd.TID | pd.TIME | pd.RAW
+    recording = CustomRecording(dict(name="offcpu-time", type=1, config=10, sample_type=layout),
+                                order=order)
+    recording.mmap(7, 0xB000, 0x1000, "/x")
+    raw = recording.pack("iiQ", 7, 7, 5000) + recording.chain(CONTEXT_USER, 0xB010, 0xB020)
+    recording.custom_sample(0, 0, recording.pack("I", len(raw) + 12) + raw + bytes(12),
+                            mode=pd.KERNEL)
+    assert stacks_of(recording.file_bytes()) == [["x+0x10", "x+0x20"]]
+    assert totals_of(recording.file_bytes()) == {"offcpu-time": (1, 5000)}
 
 
 def scheduled(*switches):
@@ -226,6 +240,16 @@ def test_old_simpleperf_symbols_count_from_the_mapping_of_code():
     recording.mmap(7, 0x400000, 0x1000, "/elf")
     recording.sample(7, 0xD110, 0x400110)
     assert stacks_of(recording.file_bytes()) == [["java", "main"]]
+
+
+def test_maps_that_simpleperf_looks_up_late_keep_their_place():
+    recording = CustomRecording(CYCLES)
+    recording.features[129] = b"key\0value\0"
+    recording.mmap(1, 0xB000, 0x1000, "/parent", time=0)
+    recording.fork(7, 1, time=50)
+    recording.mmap(7, 0xB000, 0x1000, "/child", time=0)
+    recording.sample(7, 0xB010, time=60)
+    assert stacks_of(recording.file_bytes(), "dso") == [["/child"]]
 
 
 @pytest.mark.parametrize("split", [False, True])

@@ -65,7 +65,8 @@ def test_dump_decodes_every_sample_field():
     recording = CustomRecording(dict(name="all", sample_type=2**24 - 1), register_mask=0b11)
     words = recording.words
     rest = words([5]) + recording.chain(0x10) + recording.pack("I", 4) + b"raw!"
-    rest += words([1, 0x20, 0x30, 0, 2, 0x40, 0x50, 16, 0, 0, 8, 11, 12, 13, 0, 14, 15, 16, 17, 8, 0])
+    rest += words([1, 0x20, 0x30, 0, 2, 0x40, 0x50, 16, 0, 0, 8])
+    rest += words([11, 12, 13, 0, 14, 15, 16, 17, 8, 0])
     recording.custom_sample(7, 0x1000, rest, time=9)
     assert lines_of("dump", recording.file_bytes())[0].items() >= dict(
         ip="0x1000", pid=7, time=9, address="0xda7a", id=100, stream_id=100, cpu=1, period=1000,

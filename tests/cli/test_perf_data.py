@@ -186,6 +186,19 @@ def test_a_data_mapping_does_not_hide_code():
     assert stacks_of(recording.file_bytes(), "dso") == [["/code"]]
 
 
+def test_deferred_user_stacks_join_their_samples():
+    recording = CustomRecording(dict(name="e", flags=pd.SAMPLE_ID_ALL | 1 << 38))
+    recording.mmap(7, 0x1000, 0x1000, "/x")
+    for cookie in 0xC00C1E, 0xC00C1E, 0x1057:
+        chain = recording.chain(pd.CONTEXT_KERNEL, 0xC000, 2**64 - 640, cookie)
+        recording.custom_sample(7, 0xC000, chain, mode=pd.KERNEL)
+        recording.round()
+    recording.record(22, recording.words([0xC00C1E]) + recording.chain(0x1010, 0x1020)
+                     + recording.trailer(7, 7, None))
+    assert [stack[1:] for stack in stacks_of(recording.pipe_bytes())] == [
+        ["x+0x10", "x+0x20"], ["x+0x10", "x+0x20"], []]
+
+
 def test_a_bpf_program_is_named():
     recording = Recording()
     body = recording.pack("QIHH", 0xBF000000, 0x100, 1, 0) + pd.padded("bpf_prog_1_filter")
@@ -294,7 +307,8 @@ def test_a_malformed_header_is_refused_with_the_offset(offset):
                         messages_of(data, status=1))
 
 
-@pytest.mark.parametrize("field, layout, value", [(6, "<H", 4), (6, "<H", 60000), (56, "<Q", 2**61)])
+@pytest.mark.parametrize("field, layout, value",
+                         [(6, "<H", 4), (6, "<H", 60000), (56, "<Q", 2**61)])
 def test_a_malformed_record_is_refused_with_the_offset(field, layout, value):
     data = ordinary(count=12).file_bytes()
     offset = [r["offset"] for r in lines_of("dump", data) if r["type"] == "SAMPLE"][5]
@@ -316,7 +330,7 @@ def test_damage_inside_compression_is_refused():
 def test_a_malformed_feature_costs_only_itself():
     recording = ordinary()
     recording.features[3] = recording.pack("I", 2**31)
-    assert re.search(r"malformed feature section at offset \d+", messages_of(recording.file_bytes()))
+    assert re.search(r"malformed feature.* at offset \d+", messages_of(recording.file_bytes()))
     assert info_of(recording.file_bytes())["arch"] == "armv7l"
 
 

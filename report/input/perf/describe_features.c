@@ -98,7 +98,8 @@ static void describe_features(const struct perf_file *file, const struct field_w
     field_begin_struct(out, "features");
     for (size_t number = 0; number < FEATURE_BITS; number++) {
         const struct stored_feature *feature = &file->features[number];
-        if (feature->present && (feature->bytes.size || !features[number].layout))
+        bool was_read = feature->section.offset && !file->features_cut;
+        if (feature->bytes.size || (was_read && !features[number].layout))
             describe_feature(file, number, buffer_span(&feature->bytes), feature->section.size,
                              out);
         /* A pipe's list of features ends with an empty one. */

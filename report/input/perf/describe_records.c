@@ -35,6 +35,7 @@ static const struct record_kind {
     {RECORD_CGROUP, "CGROUP", "id:u64 path:text"},
     {RECORD_TEXT_POKE, "TEXT_POKE", "address:x64 old_size:u16 new_size:u16"},
     {RECORD_AUX_OUTPUT_HW_ID, "AUX_OUTPUT_HW_ID", "hardware_id:x64"},
+    {RECORD_CALLCHAIN_DEFERRED, "CALLCHAIN_DEFERRED", "cookie:x64 chain[u64 :x64 ]"},
 
     {RECORD_HEADER_ATTR, "ATTR", ""},
     {RECORD_HEADER_EVENT_TYPE, "EVENT_TYPE", "config:x64 name:text64"},

@@ -29,7 +29,7 @@ struct embedded_symbols {
 
 /* Returns the number of the table for `table.binary`, which keeps the base that it got first. */
 uint32_t embedded_symbols_add_table(struct embedded_symbols *symbols, struct embedded_table table);
-void embedded_symbols_add(struct embedded_symbols *symbols, uint32_t table,
+void embedded_symbols_add(struct embedded_symbols *symbols, uint32_t number,
                           struct recording_info *info, struct extension_symbol symbol);
 /* Call it for each mapping. `as_is` means that the file's addresses are the run-time ones, as for a
  * JIT's symbol file. Returns whether the file has symbols. */

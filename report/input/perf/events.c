@@ -127,6 +127,7 @@ void event_table_deinit(struct event_table *table)
 
 void event_set_name(struct event *event, const char *name, struct recording_info *info)
 {
+    static const char delays[] = "sched:sched_stat_"; /* These give their delay as the period. */
     struct recorded_event *recorded = &info->events.items[event->number];
 
     name += strspn(name, " ");
@@ -134,7 +135,11 @@ void event_set_name(struct event *event, const char *name, struct recording_info
         return;
     event->named = true;
     recorded->name = recording_info_keep(info, name);
-    /* Ours, and Linux perf's. */
-    if (strcmp(name, "off-cpu") == 0 || strcmp(name, "offcpu-time") == 0)
-        recorded->in_nanoseconds = true;
+
+    bool is_perf_off_cpu = strcmp(name, "offcpu-time") == 0;
+    event->describes_sleeper = is_perf_off_cpu && (event->attr.sample_type & SAMPLE_RAW);
+    if (event->describes_sleeper)
+        recorded->attr.sample_type |= SAMPLE_IP | SAMPLE_TID | SAMPLE_PERIOD | SAMPLE_CALLCHAIN;
+    recorded->in_nanoseconds |= is_perf_off_cpu || strcmp(name, "off-cpu") == 0 ||
+                                (strncmp(name, delays, strlen(delays)) == 0 && (event->attr.sample_type & SAMPLE_PERIOD));
 }

@@ -17,6 +17,7 @@ struct event {
     int time_offset; /* In the body of its samples, or -1. */
     size_t trailer_size;
     struct plain_layout plain;
+    bool describes_sleeper; /* See take_sleeper(). */
     bool is_switch, weighed_by_time; /* See switch_times.h. */
 };
 
@@ -45,7 +46,8 @@ void event_set_name(struct event *event, const char *name, struct recording_info
 
 static inline uint64_t event_period(const struct event *event, const struct sample *sample)
 {
-    return event->attr.sample_type & SAMPLE_PERIOD ? sample->period : event->attr.period;
+    bool stored = (event->attr.sample_type & SAMPLE_PERIOD) || event->describes_sleeper;
+    return stored ? sample->period : event->attr.period;
 }
 
 static inline struct event *event_table_find(const struct event_table *table, uint64_t id)

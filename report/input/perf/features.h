@@ -11,7 +11,7 @@ void features_announce(struct perf_file *file, const uint64_t bits[FEATURE_BITS 
 /* Reads and applies those, from behind the data. */
 bool features_read(struct perf_file *file);
 /* The same for one that came in a record. */
-void feature_add(struct perf_file *file, uint64_t feature, struct span bytes, uint64_t offset);
+void feature_add(struct perf_file *file, uint64_t number, struct span bytes, uint64_t offset);
 
 /* These also come as records. Each returns false, with no message, if its input is malformed. */
 

@@ -17,6 +17,7 @@ bool perf_file_add_event(struct perf_file *file, const struct attr *attr, uint64
 {
     if (!event_table_add(&file->events, attr, file->info))
         return perf_file_malformed(file, offset, "more than 16384 events");
+    file->late_chains.expected |= (attr->flags & ATTR_DEFER_CHAIN) != 0;
     vec_last(&file->info->events)->tracepoint =
         attr->type == TYPE_TRACEPOINT ? tracing_formats_find(&file->formats, attr->config) : NULL;
     return true;
@@ -30,6 +31,7 @@ void perf_file_deinit(struct perf_file *file)
     tracing_formats_deinit(&file->formats);
     build_ids_deinit(&file->build_ids);
     embedded_symbols_deinit(&file->symbols);
+    late_chains_deinit(&file->late_chains);
     hiperf_deinit(&file->hiperf);
     simpleperf_deinit(&file->simpleperf);
     buffer_deinit(&file->vdso);

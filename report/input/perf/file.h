@@ -6,6 +6,7 @@
 #include "report/input/perf/embedded_symbols.h"
 #include "report/input/perf/events.h"
 #include "report/input/perf/hiperf.h"
+#include "report/input/perf/late_chains.h"
 #include "report/input/perf/simpleperf.h"
 #include "report/input/reader.h"
 #include "report/input/tracing/formats.h"
@@ -41,6 +42,7 @@ struct perf_file {
     struct tracing_formats formats;
     struct build_ids build_ids;
     struct embedded_symbols symbols;
+    struct late_chains late_chains;
     struct hiperf hiperf;
     struct simpleperf simpleperf;
     struct buffer vdso;

@@ -60,7 +60,7 @@ static struct order_key key_after(const struct order *order, struct order_key pr
 {
     uint64_t time = 0;
 
-    if (event_time_of_record(order->events, record, &time))
+    if (event_time_of_record(order->events, record, &time) && (time || !order->zero_is_no_time))
         return (struct order_key){previous.epoch + (previous.epoch & 1),
                                   time == UINT64_MAX ? previous.time : time};
     if (record->header.type == RECORD_SAMPLE)

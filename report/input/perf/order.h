@@ -18,11 +18,13 @@ struct stored_sample {
     uint64_t offset;
 };
 
-/* Set the first three fields in zeroed storage. */
+/* Set the first four fields in zeroed storage. */
 struct order {
     struct block_pool *pool;
     const struct event_table *events;
     bool swap;
+    /* What a recorder makes up has time 0. Linux perf means "first" by that, simpleperf "here". */
+    bool zero_is_no_time;
 
     VEC(struct run *) heap;
     struct run *open;  /* The one that is being added to, or NULL. */

@@ -144,6 +144,8 @@ static void add_to_order(struct perf_reader *reader, const struct record *record
     bool is_sample = record->header.type == RECORD_SAMPLE;
 
     order_add(&reader->order, record, reader->walk.block);
+    if (record->header.type == RECORD_CALLCHAIN_DEFERRED && !late_chains_add_deferred(&file->late_chains, record_cursor(record)))
+        perf_file_ignore(file, record->offset, "record");
     if (is_sample && file->info->sample_records == 1)
         switch_times_begin(times, file);
     if (times->weighing) {
@@ -156,11 +158,11 @@ static void add_to_order(struct perf_reader *reader, const struct record *record
     }
 }
 
-/* The end of a wait, the trace of a moment or another part may come many rounds later. */
+/* The end of a wait, the trace of a moment or the rest of a stack may come many rounds later. */
 static bool needs_whole_file(const struct perf_reader *reader)
 {
     return reader->switch_times.weighing || reader->file.has_spe_trace ||
-           is_in_parts(&reader->file);
+           reader->file.late_chains.expected || is_in_parts(&reader->file);
 }
 
 /* Reads on until some records may go, or to the end. */
@@ -296,8 +298,12 @@ static bool perf_open(struct recording *recording)
     if (!header_read(file))
         return false;
     walk_init(&reader->walk, file);
-    reader->order =
-        (struct order){.pool = &reader->walk.pool, .events = &file->events, .swap = file->swap};
+    reader->order = (struct order){
+        .pool = &reader->walk.pool,
+        .events = &file->events,
+        .swap = file->swap,
+        .zero_is_no_time = file->dialect == DIALECT_SIMPLEPERF,
+    };
     return true;
 }
 

@@ -41,6 +41,25 @@ static void swap_arrays(struct sample *sample, size_t record_size, struct buffer
     }
 }
 
+/* Linux perf's --off-cpu samples the thread that makes room, and has the one that slept, with its
+ * time and stack, in the raw data. */
+static void take_sleeper(struct cursor raw, struct entry *entry)
+{
+    struct sample *sample = &entry->sample;
+
+    entry->mode = MODE_USER;
+    sample->pid = (int32_t)cursor_u32(&raw);
+    sample->tid = (int32_t)cursor_u32(&raw);
+    sample->period = cursor_u64(&raw);
+    struct span chain = cursor_take_array(&raw, cursor_u64(&raw), 8);
+    sample->chain = (struct words){chain.data, chain.size / 8};
+    sample->raw = (struct span){0};
+
+    struct cursor innermost = cursor_over(chain, raw.swap);
+    cursor_skip(&innermost, 8); /* Its context. */
+    sample->ip = cursor_u64(&innermost);
+}
+
 bool samples_decode(struct samples *samples, const struct perf_file *file,
                     const struct event *event, const struct record *record, struct entry *entry)
 {
@@ -53,10 +72,10 @@ bool samples_decode(struct samples *samples, const struct perf_file *file,
                                     &entry->mode);
     if (!sample_decode(&event->attr, &body, sample))
         return false;
+    if (UNLIKELY(event->describes_sleeper))
+        take_sleeper(cursor_over(sample->raw, record->swap), entry);
     if (UNLIKELY(record->swap))
         swap_arrays(sample, record->body.size, &samples->swapped);
-    else if (UNLIKELY(file->simpleperf.chains.count))
-        simpleperf_complete_chain(&file->simpleperf, sample, &samples->chain);
     return true;
 }
 
@@ -104,11 +123,11 @@ static void share_among_others(struct samples *samples, const struct perf_file *
 static bool is_plain(const struct perf_file *file, const struct event *event)
 {
     return event->plain.applies && !event->weighed_by_time && !file->swap &&
-           file->dialect != DIALECT_HIPERF && file->simpleperf.chains.count == 0;
+           file->dialect != DIALECT_HIPERF && !file->late_chains.expected;
 }
 
-/* The first and the last sample always come this way. Linux perf dates its off-CPU totals at the end
- * of time. */
+/* The first and the last sample always come this way. Linux perf dates its off-CPU totals at the
+ * end of time. */
 static void note_time(struct recording_info *info, uint64_t time)
 {
     if (time == 0 || time > INT64_MAX)
@@ -135,6 +154,8 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
     samples->plain_event = is_plain(file, event) ? event->number + 1 : 0;
 
     entry->sample.period = event_period(event, &entry->sample);
+    if (UNLIKELY(file->late_chains.expected) && file->dialect != DIALECT_HIPERF)
+        late_chains_complete(&file->late_chains, &entry->sample, &samples->chain);
     note_time(file->info, entry->sample.time);
 
     if (UNLIKELY(event->weighed_by_time)) {

@@ -56,23 +56,11 @@ static bool apply_event_ids(struct perf_file *file, struct cursor *c)
 /* A sample may have several, as unwound and as joined to earlier stacks. The last is the best. */
 static bool apply_callchain(struct perf_file *file, struct cursor *c)
 {
-    struct simpleperf *simpleperf = &file->simpleperf;
-
     cursor_skip(c, 4); /* Pid. */
-    uint32_t tid = cursor_u32(c);
+    int32_t tid = (int32_t)cursor_u32(c);
     cursor_skip(c, 8); /* Kind. */
     uint64_t time = cursor_u64(c);
-    struct span addresses = cursor_take_array(c, cursor_u64(c), 8);
-    if (c->overrun)
-        return false;
-
-    uint32_t number = key_set_intern(&simpleperf->chain_keys, tid, time);
-    if (number == simpleperf->chains.count)
-        vec_push(&simpleperf->chains, (struct buffer){0});
-    struct buffer *chain = &simpleperf->chains.items[number];
-    chain->size = 0;
-    buffer_put(chain, addresses.data, MIN(addresses.size, RECORD_SIZE_MAX));
-    return true;
+    return late_chains_add_timed(&file->late_chains, tid, time, c);
 }
 
 static bool apply_tracing_data(struct perf_file *file, struct cursor *c)
@@ -125,23 +113,6 @@ bool simpleperf_apply_record(struct perf_file *file, const struct record *record
     return apply_whole_record(file, type, &c);
 }
 
-void simpleperf_complete_chain(const struct simpleperf *simpleperf, struct sample *sample,
-                               struct buffer *chain)
-{
-    uint32_t number = key_set_find(&simpleperf->chain_keys, (uint32_t)sample->tid, sample->time);
-    if (number == NO_ID || sample->user_stack.size)
-        return;
-    for (size_t i = 0; i < sample->chain.count; i++)
-        if (words_at(sample->chain, i) == CONTEXT_USER)
-            return;
-
-    chain->size = 0;
-    buffer_put(chain, sample->chain.data, 8 * sample->chain.count);
-    buffer_put_u64(chain, CONTEXT_USER);
-    buffer_put(chain, simpleperf->chains.items[number].data, simpleperf->chains.items[number].size);
-    sample->chain = (struct words){chain->data, chain->size / 8};
-}
-
 bool simpleperf_is_jit_map(const struct record *record)
 {
     struct cursor c = record_cursor(record);
@@ -155,8 +126,4 @@ void simpleperf_deinit(struct simpleperf *simpleperf)
     buffer_deinit(&simpleperf->joined);
     key_set_deinit(&simpleperf->binary_ids);
     vec_deinit(&simpleperf->tables);
-    key_set_deinit(&simpleperf->chain_keys);
-    vec_for_each (struct buffer, chain, &simpleperf->chains)
-        buffer_deinit(chain);
-    vec_deinit(&simpleperf->chains);
 }

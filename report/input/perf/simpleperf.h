@@ -23,9 +23,6 @@ struct simpleperf {
 
     struct key_set binary_ids;
     VEC(uint32_t) tables; /* In embedded_symbols, by their numbers in `binary_ids`. */
-
-    struct key_set chain_keys; /* Tid and time. */
-    VEC(struct buffer) chains; /* By their numbers in `chain_keys`. */
 };
 
 /* Feature sections and records. Each returns false, with no message, if its input is malformed. */
@@ -34,10 +31,6 @@ bool simpleperf_apply_protobuf_files(struct perf_file *file, struct cursor *c);
 bool simpleperf_apply_meta(struct perf_file *file, struct cursor *c);
 bool simpleperf_apply_record(struct perf_file *file, const struct record *record);
 
-/* Gives a sample that has no user frames those of its CALLCHAIN record, if there is one. The
- * result is put together in `chain`. */
-void simpleperf_complete_chain(const struct simpleperf *simpleperf, struct sample *sample,
-                               struct buffer *chain);
 /* Whether an MMAP2 stands for the symbol file of a JIT. */
 bool simpleperf_is_jit_map(const struct record *record);
 void simpleperf_deinit(struct simpleperf *simpleperf);

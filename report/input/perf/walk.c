@@ -106,7 +106,8 @@ static bool end(struct walk *walk, bool inside)
         return recording_fail_to_read(file->recording);
     if (inside && all_there)
         return end_malformed(walk, walk->whole_end, "a record runs past the end of the data");
-    walk->cut = inside || problem || walk->large_size || walk->unpacked.at < walk->unpacked.filled ||
+    walk->cut = inside || problem || walk->large_size ||
+                walk->unpacked.at < walk->unpacked.filled ||
                 (open_ended ? source_is_torn(file->source) : !all_there);
     return false;
 }

@@ -66,7 +66,9 @@ static const char *const flag_bits[] = {
     "build_id",
     "inherit_thread",
     "remove_on_exec",
-    "sigtrap", "defer_callchain", "defer_output",
+    "sigtrap",
+    "defer_callchain",
+    "defer_output",
 };
 
 static void describe_bits(const struct field_writer *out, const char *name, uint64_t bits,

@@ -140,6 +140,7 @@ void event_set_name(struct event *event, const char *name, struct recording_info
     event->describes_sleeper = is_perf_off_cpu && (event->attr.sample_type & SAMPLE_RAW);
     if (event->describes_sleeper)
         recorded->attr.sample_type |= SAMPLE_IP | SAMPLE_TID | SAMPLE_PERIOD | SAMPLE_CALLCHAIN;
-    recorded->in_nanoseconds |= is_perf_off_cpu || strcmp(name, "off-cpu") == 0 ||
-                                (strncmp(name, delays, strlen(delays)) == 0 && (event->attr.sample_type & SAMPLE_PERIOD));
+    recorded->in_nanoseconds |=
+        is_perf_off_cpu || strcmp(name, "off-cpu") == 0 ||
+        (strncmp(name, delays, strlen(delays)) == 0 && (event->attr.sample_type & SAMPLE_PERIOD));
 }

@@ -17,7 +17,7 @@ struct event {
     int time_offset; /* In the body of its samples, or -1. */
     size_t trailer_size;
     struct plain_layout plain;
-    bool describes_sleeper; /* See take_sleeper(). */
+    bool describes_sleeper;          /* See take_sleeper(). */
     bool is_switch, weighed_by_time; /* See switch_times.h. */
 };
 

@@ -144,7 +144,8 @@ static void add_to_order(struct perf_reader *reader, const struct record *record
     bool is_sample = record->header.type == RECORD_SAMPLE;
 
     order_add(&reader->order, record, reader->walk.block);
-    if (record->header.type == RECORD_CALLCHAIN_DEFERRED && !late_chains_add_deferred(&file->late_chains, record_cursor(record)))
+    if (record->header.type == RECORD_CALLCHAIN_DEFERRED &&
+        !late_chains_add_deferred(&file->late_chains, record_cursor(record)))
         perf_file_ignore(file, record->offset, "record");
     if (is_sample && file->info->sample_records == 1)
         switch_times_begin(times, file);

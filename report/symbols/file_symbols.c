@@ -127,11 +127,16 @@ void symbol_reading_run(struct symbol_reading *reading, const char *activity)
 
 void symbol_reading_end(struct symbol_reading *reading)
 {
+    bool stored = false;
     vec_for_each (struct job, job, &reading->jobs) {
-        if (job->is_worth_keeping && job->cache_entry)
+        if (job->is_worth_keeping && job->cache_entry) {
             symbol_cache_store(reading->cache_directory, job->cache_entry, &job->sources->symbols);
+            stored = true;
+        }
         free(job->cache_entry);
     }
+    if (stored)
+        symbol_cache_trim(reading->cache_directory);
     vec_deinit(&reading->jobs);
     free(reading->cache_directory);
     free(reading);

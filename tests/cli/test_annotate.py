@@ -11,7 +11,7 @@ import pytest
 from support.binaries import ARM64, ARMHF, PID, X86_64, Binary, build, script
 from support.programs import report, report_json, run, shared
 
-SOURCE = """int callee(int);
+SOURCE = """__attribute__((noinline)) int callee(int);
 double scale(double x, int n) {
     switch (n) {
     case 0: return x * 1.2345678901;

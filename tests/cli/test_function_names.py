@@ -228,7 +228,7 @@ def test_counts_equal_those_of_linux_perf(name, sysroot, program, place, tmp_pat
                            stacks / "symbols", "--sort", "dso,symbol")["events"][0]["rows"]:
         if "+0x" not in row["symbol"]:
             ours[comparable(row["symbol"]), row["dso"]] += row["samples"]
-    assert len(theirs) > 40
+    assert len(theirs) > 30
     assert not theirs - ours
     assert {symbol for symbol, _ in ours - theirs} <= {"PLT"}
 

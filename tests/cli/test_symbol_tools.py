@@ -129,6 +129,17 @@ def test_the_cache_is_not_poisoned(options, library, tmp_path):
     assert counts(*options, "--objdump", flaky) == NAMED
 
 
+def test_the_oldest_entries_go_when_the_cache_is_large(options):
+    cache = Path(os.environ["THUMBPROF_CACHE"])
+    for age, name in enumerate(["large.symbols", "old.symbols", "not ours"]):
+        with (cache / name).open("wb") as file:
+            file.truncate(300 << 20 if age == 0 else 1)
+        os.utime(cache / name, (1000 - age, 1000 - age))
+    counts(*options)
+    names = {entry.name for entry in cache_entries()}
+    assert len(names) == 3 and "old.symbols" not in names
+
+
 def test_reports_at_once_and_a_cache_that_cannot_be_written(options, tmp_path):
     with concurrent.futures.ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda _: counts(*options), range(6))) == [NAMED] * 6

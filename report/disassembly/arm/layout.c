@@ -116,6 +116,7 @@ void arm_layout_describe(struct arm_layout *layout, struct code_piece *piece,
            symbol->address - piece->address < piece->bytes.size) {
         if (symbol->address == vec_last(&piece->regions)->address)
             piece->regions.count--;
-        vec_push(&piece->regions, *symbol);
+        if (!piece->regions.count || symbol->content != vec_last(&piece->regions)->content)
+            vec_push(&piece->regions, *symbol);
     }
 }

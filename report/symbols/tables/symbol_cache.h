@@ -15,3 +15,5 @@ char *symbol_cache_entry(const char *directory, const struct elf *elf, const str
 bool symbol_cache_load(const char *entry, struct symbol_table *table);
 /* The entry appears whole or not at all, so reports may run side by side. */
 void symbol_cache_store(const char *directory, const char *entry, const struct symbol_table *table);
+/* Removes the oldest entries of a cache that has grown too large. */
+void symbol_cache_trim(const char *directory);

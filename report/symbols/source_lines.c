@@ -1,7 +1,7 @@
 #include "report/symbols/source_lines.h"
 
 #include "common/diag.h"
-#include "common/memory.h"
+#include "report/symbols/text.h"
 #include "report/symbols/tools/addr2line.h"
 
 struct question {
@@ -43,6 +43,15 @@ static void set_line(struct inquiry *inquiry, uint32_t frame,
     }
 }
 
+/* GNU's addr2line calls an inlined C++ function that has no linkage name after the real function.
+ */
+static bool is_misnamed(const source_positions *positions, size_t level)
+{
+    struct span name = positions->items[level].function, real = vec_last(positions)->function;
+    return level == 0 && name.size == real.size && memcmp(name.data, real.data, name.size) == 0 &&
+           !text_ends_with(vec_last(positions)->file, ".c");
+}
+
 static void apply_answer(struct inquiry *inquiry, const struct question *question)
 {
     const struct source_position *positions = inquiry->positions.items;
@@ -54,7 +63,7 @@ static void apply_answer(struct inquiry *inquiry, const struct question *questio
     size_t level = inquiry->inlined ? count - 1 : 0;
     set_line(inquiry, frame, &positions[level]);
     while (level-- > 0) {
-        if (!positions[level].function.size)
+        if (!positions[level].function.size || is_misnamed(&inquiry->positions, level))
             continue;
         struct function function = {as_string(inquiry, positions[level].function), question->binary,
                                     .named = true, .inlined = true, .address = NO_ADDRESS};
@@ -86,11 +95,24 @@ static const struct located_file *debug_file_of(const struct name_library *libra
     return sources && sources->has_lines ? sources->files.debug : NULL;
 }
 
-static bool begin_run(struct name_library *library, struct tool_batch *batch,
-                      struct question *question)
+/* Of the questions about one binary. A demangled name has its parameters. */
+static bool asks_about_cplusplus(const struct inquiry *inquiry, const struct question *first)
 {
+    for (const struct question *question = first;
+         question <= vec_last(&inquiry->questions) && question->binary == first->binary; question++)
+        if (strchr(profile_frame_function(inquiry->profile, question->frame)->name, '('))
+            return true;
+    return false;
+}
+
+static bool begin_run(const struct inquiry *inquiry, struct name_library *library,
+                      struct tool_batch *batch, struct question *question)
+{
+    enum tool_kind kind = inquiry->inlined && asks_about_cplusplus(inquiry, question)
+                              ? TOOL_ADDR2LINE_FOR_CPLUSPLUS
+                              : TOOL_ADDR2LINE;
     const struct located_file *file = debug_file_of(library, question->binary);
-    const struct tool *tool = toolbox_find(library->toolbox, TOOL_ADDR2LINE, file->elf.machine);
+    const struct tool *tool = toolbox_find(library->toolbox, kind, file->elf.machine);
     if (tool) {
         addr2line_begin(batch, tool, file->path, question);
         return true;
@@ -119,7 +141,7 @@ bool source_lines_find(struct profile *profile, struct name_library *library, si
     for (size_t i = 0; i < inquiry.questions.count && ok; i++) {
         struct question *question = &inquiry.questions.items[i];
         bool is_first = i == 0 || question[-1].binary != question->binary;
-        ok = !is_first || begin_run(library, &batch, question);
+        ok = !is_first || begin_run(&inquiry, library, &batch, question);
         if (ok && (is_first || question[-1].address != question->address))
             addr2line_ask(&batch, question->address);
     }

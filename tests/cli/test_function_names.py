@@ -201,6 +201,16 @@ def test_lines_and_inlined_frames_from_compressed_sections(objdump, tmp_path):
     assert [name.split()[0] for name in stack[-3:]] == ["outer", "middle", "innermost"]
 
 
+def test_an_inlined_static_cplusplus_function_is_never_misnamed(tmp_path):
+    library = build(ARMHF, tmp_path / "lib", INLINES, "-shared", "-nostdlib", "-O2", "-g",
+                    suffix=".cc")
+    data = library.recording(list(library.functions)).write(tmp_path / "data")
+    [stack] = folded(data, "--binaries", library.path, "--inline")
+    assert stack[-3:] == ("outer(int volatile*)", "middle", "innermost")
+    [stack] = folded(data, "--binaries", library.path, "--inline", "--addr2line", ARMHF + "addr2line")
+    assert stack.count("outer(int volatile*)") == 1 and "middle" in stack
+
+
 @pytest.mark.parametrize("name, sysroot, program, place", [
     ("armhf-sqlbench", "armhf", "armhf-sqlbench", "mnt/armhf/sqlbench"),
     ("arm64-sqlbench", "arm64", "arm64-sqlbench", "mnt/arm64/sqlbench"),

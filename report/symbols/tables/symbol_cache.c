@@ -53,8 +53,8 @@ char *symbol_cache_entry(const char *directory, const struct elf *elf, const str
 
     struct build_id id = elf_build_id(elf);
     char text[BUILD_ID_TEXT_SIZE];
-    return xformat("%s/%s-%016" PRIx64 "%s", directory,
-                   id.size ? build_id_text(&id, text) : "none", key, entry_suffix);
+    return xformat("%s/%s-%016" PRIx64 "%s", directory, id.size ? build_id_text(&id, text) : "none",
+                   key, entry_suffix);
 }
 
 /* It covers the entry's name too, so that one entry cannot pass for another. */

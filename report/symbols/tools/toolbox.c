@@ -15,6 +15,7 @@ static const struct {
 } tool_names[] = {
     [TOOL_OBJDUMP] = {"objdump", "llvm-objdump"},
     [TOOL_ADDR2LINE] = {"addr2line", "llvm-addr2line"},
+    [TOOL_ADDR2LINE_FOR_CPLUSPLUS] = {"addr2line", "llvm-addr2line"},
     [TOOL_DEMANGLER] = {"c++filt", "llvm-cxxfilt"},
 };
 
@@ -32,6 +33,7 @@ struct toolbox *toolbox_create(const struct symbol_settings *settings)
         settings->objdump ? settings->objdump : host_environment("CMAKE_OBJDUMP");
     toolbox->objdump_origin = settings->objdump ? "--objdump" : "CMAKE_OBJDUMP";
     toolbox->told[TOOL_ADDR2LINE] = settings->addr2line;
+    toolbox->told[TOOL_ADDR2LINE_FOR_CPLUSPLUS] = settings->addr2line;
     return toolbox;
 }
 
@@ -106,9 +108,17 @@ static bool is_for_other_machine(const char *path, uint16_t machine)
            !(target->number == ELF_X86_64 && machine == ELF_386);
 }
 
+static bool try_llvm(struct tool *tool, enum tool_kind kind)
+{
+    bool found = try_program(tool, xstrdup(tool_names[kind].llvm));
+    for (int version = NEWEST_LLVM; version >= OLDEST_LLVM && !found; version--)
+        found = try_program(tool, xformat("%s-%d", tool_names[kind].llvm, version));
+    return found;
+}
+
 static bool try_usual_names(struct tool *tool, enum tool_kind kind, uint16_t machine)
 {
-    const char *gnu = tool_names[kind].gnu, *llvm = tool_names[kind].llvm;
+    const char *gnu = tool_names[kind].gnu;
 
     const char *prefix = host_environment("CROSS_COMPILE");
     if (prefix && !is_for_other_machine(prefix, machine) &&
@@ -118,13 +128,8 @@ static bool try_usual_names(struct tool *tool, enum tool_kind kind, uint16_t mac
         if (try_program(tool, xformat("%s%s", *triplet, gnu)))
             return true;
 
-    if (try_program(tool, xstrdup(llvm)))
-        return true;
-    for (int version = NEWEST_LLVM; version >= OLDEST_LLVM; version--)
-        if (try_program(tool, xformat("%s-%d", llvm, version)))
-            return true;
     /* Any GNU build reads the symbols and lines of any ELF file, if not its instructions. */
-    return try_program(tool, xstrdup(gnu));
+    return try_llvm(tool, kind) || try_program(tool, xstrdup(gnu));
 }
 
 /* The tool of this kind that was installed together with an objdump. */
@@ -165,7 +170,7 @@ static void find_tool(const struct toolbox *toolbox, struct tool *tool, enum too
         find_objdump(toolbox, tool, machine);
     } else if (toolbox->told[kind]) {
         try_command(tool, toolbox->told[kind]);
-    } else {
+    } else if (kind != TOOL_ADDR2LINE_FOR_CPLUSPLUS || !try_llvm(tool, kind)) {
         struct tool objdump = {0};
         find_objdump(toolbox, &objdump, machine);
         if (!objdump.words.count || !try_sibling(tool, kind, &objdump))

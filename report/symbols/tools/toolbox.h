@@ -5,7 +5,13 @@
 #include "report/host/host.h"
 #include "report/symbols/locator.h"
 
-enum tool_kind { TOOL_OBJDUMP, TOOL_ADDR2LINE, TOOL_DEMANGLER };
+enum tool_kind {
+    TOOL_OBJDUMP,
+    TOOL_ADDR2LINE,
+    /* LLVM's if there is one: GNU's cannot name an inlined C++ function that is static. */
+    TOOL_ADDR2LINE_FOR_CPLUSPLUS,
+    TOOL_DEMANGLER,
+};
 
 struct tool {
     VEC(char *) words; /* The program's path, then the arguments that the user gave with it. */

@@ -12,7 +12,7 @@ struct background {
     atomic_bool busy;
 };
 
-/* Waits for the earlier work first. If no thread can be had, it does the work itself. */
+/* Waits for the earlier work first. */
 void background_start(struct background *background, void (*work)(void *context), void *context);
 void background_wait(struct background *background);
 

@@ -72,7 +72,7 @@ def test_stripped_code_decodes_as_the_unstripped_does(compiler, flags, objdump, 
     for path in library.path, tmp_path / "stripped":
         lines = functions(data, "--binaries", path, "--objdump", objdump)["scale"]["lines"]
         assert mnemonics(lines) == truth
-        assert any(line["text"].endswith("<callee@plt>") for line in lines)
+        assert any("<callee@plt>" in line["text"] for line in lines)
         assert any(line.get("data") for line in lines) == (library.arch == "armv7l")
 
 

@@ -8,7 +8,7 @@
 enum { CAUSES_SHOWN = 3, LARGEST_STACK_COPY = 65528 };
 
 static const char *const remedies[STACK_END_COUNT] = {
-    [STACK_NO_MAPPING] = "code that the recording has no map for",
+    [STACK_NO_MAPPING] = "as happens during an exec, or after lost records",
     [STACK_NO_BINARY] = "pass the device's files with --sysroot or --binaries",
     [STACK_NO_RULE] = "pass its debug file with --binaries, or build it with -funwind-tables",
     [STACK_BAD_FRAME] = "pass its debug file with --binaries, or try --join",

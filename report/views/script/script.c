@@ -5,6 +5,7 @@
 
 enum {
     BATCH_SAMPLES = 4096,
+    BATCH_NANOSECONDS = 500000000,
     RARE_FIELDS = SAMPLE_ADDR | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | SAMPLE_DATA_SRC |
                   SAMPLE_RAW | SAMPLE_BRANCH_STACK,
 };
@@ -43,6 +44,7 @@ static bool write_batch(struct script *script)
         if (!limit || script->written++ < limit)
             script->write(&script->printer, sample);
     }
+    output_flush(script->printer.out);
     script->batch.count = 0;
     arena_deinit(&script->batch_storage);
     return true;
@@ -89,9 +91,12 @@ static bool hold_sample(void *context, const struct replayed_sample *replayed)
     vec_push(&script->batch, held);
 
     /* These need to have seen the whole recording. */
-    if (options->inline_frames || options->join || held.recording->symbols_trail)
+    if (options->inline_frames || options->join)
         return true;
-    return script->batch.count < BATCH_SAMPLES || write_batch(script);
+    /* The limit of time is for someone who watches a device through a pipe. */
+    bool due = script->batch.count >= BATCH_SAMPLES ||
+               held.time > script->batch.items[0].time + BATCH_NANOSECONDS;
+    return !due || write_batch(script);
 }
 
 static bool write_samples(struct script *script)

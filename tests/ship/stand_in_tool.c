@@ -57,7 +57,7 @@ int main(int argc, char **argv)
             return replay(number);
     }
     const char *log = getenv("UNKNOWN_CALL");
-    FILE *complaint = log ? fopen(log, "wb") : stderr;
+    FILE *complaint = log ? fopen(log, "ab") : stderr;
     fputs(call, complaint);
     fclose(complaint);
     return 1;

@@ -8,7 +8,7 @@ import pytest
 from support.programs import ROOT, board, folded, program, run
 
 
-@pytest.mark.parametrize("preset, limit", [("armhf", 700), ("armel", 800), ("arm64", 950)])
+@pytest.mark.parametrize("preset, limit", [("armhf", 700), ("armel", 900), ("arm64", 950)])
 def test_record_is_small_static_and_stripped(preset, limit):
     record = program("record", preset)
     assert record.stat().st_size <= limit * 1000

@@ -10,7 +10,7 @@ here=$TRANSCRIPTS/$number
 
 cat >"$here/input"
 for argument in "$@"; do
-    if [ -e "$argument" ]; then stat -L -c 'file of %s bytes' "$argument"; else echo "$argument"; fi
+    stat -L -c 'file of %s bytes' -- "$argument" 2>/dev/null || printf '%s\n' "$argument"
 done | cat - "$here/input" >"$here/call"
 
 "/usr/bin/${0##*/}" "$@" <"$here/input" >"$here/printed"

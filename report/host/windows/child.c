@@ -31,31 +31,35 @@ static void put_quoted(struct buffer *line, const char *argument)
     buffer_put(line, "\" ", 2);
 }
 
-static bool is_ascii(const char *text)
+/* GNU binutils get their arguments in the ANSI code page, and older ones no long paths. */
+static bool any_tool_can_open(const char *path)
 {
-    while (*text && (unsigned char)*text < 0x80)
-        text++;
-    return !*text;
+    size_t length = 0;
+    while (path[length] && (unsigned char)path[length] < 0x80)
+        length++;
+    return !path[length] && length < MAX_PATH;
 }
 
-/* GNU binutils get their arguments in the ANSI code page, and so cannot open most non-ASCII names.
- * Such a file goes by its 8.3 name, if it has one. */
-static void put_argument(struct buffer *line, const char *argument)
+/* The 8.3 name. NULL if there is no such file. */
+static char *short_name(const char *path)
 {
-    wchar_t short_name[MAX_PATH];
-    wchar_t *path = is_ascii(argument) ? NULL : native_path(argument);
-    DWORD length = path ? GetShortPathNameW(path, short_name, MAX_PATH) : 0;
-    char *alias = length > 0 && length < MAX_PATH ? native_to_utf8(short_name) : NULL;
-    put_quoted(line, alias ? alias : argument);
-    free(alias);
-    free(path);
+    wchar_t name[MAX_PATH], *wide = native_path(path);
+    DWORD length = GetShortPathNameW(wide, name, MAX_PATH);
+    free(wide);
+    if (length == 0 || length >= MAX_PATH)
+        return NULL;
+    bool has_long_prefix = name[2] == L'?' && name[5] == L':';
+    return native_to_utf8(has_long_prefix ? name + 4 : name);
 }
 
 static wchar_t *command_line(const char *const *arguments)
 {
     struct buffer line = {0};
-    for (; *arguments; arguments++)
-        put_argument(&line, *arguments);
+    for (; *arguments; arguments++) {
+        char *alias = any_tool_can_open(*arguments) ? NULL : short_name(*arguments);
+        put_quoted(&line, alias ? alias : *arguments);
+        free(alias);
+    }
     wchar_t *wide = native_text(buffer_text(&line));
     buffer_deinit(&line);
     return wide;

@@ -82,7 +82,8 @@ ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
 
 int host_write_error(void)
 {
-    if (_doserrno == ERROR_NO_DATA || _doserrno == ERROR_BROKEN_PIPE)
+    if (_doserrno == ERROR_NO_DATA || _doserrno == ERROR_BROKEN_PIPE ||
+        _doserrno == ERROR_PIPE_NOT_CONNECTED)
         exit(EXIT_FAILURE);
     return errno;
 }

@@ -1,11 +1,15 @@
 /* Ark traces behind the reader interface. They are small, and are parsed in memory. */
 #include "common/memory.h"
 #include "report/input/ark/ark.h"
+#include "report/input/ark/rows.h"
 #include "report/input/reader.h"
 
 struct ark_state {
     struct buffer bytes;
     struct ark_trace *trace;
+
+    const struct ark_layout *layout; /* NULL until the first row is dumped. */
+    struct cursor rows;
 };
 
 static bool ark_recognize(struct span head)
@@ -41,27 +45,48 @@ static const struct entry *ark_next(struct recording *recording)
     return ark_trace_next(ark->trace);
 }
 
+static void dump_sample(const struct ark_layout *layout, const struct ark_row *row,
+                        const struct field_writer *out)
+{
+    field_text(out, "type", "SAMPLE");
+    field_unsigned(out, "thread", row->thread);
+    field_unsigned(out, "status", row->status);
+    field_begin_array(out, "frames");
+    for (size_t i = 0; i < row->depth; i++) {
+        struct ark_frame frame = ark_row_frame(layout, row, i);
+        field_begin_struct(out, NULL);
+        field_hex(out, "module", frame.key);
+        field_unsigned(out, "method", frame.method);
+        field_end(out);
+    }
+    field_end(out);
+}
+
+/* Opening the trace has reported any damage. */
 static bool ark_dump_next(struct recording *recording, const struct field_writer *out)
 {
-    const struct entry *entry = ark_next(recording);
+    struct ark_state *ark = recording->state;
+    const char *named = recording->settings.ark_layout;
+    struct ark_row row;
 
-    while (entry && entry->kind != ENTRY_SAMPLE && entry->kind != ENTRY_MAP)
-        entry = ark_next(recording);
-    if (!entry)
-        return false;
-    if (entry->kind == ENTRY_MAP) {
-        field_text(out, "type", "MODULE");
-        field_hex(out, "start", entry->map.start);
-        field_text(out, "path", entry->map.path);
-        return true;
+    if (!ark->layout) {
+        ark->layout = named ? ark_layout_named(named) : ark_layout_by_fit(buffer_span(&ark->bytes));
+        ark->rows = little_endian_cursor(buffer_span(&ark->bytes));
     }
-    field_text(out, "type", "SAMPLE");
-    field_text(out, "event", recording->info.events.items[entry->event].name);
-    field_signed(out, "tid", entry->sample.tid);
-    field_begin_array(out, "chain");
-    for (size_t i = 0; i < entry->sample.chain.count; i++)
-        field_hex(out, NULL, words_at(entry->sample.chain, i));
-    field_end(out);
+    size_t offset = ark->bytes.size - cursor_left(&ark->rows);
+    enum ark_row_kind kind = ark_row_read(ark->layout, &ark->rows, &row);
+    if (kind != ARK_ROW_MODULE && kind != ARK_ROW_SAMPLE)
+        return false;
+
+    field_unsigned(out, "offset", offset);
+    if (kind == ARK_ROW_SAMPLE) {
+        dump_sample(ark->layout, &row, out);
+    } else {
+        field_text(out, "type", "MODULE");
+        field_hex(out, "module", row.key);
+        field_unsigned(out, "checksum", row.checksum);
+        field_padded_text(out, "path", row.path);
+    }
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 import re
 
+from support import ark
 from support import perfdata as pd
 from support.perfdata import CustomRecording, Recording
 from support.programs import report
@@ -74,6 +75,16 @@ def test_dump_decodes_every_sample_field():
         branches=[{"from": "0x20", "to": "0x30", "flags": "0x0"}], user_stack_size=8, weight=11,
         data_source="0xc", transaction="0xd", physical_address="0xe", cgroup=15,
         data_page_size=16, code_page_size=17, aux_size=8).items()
+
+
+def test_dump_lists_the_rows_of_an_ark_trace():
+    trace = ark.Trace("32A")
+    trace.module(0x7000, 99, "/a.abc")
+    trace.sample(7, (0x7000, 426))
+    assert lines_of("dump", trace.bytes()) == [
+        dict(offset=0, type="MODULE", module="0x7000", checksum=99, path="/a.abc"),
+        dict(offset=22, type="SAMPLE", thread=7, status=1,
+             frames=[dict(module="0x7000", method=426)])]
 
 
 def test_dump_shows_what_comes_before_damage():

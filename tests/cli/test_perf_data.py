@@ -250,6 +250,7 @@ def test_a_folder_of_parts_is_one_recording(tmp_path):
         (tmp_path / f"data.{part}").write_bytes(b"".join(zstd_records(recording, 81).records))
     times = re.findall(r'"time": ?(\d+)', report("script", tmp_path, "--format", "json").stdout)
     assert times == [str(time) for time in range(10, 16)]
+    assert "name the folder" in messages_of((tmp_path / "data").read_bytes())
 
 
 @pytest.mark.once

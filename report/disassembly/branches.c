@@ -112,14 +112,13 @@ static struct branch arm_branch(struct span word, struct span operands)
     struct branch branch = look_up(arm_branches, COUNT_OF(arm_branches), word, operands);
 
     struct span registers = {operands.data, text_find(operands, '}')};
-    if (branch.kind == BRANCH_INDIRECT && text_starts_with(operands, "lr"))
-        branch.kind = BRANCH_RETURN;
-    else if (text_ends_with(registers, "pc") &&
-             fits_any(arm_loads, COUNT_OF(arm_loads), word, &branch))
-        branch.kind = BRANCH_RETURN;
-    else if (text_take_prefix(&operands, "pc, ") &&
-             fits_any(arm_moves, COUNT_OF(arm_moves), word, &branch) &&
-             (text_starts_with(operands, "lr") || text_starts_with(operands, "[sp]")))
+    bool returns = branch.kind == BRANCH_INDIRECT && text_starts_with(operands, "lr");
+    if (registers.size < operands.size && text_ends_with(registers, "pc"))
+        returns = fits_any(arm_loads, COUNT_OF(arm_loads), word, &branch);
+    else if (text_take_prefix(&operands, "pc, "))
+        returns = fits_any(arm_moves, COUNT_OF(arm_moves), word, &branch) &&
+                  (text_starts_with(operands, "lr") || text_starts_with(operands, "[sp]"));
+    if (returns)
         branch.kind = BRANCH_RETURN;
     return branch;
 }

@@ -96,13 +96,17 @@ static void order_from_excerpt(struct disassembler *disassembler, const struct t
     free(pieces);
 }
 
-/* Without sections, GNU's objdump finds neither names nor code in a file. */
-static bool suits_objdump(const struct draft *first, size_t count)
+static bool suits_objdump(const struct draft *drafts, size_t count)
 {
-    const struct located_file *file = first->files.code;
-    return file->path && file->elf.machine != ELF_ARM && file->elf.type != ELF_RELOCATABLE &&
-           count <= FEW_FUNCTIONS && file->elf.image.size <= SMALL_FILE &&
-           (file->elf.section_count || first->function->named);
+    const struct located_file *file = drafts->files.code;
+    /* A file without sections may be beyond objdump, unless that has found names in it. */
+    bool is_readable = file->elf.section_count != 0;
+    for (size_t i = 0; i < count; i++)
+        is_readable |= drafts[i].function->named;
+
+    return file->path && is_readable && file->elf.machine != ELF_ARM &&
+           file->elf.type != ELF_RELOCATABLE && count <= FEW_FUNCTIONS &&
+           file->elf.image.size <= SMALL_FILE;
 }
 
 static void order_binary(struct disassembler *disassembler, struct draft *drafts, size_t count)

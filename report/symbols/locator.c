@@ -90,9 +90,14 @@ bool binary_files_address(struct binary_files files, uint64_t offset, uint64_t *
     return files.debug && elf_address_of_original_offset(&files.debug->elf, offset, address);
 }
 
+const char *locator_refusal(struct locator *locator, const struct binary *binary)
+{
+    return result_for(locator, binary)->refusal;
+}
+
 struct absence locator_explain(struct locator *locator, const struct binary *binary)
 {
-    const char *refusal = result_for(locator, binary)->refusal;
+    const char *refusal = locator_refusal(locator, binary);
 
     if (binary->kind == BINARY_KERNEL)
         return (struct absence){refusal ? refusal : "no vmlinux was found",

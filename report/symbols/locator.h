@@ -44,6 +44,9 @@ struct absence {
 
 struct absence locator_explain(struct locator *locator, const struct binary *binary);
 
+/* Why a file that had the binary's name was not used, or NULL. */
+const char *locator_refusal(struct locator *locator, const struct binary *binary);
+
 /* The readable file that stands for a path on the recorded machine, for files that have no build
  * id to check. NULL if there is none. The caller frees it. */
 char *locator_find_plain_file(struct locator *locator, const struct recording_info *recording,

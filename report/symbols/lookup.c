@@ -57,7 +57,7 @@ static bool ask_file(struct lookup *lookup)
 static bool ask_jit_map(struct lookup *lookup)
 {
     const struct symbol_table *map = &lookup->sources->symbols;
-    return settle_on_symbol(lookup, map, symbol_table_find(map, lookup->location),
+    return settle_on_symbol(lookup, map, symbol_table_find_newest(map, lookup->location),
                             lookup->location);
 }
 

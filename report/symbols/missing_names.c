@@ -25,10 +25,9 @@ static char *cause_in_kernel(const struct name_library *library, const struct na
                        list->path);
     if (list && list->path)
         return xformat("not in %s; pass --kallsyms a copy from the recorded boot", list->path);
-    if (sources->binary->kind == BINARY_KERNEL && library->settings->vmlinux &&
-        !sources->files.debug)
-        return xformat("%s; pass the matching --vmlinux",
-                       locator_explain(library->locator, sources->binary).reason);
+    const char *refusal = locator_refusal(library->locator, sources->binary);
+    if (refusal && sources->binary->kind == BINARY_KERNEL)
+        return xformat("%s; pass the matching --vmlinux, or --kallsyms", refusal);
     return xstrdup("no kernel symbols; pass the device's /proc/kallsyms with --kallsyms, or "
                    "--vmlinux");
 }
@@ -46,6 +45,9 @@ static char *cause_of(const struct name_library *library, const struct name_sour
         return xstrdup("in no recorded mapping");
     if (binary->kind == BINARY_VDSO && sources->files.debug)
         return xstrdup("stripped; pass the kernel's vdso.so.dbg with --binaries");
+    const char *refusal = locator_refusal(library->locator, binary);
+    if (sources->stripped && refusal)
+        return xformat("stripped, and %s; pass the matching file with --binaries", refusal);
     if (sources->stripped)
         return xstrdup("stripped; pass unstripped or debug files with --binaries, such as those "
                        "of a -dbg package");

@@ -9,6 +9,8 @@
 #include "report/symbols/tables/jit_map.h"
 #include "report/unwind/function_bounds.h"
 
+enum { MOST_REFUSALS_TOLD = 3 };
+
 static const char kernel_path[] = "[kernel.kallsyms]";
 
 void name_library_want(struct name_library *library, const struct frame *frame)
@@ -223,6 +225,18 @@ static bool check_tools(const struct name_library *library, const struct name_so
     return fail("cannot read the symbols of %s: %s", sources->binary->path, sources->trouble);
 }
 
+/* With stored names nothing seems amiss, yet the user has pointed at a wrong file. */
+static void tell_of_refusal(struct name_library *library, struct name_sources *sources)
+{
+    if (sources->refusal_told || sources->files.debug || !sources->stored.count)
+        return;
+    sources->refusal_told = true;
+    const char *refusal = locator_refusal(library->locator, sources->binary);
+    if (refusal)
+        diag_print(library->refusals_told++ < MOST_REFUSALS_TOLD ? DIAG_NOTES : DIAG_DETAILS,
+                   "%s; using the names stored in the recording instead", refusal);
+}
+
 bool name_library_load(struct name_library *library)
 {
     if (library->unloaded.count) {
@@ -234,6 +248,7 @@ bool name_library_load(struct name_library *library)
     bool ok = true;
     vec_for_each (struct name_sources *, sources, &library->wanted) {
         gather_stored(library, *sources);
+        tell_of_refusal(library, *sources);
         ok = ok && check_tools(library, *sources);
         (*sources)->wanted = false;
     }

@@ -17,7 +17,7 @@ enum blame {
 struct name_sources {
     const struct binary *binary;
     struct binary_files files;
-    bool loaded, wanted;
+    bool loaded, wanted, refusal_told;
     uint64_t highest_location; /* Of its frames. */
 
     /* From its file, by ELF address; for JIT code from its map, by run-time address. */
@@ -53,6 +53,7 @@ struct name_library {
     struct key_set stored_keys;
     VEC(struct stored_symbols *) stored; /* Beside the keys. */
     VEC(struct kernel_list *) kernel_lists;
+    size_t refusals_told;
 };
 
 /* Asks for the sources of a frame's binary to be ready after the next name_library_load(). */

@@ -138,7 +138,8 @@ def test_source_from_another_machine(tmp_path):
                     f"-fdebug-prefix-map={tmp_path}=/builder/work")
     data = library.recording([library["callee"] + 4]).write(tmp_path / "data")
     options = data, "--binaries", library.path
-    for rule in tmp_path, tmp_path / "src", f"/builder/work={tmp_path}", f"/builder/work/={tmp_path}/":
+    for rule in (tmp_path, tmp_path / "src", f"/builder/work={tmp_path}",
+                 f"/builder/work/={tmp_path}/"):
         text = report("annotate", *options, "--source", rule).stdout
         assert r"lib.c:15  return total += n; /* the \x1b[2J */" in text
     line = functions(*options, "--source", tmp_path, "--inline")["callee"]["lines"][1]
@@ -153,7 +154,8 @@ def test_without_code(arm64, tmp_path):
     recording = arm64.recording([arm64["callee"]])
     data = recording.write(tmp_path / "data")
     run(ARM64 + "objcopy", "--only-keep-debug", arm64.path, tmp_path / "debug")
-    for options, reason in [((), "--sysroot"), (("--binaries", tmp_path / "debug"), "no instructions"),
+    for options, reason in [((), "--sysroot"),
+                            (("--binaries", tmp_path / "debug"), "no instructions"),
                             (("--binaries", arm64.path, "--objdump", ARM64 + "objdump -m no-such"),
                              "binutils-aarch64-linux-gnu")]:
         [message] = report("annotate", data, *options, status=1).stderr.splitlines()
@@ -197,10 +199,11 @@ def test_figures_of_lnt(name, tmp_path):
     ids = run("perf", "buildid-list", "-f", "-i", data).stdout
     build_id, path = re.search(r"^(\w+) /(root/fib|tmp/.*)$", ids, re.M).groups()
     pattern = r"LOAD off +(\w+) vaddr (\w+) .*\n(?: +filesz (\w+))?.* flags r.x"
-    segments = [(int(offset, 16), int(address, 16), int(size or "1000", 16)) for offset, address, size
-                in re.findall(pattern, (folder / f"{name}.objdump.p.out").read_text())]
+    segments = [[int(number or "1000", 16) for number in segment]
+                for segment in re.findall(pattern, (folder / f"{name}.objdump.p.out").read_text())]
+    machine = 183 if "fib" in name else 62
     (tmp_path / path).parent.mkdir()
-    (tmp_path / path).write_bytes(segments_only_elf(183 if "fib" in name else 62, segments, build_id))
+    (tmp_path / path).write_bytes(segments_only_elf(machine, segments, build_id))
     tool = script(tmp_path / "objdump", f"""for word; do case $word in
         -t) exec cat "{saved}.out";; --start-address=*) exec cat "{saved}.${{word#*=}}.out";;
         esac; done""")
@@ -210,17 +213,18 @@ def test_figures_of_lnt(name, tmp_path):
     expected = re.search(rf"^{name}\.perf_data\t(.*)", manifest, re.M)[1]
     if "fib" not in name:
         address = re.search(r"every sample is at ELF address (\w+)", expected)[1]
-        assert len(found["correct"]["lines"]) == 6
-        assert [line["address"] for line in found["correct"]["lines"] if line["samples"]] == [address]
+        lines = found["correct"]["lines"]
+        assert len(lines) == 6
+        assert [line["address"] for line in lines if line["samples"]] == [address]
         return
 
     def share(item, event):
         return sum(part["percent"] for part in item.get("events", []) if part["name"] == event)
 
-    events = re.findall(r"([\w-]+): total \d+, fib ([\d.]+)%, lines\(% of fib\) ([^;\t]+)", expected)
+    events = re.findall(r"([\w-]+): total \d+, fib ([\d.]+)%, lines\(.*?\) ([^;\t]+)", expected)
     assert len(found["fib"]["lines"]) == 14 and len(events) == len(found["fib"]["events"])
     for event, percent, lines in events:
         assert share(found["fib"], event) == pytest.approx(float(percent), abs=1e-4)
         shares = {line["address"]: share(line, event) for line in found["fib"]["lines"]}
-        assert {address: value for address, value in shares.items() if value} == pytest.approx(
-            {address: float(value) for address, value in re.findall(r"(\w+)=(\S+)", lines)}, abs=1e-4)
+        wanted = {address: float(value) for address, value in re.findall(r"(\w+)=(\S+)", lines)}
+        assert shares == pytest.approx({**dict.fromkeys(shares, 0), **wanted}, abs=1e-4)

@@ -84,6 +84,13 @@ def test_another_build_is_refused(builds, tmp_path):
     assert counts(data, "--sysroot", tmp_path, "--binaries", builds["right"].path) == NAMED
 
 
+def test_a_stale_unstripped_file_is_named_in_the_note(builds, tmp_path):
+    place(builds["right"], tmp_path / "root/lib/libfoo.so", "--strip-all")
+    stale = place(builds["other"], tmp_path / "out/libfoo.so")
+    assert f"stripped, and {stale} has build id" in nameless(
+        sample(builds["right"], tmp_path), "--sysroot", tmp_path / "root", "--binaries", stale)
+
+
 def test_binaries_are_found_by_id_at_any_depth(builds, tmp_path):
     place(builds["other"], tmp_path / "out/a/libfoo.so")
     place(builds["right"], tmp_path / "out/b/stripped", "--strip-all")

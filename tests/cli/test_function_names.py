@@ -207,7 +207,8 @@ def test_an_inlined_static_cplusplus_function_is_never_misnamed(tmp_path):
     data = library.recording(list(library.functions)).write(tmp_path / "data")
     [stack] = folded(data, "--binaries", library.path, "--inline")
     assert stack[-3:] == ("outer(int volatile*)", "middle", "innermost")
-    [stack] = folded(data, "--binaries", library.path, "--inline", "--addr2line", ARMHF + "addr2line")
+    [stack] = folded(data, "--binaries", library.path, "--inline",
+                     "--addr2line", ARMHF + "addr2line")
     assert stack.count("outer(int volatile*)") == 1 and "middle" in stack
 
 
@@ -225,7 +226,7 @@ def test_counts_equal_those_of_linux_perf(name, sysroot, program, place, tmp_pat
     if program:
         (root / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(stacks / "symbols" / program, root / place)
-    lines = run("perf", "script", "-f", "-i", data, "--symfs", root, "-G", "-F", "ip,sym,dso").stdout
+    lines = run("perf", "script", "-f", "-i", data, "--symfs", root, "-G", "-Fip,sym,dso").stdout
 
     # perf takes ARM's PLT entries to be of one size, and lets `_init` reach over the PLT.
     def comparable(symbol):

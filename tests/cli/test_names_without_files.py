@@ -115,7 +115,8 @@ def test_jit_map(tmp_path):
     data = recording.write(tmp_path / "data")
     (tmp_path / "tmp").mkdir()
     (tmp_path / f"tmp/perf-{PID}.map").write_text(
-        "10000 20 replaced\nnonsense\n0x10100 0x10 JS:*f a.js:1\n10000 10 recompiled\n")
+        "10000 20 replaced\n10104 4 freed\nnonsense\n0x10100 0x10 JS:*f a.js:1\n"
+        "10000 10 recompiled\n")
     assert counts(data, "--sysroot", tmp_path) == {
         "recompiled": 1, "JS:*f a.js:1": 1, "anon+0x10200": 1}
     assert "perf-PID.map" in report(data, "--sysroot", tmp_path).stderr
@@ -140,6 +141,13 @@ def test_stored_names_yield_to_the_file_but_fill_its_gaps(library, tmp_path):
     assert counts(data, "--binaries", library.path) == {"hidden": 1, "exported": 1}
     run(ARM64 + "strip", library.path, "-o", tmp_path / "stripped")
     assert counts(data, "--binaries", tmp_path / "stripped") == {demangled: 1, "exported": 1}
+
+
+def test_stored_names_replace_a_wrong_file_with_a_note(library, tmp_path):
+    other = build(ARM64, tmp_path / "bin/app", SOURCE + "int more;", "-shared", "-nostdlib")
+    result = report(stored_recording(library, tmp_path / "data", hidden="kept"),
+                    "--sysroot", tmp_path)
+    assert "kept" in result.stdout and other.build_id in result.stderr
 
 
 def test_stored_names_need_no_tools(library, tmp_path):

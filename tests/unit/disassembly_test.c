@@ -7,7 +7,7 @@
 UNIT_TEST(branches_in_both_spellings)
 {
     static const struct {
-        uint16_t machine;
+        uint64_t machine;
         const char *text;
         enum branch_kind kind;
         bool conditional;
@@ -39,7 +39,7 @@ UNIT_TEST(branches_in_both_spellings)
         {ELF_X86_64, "repz ret", BRANCH_RETURN, false, 0},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct branch branch = branch_of(cases[i].machine, text_of(cases[i].text));
+        struct branch branch = branch_of((uint16_t)cases[i].machine, text_of(cases[i].text));
         assert_int_equal(branch.kind, cases[i].kind);
         assert_int_equal(branch.conditional, cases[i].conditional);
         assert_int_equal(branch.has_target ? branch.target : 0, cases[i].target);

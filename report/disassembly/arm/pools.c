@@ -206,6 +206,15 @@ static void follow(struct sweep *sweep, const struct arm_instruction *instructio
     }
 }
 
+/* Data can look like the first half of a wide instruction. */
+static bool has_room(const struct sweep *sweep, uint32_t size)
+{
+    if (size > sweep->size - sweep->at)
+        return false;
+    return size == 2 || is_known_code(sweep, sweep->at) ||
+           !has_mark(sweep, sweep->at + 2, MARK_DATA | MARK_SAMPLED);
+}
+
 /* Compilers put data behind the code that uses it, so one pass in order meets it prepared. */
 static void sweep_once(struct sweep *sweep)
 {
@@ -218,10 +227,7 @@ static void sweep_once(struct sweep *sweep)
             judge_unreached(sweep);
 
         struct arm_instruction instruction = decode_at(sweep, sweep->at);
-        bool is_cut = instruction.size > sweep->size - sweep->at ||
-                      (instruction.size == 4 && (is_data(sweep, sweep->at + 2) ||
-                                                 has_mark(sweep, sweep->at + 2, MARK_SAMPLED)));
-        if (is_data(sweep, sweep->at) || (is_cut && !is_known_code(sweep, sweep->at))) {
+        if (is_data(sweep, sweep->at) || !has_room(sweep, instruction.size)) {
             mark(sweep, sweep->at, 1, MARK_DATA);
             sweep->after_data = true;
             sweep->at += 2;

@@ -55,8 +55,9 @@ static char *walk_to_link(struct buffer *done, size_t root_size, struct span res
 
 char *path_resolve_in_root(const char *root, const char *path)
 {
-    /* On Windows a backslash separates too, and `..\` would climb out unseen. */
-    if (strlen(path) > LONGEST_PATH || strstr(path, "..\\") || strstr(path, "\\.."))
+    /* On Windows a backslash separates too: `..\` climbs out unseen, and `/\` names a server. */
+    if (strlen(path) > LONGEST_PATH || strstr(path, "..\\") || strstr(path, "\\..") ||
+        strstr(path, "/\\"))
         return NULL;
 
     struct buffer done = {0};

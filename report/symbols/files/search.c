@@ -298,7 +298,7 @@ static void search_for_file(struct search *search)
     if (search->places->sysroot && !search->result.files.code)
         try_guess(search, xformat("/%s", name), BY_ID_ALONE);
     /* None of these can match, but the user wants to hear why. */
-    if (search->id.size && !search->result.files.debug)
+    if (search->id.size && !(search->debug_worth & WORTH_SYMBOLS))
         try_given_by_name(search, name, BY_NAME);
     free(path);
 }

@@ -14,7 +14,7 @@ struct symbol_line {
 struct parser {
     const struct elf *elf;
     struct blob_set section_names;
-    VEC(uint64_t) section_ends; /* Beside the names. */
+    VEC(uint64_t) section_ends; /* Beside the names; 0 for what is not code. */
     struct buffer name;
 };
 
@@ -60,16 +60,16 @@ static bool split_line(struct span rest, struct symbol_line *line)
     return true;
 }
 
-static void index_code_sections(struct parser *parser)
+static void index_sections(struct parser *parser)
 {
     for (size_t i = 1; i < parser->elf->section_count; i++) {
         struct elf_section section = elf_section_at(parser->elf, i);
         /* A kernel module's sections all start at 0, so only one of them can have addresses. */
         bool placed = parser->elf->type != ELF_RELOCATABLE || strcmp(section.name, ".text") == 0;
-        if (section.flags & SECTION_EXECUTE && placed &&
-            blob_set_intern_text(&parser->section_names, section.name) ==
-                parser->section_ends.count)
-            vec_push(&parser->section_ends, section.address + section.size);
+        bool is_code = section.flags & SECTION_EXECUTE && placed;
+        if (blob_set_intern_text(&parser->section_names, section.name) ==
+            parser->section_ends.count)
+            vec_push(&parser->section_ends, is_code ? section.address + section.size : 0);
     }
 }
 
@@ -80,11 +80,9 @@ static uint64_t end_of_code(const struct parser *parser, const struct symbol_lin
     if (id < parser->section_ends.count)
         return parser->section_ends.items[id];
 
-    /* Without section headers to ask, go by what the line says. */
+    /* Without a section header to ask, go by what the line says. */
     bool is_code = line->flags.data[FLAG_TYPE] == 'F' || text_equals(line->section, ".text");
-    if (parser->section_ends.count || !is_code || text_starts_with(line->section, "*"))
-        return 0;
-    return UINT64_MAX;
+    return is_code && !text_starts_with(line->section, "*") ? UINT64_MAX : 0;
 }
 
 /* Drops `@VERSION`, and turns LLVM's `f() (.isra.0.cold)` into GNU's
@@ -127,7 +125,7 @@ static void add_symbol(struct parser *parser, struct symbol_line line, struct sy
     if (parser->elf->machine == ELF_ARM)
         line.address &= ~UINT64_C(1);
     uint64_t end = end_of_code(parser, &line);
-    if (line.address >= end)
+    if (!end || (!line.size && line.address >= end))
         return;
 
     unsigned traits = (flags[FLAG_SCOPE] == 'g' ? TRAIT_GLOBAL : 0U) |
@@ -140,7 +138,7 @@ static void add_symbol(struct parser *parser, struct symbol_line line, struct sy
 void objdump_parse_symbols(struct span text, const struct elf *elf, struct symbol_table *table)
 {
     struct parser parser = {.elf = elf};
-    index_code_sections(&parser);
+    index_sections(&parser);
 
     for (struct span row; text_take_line(&text, &row);) {
         struct symbol_line line;

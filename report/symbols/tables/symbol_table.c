@@ -114,3 +114,14 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
     uint32_t found = low ? holder_of(table->symbols.items, (uint32_t)low - 1, address) : NO_ID;
     return found == NO_ID ? NULL : &table->symbols.items[found];
 }
+
+const struct symbol *symbol_table_find_newest(const struct symbol_table *table, uint64_t address)
+{
+    const struct symbol *symbols = table->symbols.items,
+                        *newest = symbol_table_find(table, address);
+    for (uint32_t i = newest ? holder_of(symbols, newest->outer, address) : NO_ID; i != NO_ID;
+         i = holder_of(symbols, symbols[i].outer, address))
+        if (symbols[i].name > newest->name)
+            newest = &symbols[i];
+    return newest;
+}

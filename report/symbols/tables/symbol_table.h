@@ -37,6 +37,9 @@ void symbol_table_deinit(struct symbol_table *table);
 /* The innermost symbol that holds the address, or NULL. */
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
+/* Of those that hold it, the one that was added last. */
+const struct symbol *symbol_table_find_newest(const struct symbol_table *table, uint64_t address);
+
 static inline const char *symbol_name(const struct symbol_table *table, const struct symbol *symbol)
 {
     return (const char *)table->names.data + symbol->name;

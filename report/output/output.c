@@ -30,6 +30,8 @@ static void write_through(struct output *out, const void *bytes, size_t size)
 {
     if (out->columns)
         progress_clear();
+    else if (out->path)
+        progress_show("writing", -1);
     if (!out->error && fwrite(bytes, 1, size, out->file) != size)
         out->error = host_write_error();
 }
@@ -57,6 +59,7 @@ bool output_end(struct output *out, bool keep)
 {
     output_flush(out);
     free(out->block);
+    progress_clear();
     bool whole = keep && !out->error;
     if (out->path && !host_replacement_end(&out->replacement, whole) && whole)
         out->error = errno;

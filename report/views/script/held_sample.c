@@ -32,7 +32,11 @@ bool frame_offset_in_function(const struct profile *profile, uint32_t frame, uin
 {
     uint64_t address = profile->frames.items[frame].address;
     const struct function *function = profile_frame_function(profile, frame);
+    const struct recording_info *recording = profile_frame_binary(profile, frame)->recording;
 
+    /* An Ark frame is a whole method, and its address is made up. */
+    if (recording && strcmp(recording->format, "ark") == 0)
+        return false;
     *offset = address - function->address;
     return function->named && address != NO_ADDRESS && function->address != NO_ADDRESS;
 }

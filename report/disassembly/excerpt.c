@@ -87,6 +87,9 @@ static void add_piece(struct writer *writer, const struct code_piece *piece, siz
     vec_for_each (const struct region, region, &piece->regions)
         add_symbol(writer, (char[]){'$', (char)region->content, 0}, region->address,
                    FIRST_PIECE_SECTION + index);
+    /* GNU's objdump reads data by words up to the next symbol, even past a section's end. */
+    if (piece->regions.count)
+        add_symbol(writer, "$d", piece->address + piece->bytes.size, FIRST_PIECE_SECTION + index);
 }
 
 static void write_file_header(struct writer *writer, const struct elf *original, size_t table_at)

@@ -44,6 +44,8 @@ static char *obstacle_for(struct drafts *drafts, const struct draft *draft)
     enum binary_kind kind = draft->binary->kind;
     if (draft->function->inlined)
         return xstrdup("it was inlined; see the functions that call it");
+    if (binary_is_bytecode(draft->binary))
+        return xstrdup("it is Ark bytecode, which has no machine code; use top or tree");
     if (kind == BINARY_LABEL || kind == BINARY_ANONYMOUS || kind == BINARY_UNKNOWN)
         return xstrdup("its code lay in no file");
     if (!draft->files.debug) {

@@ -70,11 +70,19 @@ void locator_destroy(struct locator *locator)
     free(locator);
 }
 
+bool binary_is_bytecode(const struct binary *binary)
+{
+    const char *format = binary->recording ? binary->recording->format : NULL;
+    return format && strcmp(format, "ark") == 0;
+}
+
 static const struct search_result *result_for(struct locator *locator, const struct binary *binary)
 {
     uint32_t id = key_set_intern(&locator->binaries, (uintptr_t)binary, binary->id);
     if (id == locator->results.count)
-        vec_push(&locator->results, search_for_binary(&locator->places, binary));
+        vec_push(&locator->results, binary_is_bytecode(binary)
+                                        ? (struct search_result){0}
+                                        : search_for_binary(&locator->places, binary));
     return &locator->results.items[id];
 }
 
@@ -104,11 +112,11 @@ struct absence locator_explain(struct locator *locator, const struct binary *bin
                                 "pass the device's with --vmlinux"};
     if (refusal)
         return (struct absence){refusal, "pass the matching file with --binaries"};
-    if (binary->kind == BINARY_ANONYMOUS || binary->kind == BINARY_UNKNOWN)
-        return (struct absence){"the code lay in no file", NULL};
     if (binary->kind == BINARY_VDSO)
         return (struct absence){"the recording has no copy of it",
                                 "pass the kernel's vdso.so with --binaries"};
+    if (binary->kind == BINARY_MODULE)
+        return (struct absence){"no file was found", "pass its .ko file with --binaries"};
     if (strstr(binary->path, "!/"))
         return (struct absence){"inside an archive", "unpack it and pass that with --binaries"};
     if (locator->places.sysroot)

@@ -37,6 +37,9 @@ struct binary_files locator_find(struct locator *locator, const struct binary *b
 /* The ELF virtual address of a file offset, also where there is only a debug file. */
 bool binary_files_address(struct binary_files files, uint64_t offset, uint64_t *address);
 
+/* An Ark module: no ELF file stands for it, and its names come with the trace. */
+bool binary_is_bytecode(const struct binary *binary);
+
 /* Why there are no files for a binary, and what mends that. The texts are the locator's. */
 struct absence {
     const char *reason, *remedy;

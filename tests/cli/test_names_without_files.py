@@ -165,6 +165,7 @@ def test_merged_recordings_pool_their_stored_names(library, tmp_path):
 
 
 def test_stored_kernel_names_also_serve_modules(tmp_path):
-    recording = kernel_recording(TEXT + 0x104, MODULE + 0x14)
-    store_symbols(recording, KERNEL, "", [("core", TEXT + 0x100, 16), ("poll", MODULE + 0x10, 0)])
-    assert counts(recording.write(tmp_path / "data")) == {"core": 1, "poll": 1}
+    recording = kernel_recording(TEXT + 0x104, MODULE + 0x14, MODULE + 0x40)
+    store_symbols(recording, KERNEL, "", [("core", TEXT + 0x100, 16), ("poll", MODULE + 0x10, 0),
+                                          ("$x", MODULE + 0x40, 0)])
+    assert counts(recording.write(tmp_path / "data")) == {"core": 1, "poll": 1, "driver.ko+0x40": 1}

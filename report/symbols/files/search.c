@@ -346,9 +346,6 @@ struct search_result search_for_binary(struct search_places *places, const struc
 {
     struct search search = {.places = places, .binary = binary, .id = binary->build_id};
 
-    /* An Ark module is bytecode, and its names come with the trace. */
-    if (binary->recording && binary->recording->format && !strcmp(binary->recording->format, "ark"))
-        return search.result;
     /* A module whose file was not known has its name in brackets. */
     if (binary->kind == BINARY_MODULE && binary->path[0] == '[')
         try_by_id(&search);

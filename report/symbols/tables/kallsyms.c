@@ -50,7 +50,7 @@ static void parse_line(struct kallsyms *list, struct span line)
         list->anchor_symbol = NULL;
     }
     bool is_code = type.size == 1 && ((type.data[0] | 0x20) == 't' || (type.data[0] | 0x20) == 'w');
-    if (!is_code || text_starts_with(name, "$") || text_starts_with(name, ".L"))
+    if (!is_code || symbol_is_marker(name))
         return;
 
     if (list->is_arm)

@@ -116,9 +116,8 @@ static void add_symbol(struct parser *parser, struct symbol_line line, struct sy
 {
     const uint8_t *flags = line.flags.data;
     bool is_function = flags[FLAG_TYPE] == 'F' || flags[FLAG_INDIRECT] == 'i';
-    /* `$a`, `$t`, `$d` and `$x` mark the instruction set, and `.L` is the assembler's own. */
-    bool is_marker = text_starts_with(line.name, "$") || text_starts_with(line.name, ".L");
-    if (!is_function && (flags[FLAG_TYPE] != ' ' || flags[FLAG_DEBUG] == 'd' || is_marker))
+    if (!is_function &&
+        (flags[FLAG_TYPE] != ' ' || flags[FLAG_DEBUG] == 'd' || symbol_is_marker(line.name)))
         return;
 
     /* Whether the Thumb bit is printed depends on the tool and on the symbol's type. */

@@ -1,5 +1,8 @@
 #include "report/symbols/tables/stored_symbols.h"
 
+#include "report/symbols/tables/symbol_table.h"
+#include "report/symbols/text.h"
+
 /* Of those at one place, the last is found: so put a name, and then a size, last. */
 static int compare_stored(const void *left, const void *right)
 {
@@ -16,8 +19,12 @@ void stored_symbols_update(struct stored_symbols *stored)
     if (stored->sorted.count == stored->source->symbols.count)
         return;
     stored->sorted.count = 0;
-    vec_for_each (struct extension_symbol, symbol, &stored->source->symbols)
+    vec_for_each (struct extension_symbol, symbol, &stored->source->symbols) {
         vec_push(&stored->sorted, *symbol);
+        /* hiperf stores mapping symbols too. They still end the function before them. */
+        if (symbol_is_marker(text_of(symbol->name)))
+            vec_last(&stored->sorted)->name = "";
+    }
     vec_sort(&stored->sorted, compare_stored);
 }
 

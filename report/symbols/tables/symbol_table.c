@@ -1,6 +1,7 @@
 #include "report/symbols/tables/symbol_table.h"
 
 #include "common/containers/hash_index.h"
+#include "report/symbols/text.h"
 
 void symbol_table_add(struct symbol_table *table, uint64_t address, uint64_t size, struct span name,
                       unsigned traits)
@@ -124,4 +125,12 @@ const struct symbol *symbol_table_find_newest(const struct symbol_table *table, 
         if (symbols[i].name > newest->name)
             newest = &symbols[i];
     return newest;
+}
+
+bool symbol_is_marker(struct span name)
+{
+    if (text_take_prefix(&name, "$"))
+        return name.size == 1 || (name.size > 1 && name.data[1] == '.') ||
+               text_starts_with(name, "xrv");
+    return text_starts_with(name, ".L");
 }

@@ -40,6 +40,10 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 /* Of those that hold it, the one that was added last. */
 const struct symbol *symbol_table_find_newest(const struct symbol_table *table, uint64_t address);
 
+/* `$a`, `$t`, `$d` and `$x` mark the instruction set, and `.L` starts the assembler's own labels.
+ */
+bool symbol_is_marker(struct span name);
+
 static inline const char *symbol_name(const struct symbol_table *table, const struct symbol *symbol)
 {
     return (const char *)table->names.data + symbol->name;

@@ -36,7 +36,7 @@ static void find_candidates(struct analysis *analysis, candidate_list *candidate
     vec_for_each (const struct bucket, bucket, &profile->buckets) {
         uint32_t function = listing_sampled_frame(profile, bucket)->function;
         uint32_t id = key_set_intern(&keys, function, bucket->event);
-        if (id == weights.count)
+        if (id >= weights.count)
             vec_push(&weights, (struct weight){0});
         weight_add(&weights.items[id], bucket->weight);
     }

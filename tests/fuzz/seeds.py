@@ -7,6 +7,7 @@ import subprocess
 import zipfile
 
 from support import ark, perfdata, spe, tracing
+from support.named_recording import NamedRecording
 from support.tracing import Tracepoint, definition
 
 PROGRAM = """
@@ -130,7 +131,28 @@ def recordings():
     yield recording
 
 
+def dialects():
+    """Stand-ins for each kind of record and feature, from which mutation finds the real shapes."""
+    yield NamedRecording().add({"main run": 1})
+    filler = struct.pack("<8I", 1, 0, 8, 0, 0, 0, 0, 0) + bytes(32)
+    for kinds, features in ((range(1, 22), range(7, 20)), ([67, 69, 72, 73, 74, 78], range(20, 33)),
+                            (range(32769, 32779), range(128, 134)), ([], range(192, 200))):
+        recording = perfdata.Recording()
+        recording.features.update({number: filler for number in features if number != 12})
+        recording.sample(10, 0x10010)
+        for kind in kinds:
+            recording.record(kind, filler[:-8] + recording.words([perfdata.FIRST_ID]))
+        yield recording
+
+    recording = next(recordings())
+    plain = b"".join(recording.records)
+    stored_block = b"\x28\xb5\x2f\xfd\0\x20" + (len(plain) << 3).to_bytes(3, "little") + plain
+    recording.records = [recording.framed(81, stored_block)]  # zstd, in a form that mutates well.
+    yield recording
+
+
 def perf_data(_):
+    yield from (recording.file_bytes() for recording in dialects())
     for recording in recordings():
         yield from (recording.file_bytes(), recording.pipe_bytes())
     yield gzip.compress(next(recordings()).file_bytes(), compresslevel=0, mtime=0)

@@ -107,8 +107,10 @@ static enum field_kind write_float(struct buffer *out, const struct value *value
     bool is_narrow = value->bytes.size == sizeof narrow;
     double number = is_narrow ? narrow.number : wide.number;
 
-    if (!isfinite(number)) {
-        buffer_format(out, "%s%s", signed_of(value) < 0 ? "-" : "", isnan(number) ? "nan" : "inf");
+    /* JSON has no numbers for these. MinGW's isfinite() does not pass -Wconversion. */
+    if (!(fabs(number) <= DBL_MAX)) {
+        buffer_format(out, "%s%s", signed_of(value) < 0 ? "-" : "",
+                      fabs(number) > 0 ? "inf" : "nan");
         return FIELD_TEXT;
     }
     /* The fewest digits that read back as the same number. */

@@ -44,7 +44,7 @@ struct recording_info {
     VEC(struct recorded_binary *) binaries; /* These stay in place. */
 
     bool unwound_on_device; /* RECORDING_UNWOUND. */
-    bool symbols_trail;     /* A symbol may come later in the stream than its samples. */
+    bool stores_symbols;    /* Its recorder adds those that samples hit, as it goes. */
     bool has_wall_clock;
     int64_t wall_clock_offset; /* Add to a sample's time for nanoseconds since 1970. */
 

@@ -173,7 +173,7 @@ static void read_kernel_lists_ahead(struct name_library *library)
             continue;
         gather_stored(library, sources);
         bool has_stored =
-            sources->stored.count || (binary->recording && binary->recording->symbols_trail);
+            sources->stored.count || (binary->recording && binary->recording->stores_symbols);
         if (library->settings->kallsyms || !has_stored)
             kernel_list_read_ahead(kernel_list_of(library, sources),
                                    binary->kind == BINARY_MODULE ? UINT64_MAX

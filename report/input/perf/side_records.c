@@ -58,7 +58,7 @@ static bool apply_version(struct perf_file *file, struct cursor *c)
     }
     perf_file_set_dialect(file, DIALECT_THUMBPROF);
     file->info->unwound_on_device = flags & RECORDING_UNWOUND;
-    file->info->symbols_trail = true;
+    file->info->stores_symbols = true;
     /* Closing gives a file its features, and a pipe its EXTENSION_END. */
     file->unfinished |= !file->has_feature_table;
     return !c->overrun;

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "report/disassembly/draft.h"
+#include "report/symbols/sorted.h"
 
 /* A function of unknown size is listed up to its last sample, and so is one that claims more than
  * this. No instruction is longer than the second. */
@@ -129,15 +130,8 @@ static void trim_unsized(struct drafts *drafts)
 
 uint32_t listing_find(const struct listing *listing, uint64_t address)
 {
-    size_t low = 0, high = listing->instructions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (listing->instructions.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? (uint32_t)low - 1 : NO_ID;
+    size_t count = sorted_count_up_to(&listing->instructions, address, address);
+    return count ? (uint32_t)count - 1 : NO_ID;
 }
 
 static void weigh(struct drafts *drafts)

@@ -36,6 +36,13 @@ static void read_image_symbols(const struct elf *elf, struct symbol_table *table
     symbol_table_finish(table, KEEP_BEST_ALIAS);
 }
 
+/* The cache knows a file by its symbol sections, so it takes no names that come from elsewhere. */
+static bool can_come_from(const struct symbol_table *table, const struct elf *elf)
+{
+    return !table->symbols.count || elf_has_all_symbols(elf) ||
+           elf_symbols(elf, SECTION_DYNSYM).count;
+}
+
 static void take_symbols(void *context, void *subject, const struct host_tool *result)
 {
     const struct symbol_reading *reading = context;
@@ -43,7 +50,8 @@ static void take_symbols(void *context, void *subject, const struct host_tool *r
     struct name_sources *sources = job->sources;
 
     objdump_parse_symbols(buffer_span(&result->output), &job->file->elf, &sources->symbols);
-    job->is_worth_keeping = tool_succeeded(result);
+    job->is_worth_keeping = tool_succeeded(result) && result->output.size &&
+                            can_come_from(&sources->symbols, &job->file->elf);
     /* GNU's objdump may complain of one table and still print the other. */
     if (tool_succeeded(result) || (sources->symbols.symbols.count && result->status > 0))
         return;
@@ -74,7 +82,8 @@ static void begin_job(struct symbol_reading *reading, struct toolbox *toolbox, s
         return;
     }
 
-    job->cache_entry = symbol_cache_entry(reading->cache_directory, elf, objdump);
+    if (reading->cache_directory)
+        job->cache_entry = symbol_cache_entry(reading->cache_directory, elf, objdump);
     if (job->cache_entry && symbol_cache_load(job->cache_entry, &sources->symbols)) {
         detail("%s: symbols from %s", sources->binary->name, job->cache_entry);
         return;

@@ -104,6 +104,15 @@ def test_a_warm_report_starts_no_objdump(options, library, tmp_path):
     assert [entry.name.split("-")[0] for entry in cache_entries()] == [library.build_id]
 
 
+def test_having_no_symbols_is_remembered_too(tmp_path):
+    program = build(ARM64, tmp_path / "app", SOURCE, "-static", "-nostdlib", "-Wl,-e,exported")
+    data = program.recording([program["hidden"]]).write(tmp_path / "data")
+    run(ARM64 + "strip", program.path)
+    log = logging_objdump(tmp_path / "objdump")
+    options = data, "--binaries", program.path, "--objdump", tmp_path / "objdump"
+    assert counts(*options) == counts(*options) and len(runs(log)) == 1
+
+
 @pytest.mark.parametrize("damage", [
     lambda whole: b"", lambda whole: whole[:-3], lambda whole: whole.replace(b"hidden", b"hodden"),
     lambda whole: whole[:8] + b"\xff" * 8 + whole[16:]])

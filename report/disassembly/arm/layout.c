@@ -1,6 +1,7 @@
 #include "report/disassembly/arm/layout.h"
 
 #include "report/disassembly/arm/pools.h"
+#include "report/symbols/sorted.h"
 #include "report/unwind/function_bounds.h"
 
 static int compare_regions(const void *left, const void *right)
@@ -56,15 +57,8 @@ void arm_layout_deinit(struct arm_layout *layout)
 /* The last one that starts at the address or before it, or NULL. */
 static const struct region *region_at(const region_list *regions, uint64_t address)
 {
-    size_t low = 0, high = regions->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (regions->items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &regions->items[low - 1] : NULL;
+    size_t count = sorted_count_up_to(regions, address, address);
+    return count ? &regions->items[count - 1] : NULL;
 }
 
 /* Nearly all ARM instructions are unconditional, so their top four bits are 1110. */

@@ -1,5 +1,6 @@
 #include "report/symbols/tables/stored_symbols.h"
 
+#include "report/symbols/sorted.h"
 #include "report/symbols/tables/symbol_table.h"
 #include "report/symbols/text.h"
 
@@ -36,14 +37,7 @@ void stored_symbols_deinit(struct stored_symbols *stored)
 const struct extension_symbol *stored_symbols_find(const struct stored_symbols *stored,
                                                    uint64_t location)
 {
-    size_t low = 0, high = stored->sorted.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (stored->sorted.items[middle].location <= location)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct extension_symbol *symbol = low ? &stored->sorted.items[low - 1] : NULL;
+    size_t count = sorted_count_up_to(&stored->sorted, location, location);
+    const struct extension_symbol *symbol = count ? &stored->sorted.items[count - 1] : NULL;
     return symbol && (!symbol->size || location - symbol->location < symbol->size) ? symbol : NULL;
 }

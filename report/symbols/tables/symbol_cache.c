@@ -36,11 +36,8 @@ char *symbol_cache_entry(const char *directory, const struct elf *elf, const str
 {
     struct elf_symbols full = elf_symbols(elf, SECTION_SYMTAB);
     struct elf_symbols dynamic = elf_symbols(elf, SECTION_DYNSYM);
-    if (!directory || (!full.count && !dynamic.count))
-        return NULL;
-
-    const struct span sources[] = {elf->section_table, full.table, full.names, dynamic.table,
-                                   dynamic.names};
+    const struct span sources[] = {elf->segment_table, elf->section_table, full.table,
+                                   full.names,         dynamic.table,      dynamic.names};
     uint64_t key = CACHE_VERSION;
     for (size_t i = 0; i < COUNT_OF(sources); i++)
         key = digest(key, sources[i]);
@@ -70,7 +67,7 @@ static bool is_sound(const struct symbol_table *table)
         if (symbol->name >= table->names.size || (symbol->outer != NO_ID && symbol->outer >= i))
             return false;
     }
-    return table->names.data[table->names.size - 1] == 0;
+    return table->names.size && table->names.data[table->names.size - 1] == 0;
 }
 
 static bool read_entry(const char *entry, struct span bytes, struct symbol_table *table)
@@ -82,9 +79,11 @@ static bool read_entry(const char *entry, struct span bytes, struct symbol_table
     header.names_size = cursor_u64(&c);
     struct span symbols = cursor_take_array(&c, header.symbol_count, sizeof(struct symbol));
     struct span names = cursor_take(&c, header.names_size);
-    if (!symbols.size || !names.size || header.checksum != checksum(entry, symbols, names))
+    if (c.overrun || header.checksum != checksum(entry, symbols, names))
         return false;
 
+    if (!symbols.size)
+        return true;
     table->symbols.items = memcpy(xmalloc(symbols.size), symbols.data, symbols.size);
     table->symbols.count = table->symbols.capacity = (size_t)header.symbol_count;
     buffer_put(&table->names, names.data, names.size);
@@ -117,15 +116,16 @@ static bool write_entry(const char *entry, const struct symbol_table *table)
     struct span names = buffer_span(&table->names);
     struct entry_header header = {checksum(entry, symbols, names), table->symbols.count,
                                   names.size};
-    bool written = fwrite(&header, sizeof header, 1, replacement.file) == 1 &&
-                   fwrite(symbols.data, symbols.size, 1, replacement.file) == 1 &&
-                   fwrite(names.data, names.size, 1, replacement.file) == 1;
+    const struct span parts[] = {{(const uint8_t *)&header, sizeof header}, symbols, names};
+    bool written = true;
+    for (size_t i = 0; i < COUNT_OF(parts) && written; i++)
+        written = !parts[i].size || fwrite(parts[i].data, parts[i].size, 1, replacement.file) == 1;
     return host_replacement_end(&replacement, written) && written;
 }
 
 void symbol_cache_store(const char *directory, const char *entry, const struct symbol_table *table)
 {
-    if (table->symbols.count && !(host_make_directories(directory) && write_entry(entry, table)))
+    if (!host_make_directories(directory) || !write_entry(entry, table))
         detail("cannot write %s: %s", entry, strerror(errno));
 }
 

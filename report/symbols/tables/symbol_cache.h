@@ -6,10 +6,11 @@
 #include "report/symbols/tables/symbol_table.h"
 #include "report/symbols/tools/toolbox.h"
 
-/* The entry for what `tool` prints about `elf`, for the caller to free. NULL if it cannot have one.
+/* The entry for what `tool` prints about `elf`, for the caller to free.
  * Beside the build id, the name covers the file's symbol sections and the tool, since a stripped
  * copy has the same id, and another tool may print other names. */
-char *symbol_cache_entry(const char *directory, const struct elf *elf, const struct tool *tool);
+NEVER_NULL char *symbol_cache_entry(const char *directory, const struct elf *elf,
+                                    const struct tool *tool);
 
 /* `table` is empty, and stays so on a miss. */
 bool symbol_cache_load(const char *entry, struct symbol_table *table);

@@ -1,6 +1,7 @@
 #include "report/symbols/tables/symbol_table.h"
 
 #include "common/containers/hash_index.h"
+#include "report/symbols/sorted.h"
 #include "report/symbols/text.h"
 
 void symbol_table_add(struct symbol_table *table, uint64_t address, uint64_t size, struct span name,
@@ -104,15 +105,8 @@ void symbol_table_deinit(struct symbol_table *table)
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-    size_t low = 0, high = table->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (table->symbols.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    uint32_t found = low ? holder_of(table->symbols.items, (uint32_t)low - 1, address) : NO_ID;
+    size_t count = sorted_count_up_to(&table->symbols, address, address);
+    uint32_t found = count ? holder_of(table->symbols.items, (uint32_t)count - 1, address) : NO_ID;
     return found == NO_ID ? NULL : &table->symbols.items[found];
 }
 

@@ -263,6 +263,8 @@ static void add_tracker(struct plan *plan)
     attr->flags = USER_ONLY | ATTR_MMAP | ATTR_COMM | ATTR_TASK;
     attr->flags |= can(plan, CAN_IDENTIFY_FILES) ? ATTR_MMAP2 : 0;
     attr->flags |= has[CAN_MARK_EXEC] ? ATTR_COMM_EXEC : 0;
+    /* Linux perf looks for a binary's unwind tables in the mappings of its data. */
+    attr->flags |= plan->call_graph == CALL_GRAPH_DWARF ? ATTR_MMAP_DATA : 0;
     /* SPE's records need not say which thread ran. */
     if (event_list_find(&plan->events, EVENT_SPE) && has[CAN_REPORT_SWITCHES])
         attr->flags |= ATTR_CONTEXT_SWITCH;

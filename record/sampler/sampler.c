@@ -3,6 +3,7 @@
 #include "record/events/counters.h"
 #include "record/records.h"
 #include "record/system/clock.h"
+#include "record/system/maps.h"
 
 /* Large enough for gzip and flash, and below the size for which malloc() calls the kernel. */
 enum { BLOCK_SIZE = 60 << 10 };
@@ -128,19 +129,24 @@ static void take_sample(struct sampler *sampler, struct span record)
     sample_encode(&event->attr, &sample, misc, out);
 }
 
-static void take_map(struct sampler *sampler, struct span record)
+/* Returns whether the record is worth storing. */
+static bool take_map(struct sampler *sampler, struct span record)
 {
     struct cursor body = record_body(record);
     struct map_record map;
 
     if (!map_record_decode(header_at(record.data), &body, &map))
-        return;
+        return false;
+    if (!map.executable)
+        return is_file_path(map.path);
+
     uint64_t time = record_time(record), now = now_on_record_clock(sampler);
     uint64_t age = time && time < now ? now - time : 0;
     const struct binary *binary =
         binaries_identify(sampler->binaries, &map, clock_read(CLOCK_REALTIME) - age, &sampler->out);
     sampler->saw_thumb |= binary->elf.machine == ELF_ARM && (binary->elf.entry & 1);
     tasks_apply_map(&sampler->tasks, &map, binary->id);
+    return true;
 }
 
 /* A thread that was preempted could have run, so it was not blocked. */
@@ -163,7 +169,8 @@ static void take_other(struct sampler *sampler, struct span record)
     switch (type) {
     case RECORD_MMAP:
     case RECORD_MMAP2:
-        take_map(sampler, record);
+        if (!take_map(sampler, record))
+            return;
         break;
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:

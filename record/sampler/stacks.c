@@ -20,8 +20,7 @@ void stacks_init(struct stacks *stacks, const struct binaries *binaries, struct 
 
 void stacks_deinit(struct stacks *stacks)
 {
-    if (stacks->unwinder)
-        device_unwinder_destroy(stacks->unwinder);
+    device_unwinder_destroy(stacks->unwinder);
     buffer_deinit(&stacks->chain);
     key_set_deinit(&stacks->stored_ends);
 }
@@ -67,8 +66,7 @@ void stacks_unwind(struct stacks *stacks, const struct address_space *space, str
     struct span rest = is_whole ? (struct span){0} : walk->resume_stack;
 
     stacks->walked++;
-    for (size_t i = 0; i < walk->depth; i++)
-        hits_add(stacks->hits, space, walk->pcs[i] - !walk->exact[i]);
+    hits_add_walk(stacks->hits, space, walk);
     if (!is_whole)
         store_end(stacks, space, walk, out);
 

@@ -16,7 +16,7 @@
 #include "record/system/machine.h"
 #include "record/system/maps.h"
 
-enum { VDSO_PART_SIZE = 32768, VDSO_SIZE_MAX = 1 << 20 };
+enum { FINGERPRINT_SIZE = 1024, VDSO_PART_SIZE = 32768, VDSO_SIZE_MAX = 1 << 20 };
 
 /* Beside the path, what tells one version of a file from another. Zero if it cannot be read. */
 struct version {
@@ -74,11 +74,24 @@ static bool find_file(const struct map_record *map, uint64_t mapped_at, char way
     return stat(way, file) == 0 && is_the_mapped_file(file, map, mapped_at);
 }
 
+/* Of the headers, and of the build id that linkers put right behind them. */
+static uint32_t fingerprint_of(struct span image)
+{
+    return hash_bytes(image.data, MIN(image.size, FINGERPRINT_SIZE));
+}
+
+bool binary_is_intact(const struct binary *binary)
+{
+    return binary->is_readable && fingerprint_of(binary->elf.image) == binary->fingerprint;
+}
+
 static void read_elf(struct binary *binary, struct span image)
 {
     binary->is_readable = elf_init(&binary->elf, image);
-    if (binary->is_readable)
-        binary->build_id = elf_build_id(&binary->elf);
+    if (!binary->is_readable)
+        return;
+    binary->build_id = elf_build_id(&binary->elf);
+    binary->fingerprint = fingerprint_of(image);
 }
 
 static void load_file(struct binary *binary, const char *way, const struct stat *file)
@@ -182,8 +195,7 @@ static const struct binary *identify_file(struct binaries *binaries, const struc
     struct stat file;
     struct version version = {0};
 
-    bool found =
-        map->path[0] == '/' && map->path[1] != '/' && find_file(map, mapped_at, way, &file);
+    bool found = is_file_path(map->path) && find_file(map, mapped_at, way, &file);
     if (found)
         version = (struct version){file.st_dev, file.st_ino, (uint64_t)file.st_size,
                                    time_of(file.st_mtim)};

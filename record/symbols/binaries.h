@@ -15,6 +15,7 @@ struct binary {
     bool is_readable;
     struct elf elf;
     struct build_id build_id;
+    uint32_t fingerprint;
     struct span mapping;  /* Ours, of the file. */
     struct buffer copied; /* Or, for a vDSO, its bytes. */
 };
@@ -25,6 +26,9 @@ struct binaries {
     struct blob_set paths;
     VEC(uint32_t) announced; /* For each path, the binary whose build id was written last. */
 };
+
+/* Whether `elf` may be used now. Copying over a program that has ended changes our mapping too. */
+bool binary_is_intact(const struct binary *binary);
 
 /* `mapped_at` is the wall-clock time of the mapping. Appends the records that a reader needs before
  * the mapping's own: the build id, and the image of the vDSO. */

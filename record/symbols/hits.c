@@ -81,15 +81,36 @@ static void add_new(struct hits *hits, const struct address_space *space, uint64
     pthread_mutex_unlock(&hits->lock);
 }
 
-void hits_add(struct hits *hits, const struct address_space *space, uint64_t address)
+/* An address means the same in all spaces of one version. */
+static uint64_t salt_of(const struct address_space *space)
 {
-    uint64_t key = address ^ (space ? space->version * UINT64_C(0x9e3779b97f4a7c15) : 0);
+    return space ? space->version * UINT64_C(0x9e3779b97f4a7c15) : 0;
+}
+
+static inline bool is_new(struct hits *hits, uint64_t salt, uint64_t address)
+{
+    uint64_t key = address ^ salt;
     uint64_t *slot = &hits->recent[(uint32_t)key * 0x9e3779b1U >> (32 - RECENT_BITS)];
 
-    if (UNLIKELY(*slot != key)) {
-        *slot = key;
+    if (LIKELY(*slot == key))
+        return false;
+    *slot = key;
+    return true;
+}
+
+void hits_add(struct hits *hits, const struct address_space *space, uint64_t address)
+{
+    if (is_new(hits, salt_of(space), address))
         add_new(hits, space, address);
-    }
+}
+
+void hits_add_walk(struct hits *hits, const struct address_space *space, const struct walk *walk)
+{
+    uint64_t salt = salt_of(space);
+
+    for (size_t i = 0, depth = walk->depth; i < depth; i++)
+        if (UNLIKELY(is_new(hits, salt, walk->pcs[i] - !walk->exact[i])))
+            add_new(hits, space, walk->pcs[i] - !walk->exact[i]);
 }
 
 /* The place of the first range that ends after `location`. */
@@ -171,7 +192,7 @@ static void store_elf_symbols(const struct binary *binary, const struct hit *hit
             vec_push(&biases, address - hits[i].location);
         }
     }
-    if (addresses.count) {
+    if (addresses.count && binary_is_intact(binary)) {
         struct function *functions = xcalloc(addresses.count, sizeof *functions);
         elf_functions_find(&binary->elf, addresses.items, addresses.count, functions);
         listing->binary = (struct extension_binary){binary->path, binary->build_id};

@@ -3,7 +3,7 @@
  * ahead of the samples that need it. */
 #pragma once
 
-#include "common/process/address_space.h"
+#include "common/unwind/walker.h"
 #include "record/symbols/binaries.h"
 #include "record/symbols/kernel_image.h"
 
@@ -14,5 +14,6 @@ void hits_destroy(struct hits *hits);
 
 /* From the sampler's thread. `space` is NULL for an address in the kernel. */
 void hits_add(struct hits *hits, const struct address_space *space, uint64_t address);
+void hits_add_walk(struct hits *hits, const struct address_space *space, const struct walk *walk);
 /* From the writer's thread: appends the symbols that were not stored before. */
 void hits_store(struct hits *hits, struct buffer *out);

@@ -37,7 +37,7 @@ static bool describe_maps(struct describer *describer, int32_t pid, int32_t tid)
     bool any = false;
 
     for (struct map_record map; maps_take(&rest, &map); any = true) {
-        if (!map.executable)
+        if (!map.executable && !(describer->attr->flags & ATTR_MMAP_DATA))
             continue;
         map.pid = map.tid = pid;
         map_record_encode(&map, describer->attr, &(struct sample){.pid = pid, .tid = pid},

@@ -94,7 +94,7 @@ static void remember(struct history *history, struct span record)
         buffer_put(&history->timeless, record.data, record.size);
     else if (is_build_id && build_id_record_decode(header, &body, &entry))
         *build_id_of(history, entry.path) = entry.id;
-    else if (is_map && map_record_decode(header, &body, &map))
+    else if (is_map && map_record_decode(header, &body, &map) && map.executable)
         remember_map(history, &map);
     else
         tasks_follow(&history->tasks, record);

@@ -97,8 +97,8 @@ static void describe_events(struct metadata *metadata, const struct plan *plan)
     buffer_put_u32(out, sizeof(struct attr));
     for (size_t i = 0; i < plan->events.count; i++) {
         /* In the file the tracker's records belong to the first event. */
-        const uint64_t tracked =
-            ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK | ATTR_CONTEXT_SWITCH;
+        const uint64_t tracked = ATTR_MMAP | ATTR_MMAP2 | ATTR_MMAP_DATA | ATTR_COMM |
+                                 ATTR_COMM_EXEC | ATTR_TASK | ATTR_CONTEXT_SWITCH;
         struct attr attr = plan->events.items[i].attr;
         attr.flags = (attr.flags & ~tracked) | (i == 0 ? plan->tracker.attr.flags & tracked : 0);
         vec_push(&metadata->attrs, attr);

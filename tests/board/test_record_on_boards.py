@@ -1,0 +1,170 @@
+"""record on real ARM kernels. Each board boots once and runs all the steps."""
+
+import gzip
+import re
+import shutil
+
+import pytest
+
+from support.programs import board, board_sysroot, folded, program, report
+from support.recorder import agreed_count, built, info, perf, rows
+
+pytestmark = pytest.mark.once
+
+COMPILERS = {"armhf": "arm-linux-gnueabihf-gcc", "arm64": "aarch64-linux-gnu-gcc"}
+USER = "./scenes user 1000"
+PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
+
+# Each writes $F, if anything. Loading the kernel's symbols is slow here, so most leave it out.
+STEPS = {
+    "split": "./record -o $F ./stripped split 10",
+    "gzip": "./record -z -g -e cpu-clock:u -o $F ./stripped split 5",
+    "perf": "gzip -dc <gzip.data >$F; perf script -i $F -G -F tid | wc -l",
+    "other": "./other -g -e cpu-clock:u -o $F ./other-scenes early 100",
+    "off_cpu": "./record --off-cpu -o $F ./scenes sleeper 1",
+    "tracepoints": "./record -e 'syscalls:sys_enter_getpp*,sched:sched_process_exec' -o $F "
+                   "./scenes calls 25",
+    "system": "./scenes wait stop & ./record -a -g -o $F ./scenes late 100; touch stop; wait",
+    "one_cpu": "./record -C 1 -e cpu-clock:u -o $F sh -c "
+               "'taskset 1 ./scenes early 40; taskset 2 ./scenes late 40'",
+    "counts": "./record --count-only ./scenes early 20",
+    "check": "./record --check; ./record --list",
+    "killed": "./record -z -e cpu-clock:u -o $F sh -c "
+              "'./scenes early 50; sleep 1; kill -9 $PPID'",
+    "full": "mkdir small; mount -t tmpfs -o size=16k none small; ./record -e cpu-clock:u -F 5000 "
+            "-o small/file ./scenes wait never; s=$?; cp small/file $F; exit $s",
+    "forbidden": f"echo 3 >{PARANOIA}; {USER} ./record -o $F true",
+    "user_only": f"echo 2 >{PARANOIA}; ulimit -l 64; {USER} ./record -g -o $F ./scenes early 50",
+    "user_system": f"{USER} ./record -a -o $F true",
+    "user_off_cpu": f"{USER} ./record --off-cpu -o $F true",
+    "user_other": f"{USER} ./record -p 1 -o $F true",
+    "hidden": f"echo 1 >{PARANOIA}; echo 1 >/proc/sys/kernel/kptr_restrict; "
+              f"{USER} ./record -o $F ./scenes faults 2000",
+    "offline": "echo 0 >/sys/devices/system/cpu/cpu1/online && "
+               "./record -a -e cpu-clock:u -o $F ./scenes early 40",
+    "only_offline": "./record -C 1 -o $F true",
+}
+
+
+class Results:
+    def __init__(self, arch, folder):
+        self.arch, self.folder = arch, folder
+
+    def file(self, step):
+        return self.folder / f"{step}.data"
+
+    def text(self, step, status=0):
+        text, actual = (self.folder / f"{step}.out").read_text().rsplit("status ", 1)
+        assert int(actual) == status, text
+        return text
+
+
+@pytest.fixture(scope="module", params=COMPILERS)
+def ran(request, tmp_path_factory):
+    arch, folder = request.param, tmp_path_factory.mktemp("board")
+    source = "workloads/scenes.c"
+    shutil.copy(program("record", arch), folder)
+    shutil.copy(built(source, compiler=COMPILERS[arch]), folder)
+    shutil.copy(built(source, "-s", compiler=COMPILERS[arch]), folder / "stripped")
+    # The build for ARMv5 on ARMv7, and a 32-bit record under a 64-bit kernel.
+    shutil.copy(program("record", {"armhf": "armel", "arm64": "armhf"}[arch]), folder / "other")
+    shutil.copy(built(source, "-static", compiler=COMPILERS["armhf"]), folder / "other-scenes")
+
+    script = ["mkdir -m 777 /tmp/run", "cp * /tmp/run", "cd /tmp/run"]
+    script += [f"(F={name}.data; {step}) >{name}.out 2>&1; echo status $? >>{name}.out"
+               for name, step in STEPS.items()]
+    (folder / "steps").write_text("\n".join([*script, "cp *.data *.out /mnt"]))
+    board(arch, folder, "sh steps", BOARD_QEMU="-icount shift=2,sleep=off", BOARD_TIMEOUT=800)
+    return Results(arch, folder)
+
+
+def test_a_known_split_is_measured_within_four_points(ran):
+    assert ("using cpu-clock" in ran.text("split")) == (ran.arch == "armhf")
+    assert info(ran.file("split"))["events"][0]["name"] == {"armhf": "cpu-clock",
+                                                            "arm64": "cycles"}[ran.arch]
+    for step in ("split", "gzip"):
+        periods = rows(ran.file(step), "--binaries", ran.folder / "scenes", weight="period")
+        for name, share in (("sixty", 60), ("thirty", 30), ("ten", 10)):
+            assert abs(100 * periods[name] / sum(periods.values()) - share) < 4
+
+
+def test_perf_opens_plain_and_unzipped_files(ran):
+    assert agreed_count(ran.file("split")) > 200
+    assert agreed_count(ran.file("gzip")) == int(ran.text("perf")) > 100
+    assert gzip.decompress(ran.file("gzip").read_bytes()) == ran.file("perf").read_bytes()
+    for step in ("split", "gzip"):
+        assert re.search("arch : (armv7l|aarch64)", perf("report", ran.file(step), "--header-only"))
+        assert re.search(rf"SAMPLE events: +{agreed_count(ran.file(step))}\b",
+                         perf("report", ran.file(step), "--stats"))
+
+
+def test_other_builds_run_there(ran):
+    ran.text("other")
+    stacks = folded(ran.file("other"), "--binaries", ran.folder / "other-scenes")
+    assert sum(n for stack, n in stacks.items() if stack[-2:] == ("main", "early")) > 80
+
+
+def test_blocked_time_is_weighed(ran):
+    ran.text("off_cpu")
+    lines = report("export", "--format", "folded", ran.file("off_cpu"), "--sysroot",
+                   board_sysroot(ran.arch)).stdout.splitlines()
+    long, short = (sum(int(line.split()[-1]) for line in lines if f";{name};" in line)
+                   for name in ("long_sleep", "short_polls"))
+    assert long == pytest.approx(1.5e9, rel=0.02) and long / short == pytest.approx(6, rel=0.1)
+    assert agreed_count(ran.file("off_cpu"))
+
+
+def test_tracepoints_have_their_formats(ran):
+    ran.text("tracepoints")
+    for text in (perf("script", ran.file("tracepoints")),
+                 report("script", ran.file("tracepoints")).stdout):
+        assert text.count("sys_enter_getppid") == 25 and "filename=./scenes" in text
+
+
+def test_the_whole_system_with_the_kernels_names(ran):
+    ran.text("system")
+    file = ran.file("system")
+    assert rows(file)["waiting"] > 20 and rows(file)["late"] > 20 and agreed_count(file)
+    names = rows(file, "--dso", "[kernel.kallsyms]", "--children")
+    assert {"ret_fast_syscall", "__entry_text_start", "el0t_64_sync", "do_idle"} & set(names)
+    assert "[9pnet]" in perf("buildid-list", file)
+
+
+def test_chosen_and_offline_cpus(ran):
+    ran.text("one_cpu")
+    assert list(rows(ran.file("one_cpu"), key="cpu")) == [1]
+    assert "late" in rows(ran.file("one_cpu")) and "early" not in rows(ran.file("one_cpu"))
+    ran.text("offline")
+    assert rows(ran.file("offline"))["early"] > 20
+    assert "offline" in ran.text("only_offline", 125)
+
+
+def test_counting_checking_and_listing(ran):
+    has_pmu = ran.arch == "arm64"
+    assert bool(re.search(r"[1-9]\d{5,}  instructions", ran.text("counts"))) == has_pmu
+    text = ran.text("check")
+    assert re.search("PMU of CPU 1 +" + ("yes: armv8" if has_pmu else "no: "), text)
+    assert ("/inst_retired/" in text) == ("  cycles\n" in text) == has_pmu
+    assert "  sched:sched_switch\n" in text and re.search("kernel symbols +yes", text)
+
+
+def test_a_kill_costs_at_most_the_last_second(ran):
+    ran.text("killed", 137)
+    assert info(ran.file("killed"))["truncated"] and rows(ran.file("killed"))["early"] > 40
+
+
+def test_a_real_disk_fills(ran):
+    assert "No space left" in ran.text("full", 125)
+    assert agreed_count(ran.file("full")) > 100 and not info(ran.file("full"))["truncated"]
+
+
+def test_each_level_of_permission(ran):
+    assert "kernel.perf_event_paranoid is 3" in ran.text("forbidden", 125)
+    assert "kernel's share is left out" in ran.text("user_only")
+    assert "rings shrank" in ran.text("user_only")
+    assert rows(ran.file("user_only"))["early"] > 30
+    assert "perf_event_paranoid=0" in ran.text("user_system", 125)
+    assert "perf_event_paranoid=1" in ran.text("user_off_cpu", 125)
+    assert "another user's process" in ran.text("user_other", 125)
+    assert "kptr_restrict is 1" in ran.text("hidden")
+    assert "[kernel.kallsyms]" in rows(ran.file("hidden"), key="dso")

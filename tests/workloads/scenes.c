@@ -1,0 +1,181 @@
+/* Behaviour that the recorder's tests know in advance. The arguments are scenes, played in turn:
+ *
+ *     split N       N rounds that spend 60%, 30% and 10% in three functions
+ *     early MS      computes for that much CPU time in early(); late MS does so in late()
+ *     family MS     does so in a thread and in a child process at once
+ *     sleeper N     sleeps N times 1.5 s in one place, and N times 0.25 s in polls in another
+ *     faults N      touches N fresh pages
+ *     calls N       calls getppid() N times
+ *     say TEXT      prints a line
+ *     wait FILE     computes in waiting() until the file exists
+ *     user ID ...   runs the rest as a command of that user */
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define KEPT __attribute__((noinline))
+#define INLINE static inline __attribute__((always_inline))
+
+static volatile unsigned sink;
+
+/* Different `salt`s keep the linker from merging the callers. */
+INLINE void work(long steps, unsigned salt)
+{
+    unsigned state = sink;
+    for (long i = 0; i < steps; i++)
+        state = (state ^ state >> 7) * 1664525 + salt;
+    sink = state;
+}
+
+static long milliseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+INLINE void work_for(const char *time, unsigned salt)
+{
+    long end = milliseconds(CLOCK_THREAD_CPUTIME_ID) + strtol(time, NULL, 10);
+    while (milliseconds(CLOCK_THREAD_CPUTIME_ID) < end)
+        work(200000, salt);
+}
+
+KEPT static void sixty(void)
+{
+    work(6 * 170000L, 1);
+}
+
+KEPT static void thirty(void)
+{
+    work(3 * 170000L, 3);
+}
+
+KEPT static void ten(void)
+{
+    work(170000, 5);
+}
+
+KEPT static void split(const char *rounds)
+{
+    for (long i = strtol(rounds, NULL, 10); i > 0; i--) {
+        sixty();
+        thirty();
+        ten();
+    }
+}
+
+KEPT static void early(const char *time)
+{
+    work_for(time, 7);
+}
+
+KEPT static void late(const char *time)
+{
+    work_for(time, 9);
+}
+
+KEPT static void *in_thread(void *time)
+{
+    work_for(time, 11);
+    return NULL;
+}
+
+KEPT static void in_child(const char *time)
+{
+    work_for(time, 13);
+}
+
+KEPT static void family(const char *time)
+{
+    pthread_t thread;
+
+    if (fork() == 0) {
+        in_child(time);
+        _exit(0);
+    }
+    pthread_create(&thread, NULL, in_thread, (void *)time);
+    pthread_join(thread, NULL);
+    wait(NULL);
+}
+
+KEPT static void long_sleep(void)
+{
+    nanosleep(&(struct timespec){1, 500000000}, NULL);
+    sink++;
+}
+
+KEPT static void short_polls(void)
+{
+    for (long end = milliseconds(CLOCK_MONOTONIC) + 250; milliseconds(CLOCK_MONOTONIC) < end;)
+        poll(NULL, 0, 5);
+}
+
+KEPT static void sleeper(const char *rounds)
+{
+    for (long i = strtol(rounds, NULL, 10); i > 0; i--) {
+        long_sleep();
+        short_polls();
+    }
+}
+
+KEPT static void faults(const char *count)
+{
+    for (long i = strtol(count, NULL, 10); i > 0; i--) {
+        volatile char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        *page = 1;
+        munmap((void *)page, 1);
+    }
+}
+
+KEPT static void calls(const char *count)
+{
+    for (long i = strtol(count, NULL, 10); i > 0; i--)
+        sink += (unsigned)getppid();
+}
+
+static void say(const char *text)
+{
+    puts(text);
+    fflush(stdout);
+}
+
+KEPT static void waiting(const char *path)
+{
+    while (access(path, F_OK) != 0)
+        work(200000, 15);
+}
+
+static const struct {
+    const char *name;
+    void (*play)(const char *argument);
+} scenes[] = {
+    {"split", split},   {"early", early}, {"late", late}, {"family", family}, {"sleeper", sleeper},
+    {"faults", faults}, {"calls", calls}, {"say", say},   {"wait", waiting},
+};
+
+static int run_as(const char *user, char **command)
+{
+    unsigned id = (unsigned)strtoul(user, NULL, 10);
+
+    if (setgid(id) == 0 && setuid(id) == 0)
+        execvp(command[0], command);
+    return 1;
+}
+
+int main(int count, char **arguments)
+{
+    if (count > 3 && strcmp(arguments[1], "user") == 0)
+        return run_as(arguments[2], arguments + 3);
+    for (int i = 1; i + 1 < count; i += 2)
+        for (size_t scene = 0; scene < sizeof scenes / sizeof *scenes; scene++)
+            if (strcmp(arguments[i], scenes[scene].name) == 0)
+                scenes[scene].play(arguments[i + 1]);
+    return 0;
+}

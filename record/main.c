@@ -1,9 +1,19 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/diag.h"
 #include "record/exit_status.h"
 #include "record/modes/modes.h"
+
+/* An init script may have closed one. The recording must not take its number, and our messages. */
+static void occupy_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/", O_RDONLY | O_CLOEXEC);
+}
 
 static int run(const struct options *options)
 {
@@ -28,6 +38,7 @@ int main(int count, char **arguments)
     int status = EXIT_RECORD_FAILED;
 
     (void)count;
+    occupy_standard_descriptors();
     diag_init("record", EXIT_RECORD_FAILED);
     if (options_parse(&options, arguments)) {
         if (options.quiet)

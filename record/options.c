@@ -320,6 +320,12 @@ void options_print_help(void)
          "       record [OPTIONS] -p PIDS | -t TIDS | -a\n"
          "Samples where programs spend their time, into a file that `report` reads.");
     cli_print_options(&cli, stdout);
+    puts("\nExamples:\n"
+         "  record -g ./app                   a command, with call stacks\n"
+         "  record -g -p 412 --duration 10    ten seconds of a running process\n"
+         "  record -g -a --last 5             the five seconds before each SIGUSR2\n"
+         "  record --off-cpu ./app            where it waits\n"
+         "  ssh device record -g -z -o - ./app | report -");
     puts("\nExit status: COMMAND's; 0 after --duration or --max-size; 125 if recording failed;\n"
          "126 or 127 if COMMAND could not be run.");
 }

@@ -278,7 +278,9 @@ static bool check_events(const struct plan *plan, const struct options *options)
     if (options->branch_filter && !event_list_find(&plan->events, EVENT_CORE))
         return fail("branch stacks need an event of a working PMU, such as cycles; leave out -b "
                     "and -j, or see record --check");
-    if (spe && options->last)
+    if (!spe)
+        return true;
+    if (options->last)
         return fail("--last cannot keep the trace of %s; use --duration", spe->name);
     vec_for_each (const struct event, event, &plan->events)
         if (event->kind == EVENT_SPE && event != spe)

@@ -98,26 +98,35 @@ bool pmu_has_event(const struct pmu *pmu, const char *name)
     return found;
 }
 
-static uint64_t *config_word(struct attr *attr, const char *name)
+/* -1 if the name is not that of one of the attr's three. */
+static int config_word(const char *name)
 {
-    if (strcmp(name, "config") == 0)
-        return &attr->config;
-    if (strcmp(name, "config1") == 0)
-        return &attr->config1;
-    return strcmp(name, "config2") == 0 ? &attr->config2 : NULL;
+    static const char *const names[] = {"config", "config1", "config2"};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return (int)i;
+    return -1;
 }
 
-/* A format such as "config:0-7,32-35" spreads a value over those bits. False if it does not fit. */
+/* Spreads the value over the bits of the mask. False if it does not fit. */
+static bool set_config(struct attr *attr, int word, uint64_t mask, uint64_t value)
+{
+    uint64_t *config = (uint64_t *[]){&attr->config, &attr->config1, &attr->config2}[word];
+
+    for (*config &= ~mask; mask; mask &= mask - 1, value >>= 1)
+        *config |= (value & 1) << lowest_bit(mask);
+    return value == 0;
+}
+
+/* A format is, for example, "config:0-7,32-35". */
 static bool apply_format(char *format, uint64_t value, struct attr *attr)
 {
-    uint64_t *word = config_word(attr, strsep(&format, ":"));
+    int word = config_word(strsep(&format, ":"));
     struct cpu_set bits; /* They have the notation of a list of CPUs. */
 
-    if (!word || !format || !cpu_set_parse(&bits, format))
-        return false;
-    for (uint64_t mask = bits.bits[0]; mask; mask &= mask - 1, value >>= 1)
-        *word = (*word & ~BIT(lowest_bit(mask))) | (value & 1) << lowest_bit(mask);
-    return value == 0;
+    return word >= 0 && format && cpu_set_parse(&bits, format) &&
+           set_config(attr, word, bits.bits[0], value);
 }
 
 void pmu_start_event(const struct pmu *pmu, struct event *event)
@@ -141,12 +150,10 @@ static bool apply_number(const struct pmu *pmu, const char *term, uint64_t value
                          struct event *event)
 {
     struct attr *attr = &event->attr;
-    uint64_t *word = config_word(attr, term);
+    int word = config_word(term);
 
-    if (word) {
-        *word = value;
-        return true;
-    }
+    if (word >= 0)
+        return set_config(attr, word, UINT64_MAX, value);
     if (strcmp(term, "period") == 0 || strcmp(term, "freq") == 0) {
         attr->period = value;
         attr->flags = (attr->flags & ~ATTR_FREQ) | (term[0] == 'f' ? ATTR_FREQ : 0);

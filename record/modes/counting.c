@@ -112,10 +112,11 @@ static void count_until_end(struct counting *c, uint64_t interval)
         struct pollfd signals;
         if (run_wait(&c->run, &signals, 1, next_print) & RUN_PAUSE_CHANGED)
             enable_events(c, !c->run.paused);
-        if (clock_now() >= next_print && !c->run.has_ended) {
+        uint64_t now = clock_now();
+        if (now >= next_print && !c->run.has_ended)
             print_counts(c);
-            next_print += ALIGN_UP(clock_now() + 1 - next_print, interval);
-        }
+        while (next_print <= now)
+            next_print += interval;
     }
     enable_events(c, false);
     print_counts(c);

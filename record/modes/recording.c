@@ -17,7 +17,7 @@
 /* Soon enough to find the binaries of a short-lived process. */
 #define DRAIN_INTERVAL (100 * MILLISECOND)
 
-enum { SAMPLER_NICENESS = -10 };
+enum { SAMPLER_NICENESS = -10, ATTACH_ATTEMPTS = 3 };
 
 struct recording {
     const struct options *options;
@@ -42,17 +42,30 @@ static bool samples_kernel(const struct plan *plan)
     return false;
 }
 
+/* A thread that starts while we attach has inherited all the events, some or none. So we start over
+ * until the list stands still. */
+static bool attach(struct recording *r)
+{
+    for (int attempt = 1;; attempt++) {
+        if (!rings_open(&r->rings, &r->plan, &r->run.target, r->options))
+            return false;
+        if (attempt == ATTACH_ATTEMPTS || !target_refresh(&r->run.target, r->options))
+            return true;
+    }
+}
+
 static bool set_up(struct recording *r)
 {
     const struct options *options = r->options;
 
     if (!run_init(&r->run, options, destination_is_stdout(r->path)) ||
-        !plan_sampling(&r->plan, options) ||
-        !rings_open(&r->rings, &r->plan, &r->run.target, options))
+        !plan_sampling(&r->plan, options) || !attach(r))
         return false;
     r->spe = event_list_find(&r->plan.events, EVENT_SPE);
     if (r->spe && !r->spe->counters.count)
         return fail("none of the CPUs that are watched has %s", r->spe->name);
+    if (samples_kernel(&r->plan))
+        kernel_image_load(&r->kernel);
 
     r->hits = hits_create(&r->binaries, &r->kernel);
     metadata_init(&r->metadata, &r->plan, options->arguments);
@@ -70,10 +83,8 @@ static void describe_start(struct recording *r)
 
     if (r->spe)
         spe_trace_describe(r->spe, &r->rings, &r->sampler.out);
-    if (samples_kernel(&r->plan)) {
-        kernel_image_load(&r->kernel);
+    if (samples_kernel(&r->plan))
         kernel_image_describe(&r->kernel, attr, &r->sampler.out);
-    }
     /* First the tracker, so that nothing falls between it and /proc. */
     if (!r->run.target.is_command)
         counters_enable(&r->plan.tracker, true);

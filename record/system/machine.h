@@ -21,6 +21,7 @@ int cpu_set_next(const struct cpu_set *set, int cpu);
 unsigned cpu_set_count(const struct cpu_set *set);
 struct cpu_set cpu_set_common(const struct cpu_set *a, const struct cpu_set *b);
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define cpu_set_for_each(cpu, set) for (int cpu = -1; ((cpu) = cpu_set_next(set, cpu)) >= 0;)
 
 struct cpu_set machine_online_cpus(void);

@@ -45,6 +45,7 @@ static const struct {
 };
 
 static struct sigaction inherited[COUNT_OF(handled)];
+static sigset_t inherited_mask;
 
 bool signals_catch(void)
 {
@@ -63,6 +64,10 @@ bool signals_catch(void)
         if (!under_nohup)
             sigaction(handled[i].number, &action, NULL);
     }
+
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, &inherited_mask);
     return true;
 }
 
@@ -70,6 +75,7 @@ void signals_restore(void)
 {
     for (size_t i = 0; i < COUNT_OF(handled); i++)
         sigaction(handled[i].number, &inherited[i], NULL);
+    sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 }
 
 int signals_fd(void)

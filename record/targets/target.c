@@ -24,24 +24,28 @@ static void drop_repeats(struct target *target)
     target->threads.count = kept;
 }
 
-static bool add_running(struct target *target, const struct options *options)
+static void add_running(struct target *target, const struct options *options)
 {
     vec_for_each (const int32_t, id, &options->pids) {
         int32_t pid = process_of_thread(*id);
-        if (!pid)
-            return fail("there is no process %d; ps lists those that run", *id);
         id_list tids = process_threads(pid);
         vec_for_each (int32_t, tid, &tids)
             vec_push(&target->threads, (struct target_thread){pid, *tid, true});
         vec_deinit(&tids);
     }
-    vec_for_each (const int32_t, tid, &options->tids) {
-        int32_t pid = process_of_thread(*tid);
-        if (!pid)
-            return fail("there is no thread %d; /proc/PID/task lists a process's threads", *tid);
-        vec_push(&target->threads, (struct target_thread){pid, *tid, false});
-    }
+    vec_for_each (const int32_t, tid, &options->tids)
+        vec_push(&target->threads, (struct target_thread){process_of_thread(*tid), *tid, false});
     drop_repeats(target);
+}
+
+static bool check_running(const struct options *options)
+{
+    vec_for_each (const int32_t, pid, &options->pids)
+        if (!process_of_thread(*pid))
+            return fail("there is no process %d; ps lists those that run", *pid);
+    vec_for_each (const int32_t, tid, &options->tids)
+        if (!process_of_thread(*tid))
+            return fail("there is no thread %d; /proc/PID/task lists a process's threads", *tid);
     return true;
 }
 
@@ -75,12 +79,21 @@ bool target_init(struct target *target, const struct options *options, int32_t c
         vec_push(&target->threads, (struct target_thread){-1, -1, false});
     if (target->is_command)
         vec_push(&target->threads, (struct target_thread){command_pid, command_pid, true});
-    return add_running(target, options) && choose_cpus(target, &options->cpus);
+    add_running(target, options);
+    return check_running(options) && choose_cpus(target, &options->cpus);
 }
 
 void target_deinit(struct target *target)
 {
     vec_deinit(&target->threads);
+}
+
+bool target_refresh(struct target *target, const struct options *options)
+{
+    size_t known = target->threads.count;
+
+    add_running(target, options);
+    return target->threads.count > known;
 }
 
 bool target_has_ended(const struct options *options)

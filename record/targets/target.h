@@ -20,5 +20,7 @@ struct target {
 bool target_init(struct target *target, const struct options *options, int32_t command_pid);
 void target_deinit(struct target *target);
 
+/* Lists the threads of running processes again. Returns whether there are new ones. */
+bool target_refresh(struct target *target, const struct options *options);
 /* Whether all the processes and threads that the options name are gone. */
 bool target_has_ended(const struct options *options);

@@ -56,7 +56,8 @@ def measure(arch):
 def rows(arch, results):
     """(what, perf's figure, ours, the most that ours may be, format)"""
     def slowdown(name):
-        return (results[name]["time_ns"] - results["floor"]["time_ns"]) / results["alone"]["time_ns"]
+        added = results[name]["time_ns"] - results["floor"]["time_ns"]
+        return added / results["alone"]["time_ns"]
 
     def sample_size(name):
         return results[name]["bytes"] / (results[name]["time_ns"] / 1e6)

@@ -1,4 +1,4 @@
-"""record on real ARM kernels. Each board boots once and runs all the steps."""
+"""record on real ARM kernels. One boot runs many steps, and the tests judge what they left."""
 
 import gzip
 import re
@@ -13,6 +13,7 @@ pytestmark = pytest.mark.once
 
 COMPILERS = {"armhf": "arm-linux-gnueabihf-gcc", "arm64": "aarch64-linux-gnu-gcc"}
 USER = "./scenes user 1000"
+ONLINE = "/sys/devices/system/cpu/cpu1/online"
 PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
 
 # Each writes $F, if anything. Loading the kernel's symbols is slow here, so most leave it out.
@@ -25,8 +26,6 @@ STEPS = {
     "tracepoints": "./record -e 'syscalls:sys_enter_getpp*,sched:sched_process_exec' -o $F "
                    "./scenes calls 25",
     "system": "./scenes wait stop & ./record -a -g -o $F ./scenes late 100; touch stop; wait",
-    "one_cpu": "./record -C 1 -e cpu-clock:u -o $F sh -c "
-               "'taskset 1 ./scenes early 40; taskset 2 ./scenes late 40'",
     "counts": "./record --count-only ./scenes early 20",
     "check": "./record --check; ./record --list",
     "killed": "./record -z -e cpu-clock:u -o $F sh -c "
@@ -40,9 +39,17 @@ STEPS = {
     "user_other": f"{USER} ./record -p 1 -o $F true",
     "hidden": f"echo 1 >{PARANOIA}; echo 1 >/proc/sys/kernel/kptr_restrict; "
               f"{USER} ./record -o $F ./scenes faults 2000",
-    "offline": "echo 0 >/sys/devices/system/cpu/cpu1/online && "
-               "./record -a -e cpu-clock:u -o $F ./scenes early 40",
+}
+
+# Counting instructions is too slow with two CPUs, so these count page faults instead of time.
+FAULTS = "-e faults:u -c 1 -o $F"
+ON_EACH_CPU = "sh -c 'taskset 1 ./scenes faults 300; taskset 2 ./scenes faults 500'"
+TWO_CPU_STEPS = {
+    "both": f"./record {FAULTS} {ON_EACH_CPU}",
+    "second": f"./record -C 1 {FAULTS} {ON_EACH_CPU}",
+    "offline": f"echo 0 >{ONLINE} && ./record -a -e cycles:u {FAULTS} ./scenes faults 300",
     "only_offline": "./record -C 1 -o $F true",
+    "comes_online": f"./record {FAULTS} sh -c 'echo 1 >{ONLINE}; taskset 2 ./scenes faults 500'",
 }
 
 
@@ -59,9 +66,7 @@ class Results:
         return text
 
 
-@pytest.fixture(scope="module", params=COMPILERS)
-def ran(request, tmp_path_factory):
-    arch, folder = request.param, tmp_path_factory.mktemp("board")
+def run_steps(arch, folder, steps, **settings):
     source = "workloads/scenes.c"
     shutil.copy(program("record", arch), folder)
     shutil.copy(built(source, compiler=COMPILERS[arch]), folder)
@@ -72,10 +77,16 @@ def ran(request, tmp_path_factory):
 
     script = ["mkdir -m 777 /tmp/run", "cp * /tmp/run", "cd /tmp/run"]
     script += [f"(F={name}.data; {step}) >{name}.out 2>&1; echo status $? >>{name}.out"
-               for name, step in STEPS.items()]
+               for name, step in steps.items()]
     (folder / "steps").write_text("\n".join([*script, "cp *.data *.out /mnt"]))
-    board(arch, folder, "sh steps", BOARD_QEMU="-icount shift=2,sleep=off", BOARD_TIMEOUT=800)
+    board(arch, folder, "sh steps", BOARD_TIMEOUT=800, **settings)
     return Results(arch, folder)
+
+
+@pytest.fixture(scope="module", params=COMPILERS)
+def ran(request, tmp_path_factory):
+    return run_steps(request.param, tmp_path_factory.mktemp("board"), STEPS, BOARD_CPUS=1,
+                     BOARD_QEMU="-icount shift=2,sleep=off")
 
 
 def test_a_known_split_is_measured_within_four_points(ran):
@@ -130,20 +141,25 @@ def test_the_whole_system_with_the_kernels_names(ran):
     assert "[9pnet]" in perf("buildid-list", file)
 
 
-def test_chosen_and_offline_cpus(ran):
-    ran.text("one_cpu")
-    assert list(rows(ran.file("one_cpu"), key="cpu")) == [1]
-    assert "late" in rows(ran.file("one_cpu")) and "early" not in rows(ran.file("one_cpu"))
-    ran.text("offline")
-    assert rows(ran.file("offline"))["early"] > 20
+def test_chosen_and_offline_cpus(tmp_path):
+    ran = run_steps("arm64", tmp_path, TWO_CPU_STEPS, BOARD_CPUS=2)
+
+    def faults_by_cpu(step):
+        ran.text(step)
+        return rows(ran.file(step), "--symbol", "faults", key="cpu", event=-1)
+
+    assert faults_by_cpu("both") == pytest.approx({0: 300, 1: 500}, abs=2)
+    assert faults_by_cpu("second") == pytest.approx({1: 500}, abs=2)
+    assert faults_by_cpu("offline") == pytest.approx({0: 300}, abs=2)
     assert "offline" in ran.text("only_offline", 125)
+    assert faults_by_cpu("comes_online") == pytest.approx({1: 500}, abs=2)
 
 
 def test_counting_checking_and_listing(ran):
     has_pmu = ran.arch == "arm64"
     assert bool(re.search(r"[1-9]\d{5,}  instructions", ran.text("counts"))) == has_pmu
     text = ran.text("check")
-    assert re.search("PMU of CPU 1 +" + ("yes: armv8" if has_pmu else "no: "), text)
+    assert re.search("PMU of CPU 0 +" + ("yes: armv8" if has_pmu else "no: "), text)
     assert ("/inst_retired/" in text) == ("  cycles\n" in text) == has_pmu
     assert "  sched:sched_switch\n" in text and re.search("kernel symbols +yes", text)
 

@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import shutil
+import signal
 import stat
 from pathlib import Path
 
@@ -66,7 +67,8 @@ def test_stacks_reach_main(method):
     record("--call-graph", method, scenes(), "early", 100)
     stacks = folded("perf.data")
     assert sum(n for stack, n in stacks.items() if "main;early" in ";".join(stack)) > 50
-    assert len(re.findall(r" early\n\s+\w+ main\n", perf("script", "perf.data", "-F", "ip,sym"))) > 50
+    by_perf = perf("script", "perf.data", "-F", "ip,sym")
+    assert len(re.findall(r" early\n\s+\w+ main\n", by_perf)) > 50
 
 
 def test_only_the_stack_bytes_that_are_needed_are_stored():
@@ -97,7 +99,7 @@ def test_each_version_of_a_replaced_binary_has_its_own_names():
     assert rows()["early"] > 150 and rows()["renamed"] > 150
 
 
-@pytest.mark.parametrize("overwrite", [f"cp {program('report')} app", ": >app"], ids=["cp", "empty"])
+@pytest.mark.parametrize("overwrite", [f"cp {program('report')} app", ": >app"], ids=["cp", "cut"])
 def test_a_binary_that_is_overwritten_in_place_gets_no_wrong_names(overwrite):
     record("-g", "sh", "-c", f"cp {scenes()} app; ./app early 200; {overwrite}")
     hottest = next(iter(rows()))
@@ -123,7 +125,8 @@ def test_several_events_and_groups():
     events = report_json("info")["events"]
     assert [event["name"] for event in events] == ["cpu-clock", "page-faults/period=10/", "mine"]
     assert all(event["samples"] > 20 for event in events) and agreed_count()
-    assert "group: {cpu-clock,page-faults/period=10/}" in perf("report", "perf.data", "--header-only")
+    header = perf("report", "perf.data", "--header-only")
+    assert "group: {cpu-clock,page-faults/period=10/}" in header
     assert "[kernel.kallsyms]" not in rows(key="dso")
 
 
@@ -149,6 +152,15 @@ def test_the_commands_status_is_passed_on(script, status):
 def test_the_command_inherits_nothing_of_ours():
     probe = ("sh", "-c", "ls /proc/self/fd; grep '^Sig[BI]' /proc/self/status; nice; ulimit -n")
     assert record("-g", *probe).stdout == run(*probe).stdout
+
+
+def test_closed_descriptors_and_blocked_signals_do_no_harm():
+    def as_a_careless_daemon():
+        os.closerange(0, 3)
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+
+    record(scenes(), "early", 50, preexec_fn=as_a_careless_daemon)
+    assert agreed_count() > 25
 
 
 @pytest.mark.parametrize("arguments, status, words", [

@@ -123,7 +123,8 @@ def test_the_flight_recorders_memory_is_bounded():
 
 
 def counts(text):
-    return [(name, int(count)) for count, name in re.findall(r"(\d+)  ([\w-]+)(?::u)?(?=  |\n)", text)]
+    lines = re.findall(r"(\d+)  ([\w-]+)(?::u)?(?=  |\n)", text)
+    return [(name, int(count)) for count, name in lines]
 
 
 def test_counting_writes_no_file():

@@ -63,7 +63,8 @@ def test_a_pmu_that_is_silent_on_one_cpu_is_noticed(events):
 
 
 def test_check_and_list_tell_what_works():
-    lines = record("--check", env=fake_device(pmu="works", silent_cpu=CPUS[-1], old_kernel=1)).stdout
+    device = fake_device(pmu="works", silent_cpu=CPUS[-1], old_kernel=1)
+    lines = record("--check", env=device).stdout
     assert re.search(rf"PMU of CPU {CPUS[-1]} +no: .*device tree", lines)
     assert re.search(r"own programs +yes", lines) and re.search(r"mmap2 +no: .*3\.16", lines)
     listed = record("--list", env=fake_device(pmu="absent")).stdout.split()

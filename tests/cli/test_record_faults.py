@@ -115,8 +115,8 @@ def test_a_limit_on_file_size_leaves_a_closed_file(form):
 
 
 def test_a_reader_that_goes_away_ends_the_recording():
-    result = run("bash", "-c", f"{program('record')} -o - {scenes()} wait /nonexistent | head -c 1; "
-                 "exit ${PIPESTATUS[0]}", status=125)
+    pipeline = f"{program('record')} -o - {scenes()} wait /nonexistent | head -c 1"
+    result = run("bash", "-o", "pipefail", "-c", pipeline, status=125)
     assert "its reader has gone" in result.stderr
 
 

@@ -46,7 +46,7 @@ def time_page(driver, path):
     """Seconds from each action to the frame that shows its result."""
     driver.get(path.as_uri())
     seconds = {"open": driver.execute_async_script(AFTER_NEXT_FRAME) / 1000}
-    # Of the whole rendering process since its start, which a busy machine hardly changes.
+    # Of the whole rendering process from its start, which a busy machine hardly changes.
     driver.execute_cdp_cmd("Performance.enable", {})
     metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
     seconds["open, CPU"], = (item["value"] for item in metrics if item["name"] == "ProcessTime")

@@ -275,6 +275,21 @@ def test_flow_graph(page, compiler, arch):
     assert start in page.text(".line.current")
 
 
+def test_cold_code_is_folded(page):
+    _, count, hot = spinning(page.folder, "aarch64-linux-gnu-gcc", "aarch64")
+    recording = Recording(arch="aarch64")
+    recording.mmap(PID, 0x400000, 0x1000, "/app")
+    recording.sample(PID, 0x400000 + int(hot, 16))
+    page.open(recording, options=["--sysroot", page.folder])
+    page.press("3")
+    shown, folds = len(page.texts(".instruction")), page.texts(".fold")
+    assert folds and shown + sum(int(fold.split()[0]) for fold in folds) == count
+    page.find(".fold").click()
+    assert len(page.texts(".instruction")) == shown + int(folds[0].split()[0])
+    page.click("Show all lines")
+    assert len(page.texts(".instruction")) == count
+
+
 def test_without_objdump_there_is_a_page_and_a_notice(page):
     recording, _, _ = spinning(page.folder, "arm-linux-gnueabihf-gcc", "armv7l")
     page.open(recording, options=["--sysroot", page.folder], env={"PATH": str(page.folder)})

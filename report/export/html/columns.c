@@ -3,12 +3,16 @@
 #include "common/memory.h"
 #include "report/export/html/page.h"
 
+/* Times are steps of the longest run's duration: finer than a screen's pixels, yet two bytes. */
+enum { LAST_TICK = (1 << 14) - 1 };
+
 struct encoder {
     struct page *page;
     struct blob_set stacks; /* Of the page's functions, outermost first. */
     size_t frame_count;
     VEC(uint32_t) scratch;
-    VEC(uint32_t) bucket_stacks; /* Of all runs. */
+    uint32_t *stack_places;
+    uint64_t duration, last_weight;
 };
 
 static uint32_t number_stack(struct encoder *encoder, int run, const struct bucket *bucket)
@@ -73,67 +77,73 @@ static uint32_t *put_stacks(const struct encoder *encoder, struct buffer *column
     return places;
 }
 
-/* Adding one turns NO_ID into 0. */
-static void put_buckets(const struct encoder *encoder, const uint32_t *places,
-                        struct buffer *columns)
+/* A weight is 0 if it is that of the sample before, or else plus one. */
+static void put_sample(struct encoder *encoder, const struct page_run *run,
+                       const struct moment *moment, struct buffer *columns)
 {
-    const struct page *page = encoder->page;
-    const uint32_t *stack = encoder->bucket_stacks.items;
-    buffer_put_uleb(columns, encoder->bucket_stacks.count);
-    for (const struct page_run *run = page->runs; run < page->runs + page->run_count; run++) {
-        const struct profile *profile = &run->analysis->profile;
-        for (size_t i = 0; stack && i < profile->buckets.count; i++) {
-            const struct bucket *bucket = &profile->buckets.items[i];
-            buffer_put_uleb(columns, run->events[bucket->event] + 1U);
-            buffer_put_uleb(columns, run->first_thread + bucket->thread);
-            buffer_put_uleb(columns, places[*stack++]);
-            buffer_put_uleb(columns, run->instructions[i] + 1U);
-        }
-    }
+    uint32_t event = run->analysis->profile.buckets.items[moment->bucket].event;
+    uint64_t weight = page_counts_samples(run, event) ? 1 : MIN(moment->period, UINT64_MAX - 1);
+    double time = (double)(moment->time - run->span.first);
+    buffer_put_uleb(columns, (uint64_t)(time * LAST_TICK / (double)MAX(encoder->duration, 1)));
+    buffer_put_uleb(columns, weight == encoder->last_weight ? 0 : weight + 1);
+    encoder->last_weight = weight;
 }
 
-/* A time is a zigzag step from the one before. A weight is 0 if unchanged, or else plus one. */
-static void put_samples(const struct page *page, struct buffer *columns)
+/* Each bucket is followed by its samples, so that the page adds them up in one sweep. Adding one
+ * turns NO_ID into 0. */
+static void put_buckets(struct encoder *encoder, const struct page_run *run, const uint32_t *stacks,
+                        struct buffer *columns)
 {
-    uint64_t last_time = 0, last_weight = UINT64_MAX, first_bucket = 0;
-    for (const struct page_run *run = page->runs; run < page->runs + page->run_count; run++) {
-        const struct profile *profile = &run->analysis->profile;
-        vec_for_each (const struct moment, moment, &profile->timeline) {
-            uint32_t event = profile->buckets.items[moment->bucket].event;
-            uint64_t time = moment->time - run->span.first;
-            uint64_t weight =
-                page_counts_samples(run, event) ? 1 : MIN(moment->period, UINT64_MAX - 1);
-            buffer_put_uleb(columns, first_bucket + moment->bucket);
-            buffer_put_uleb(columns, time >= last_time ? 2 * (time - last_time)
-                                                       : 2 * (last_time - time) - 1);
-            buffer_put_uleb(columns, weight == last_weight ? 0 : weight + 1);
-            last_time = time;
-            last_weight = weight;
-        }
-        first_bucket += profile->buckets.count;
+    const struct profile *profile = &run->analysis->profile;
+    struct sample_list {
+        size_t first, count;
+    } *lists = xcalloc(profile->buckets.count, sizeof *lists);
+    size_t *next = xcalloc(profile->timeline.count, sizeof *next);
+    for (size_t i = profile->timeline.count; i-- > 0;) {
+        struct sample_list *list = &lists[profile->timeline.items[i].bucket];
+        next[i] = list->first;
+        *list = (struct sample_list){i, list->count + 1};
     }
+
+    for (size_t i = 0; i < profile->buckets.count; i++) {
+        const struct bucket *bucket = &profile->buckets.items[i];
+        buffer_put_uleb(columns, run->events[bucket->event] + 1U);
+        buffer_put_uleb(columns, run->first_thread + bucket->thread);
+        buffer_put_uleb(columns, encoder->stack_places[stacks[i]]);
+        buffer_put_uleb(columns, run->instructions[i] + 1U);
+        buffer_put_uleb(columns, lists[i].count);
+        for (size_t at = lists[i].first, left = lists[i].count; left--; at = next[at])
+            put_sample(encoder, run, &profile->timeline.items[at], columns);
+    }
+    free(lists);
+    free(next);
 }
 
 void page_encode_columns(struct page *page, struct buffer *columns)
 {
-    struct encoder encoder = {.page = page};
-    size_t samples = 0;
-    for (int run = 0; run < page->run_count; run++) {
+    struct encoder encoder = {.page = page, .last_weight = UINT64_MAX};
+    uint32_t *stacks[RUN_COUNT] = {NULL}; /* Of each bucket. */
+    const int run_count = page->run_count;
+    size_t buckets = 0, samples = 0;
+    for (int run = 0; run < run_count; run++) {
         const struct profile *profile = &page->runs[run].analysis->profile;
-        vec_for_each (const struct bucket, bucket, &profile->buckets) {
-            uint32_t stack = number_stack(&encoder, run, bucket);
-            vec_push(&encoder.bucket_stacks, stack);
-        }
+        stacks[run] = xcalloc(profile->buckets.count, sizeof(uint32_t));
+        for (size_t i = 0; i < profile->buckets.count; i++)
+            stacks[run][i] = number_stack(&encoder, run, &profile->buckets.items[i]);
+        buckets += profile->buckets.count;
         samples += profile->timeline.count;
+        encoder.duration = MAX(encoder.duration, page->runs[run].span.duration);
     }
 
-    uint32_t *places = put_stacks(&encoder, columns);
-    put_buckets(&encoder, places, columns);
+    encoder.stack_places = put_stacks(&encoder, columns);
+    buffer_put_uleb(columns, LAST_TICK);
+    buffer_put_uleb(columns, buckets);
     buffer_put_uleb(columns, samples);
-    put_samples(page, columns);
-
-    free(places);
+    for (int run = 0; run < run_count; run++) {
+        put_buckets(&encoder, &page->runs[run], stacks[run], columns);
+        free(stacks[run]);
+    }
+    free(encoder.stack_places);
     blob_set_deinit(&encoder.stacks);
     vec_deinit(&encoder.scratch);
-    vec_deinit(&encoder.bucket_stacks);
 }

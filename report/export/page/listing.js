@@ -73,8 +73,10 @@ function drawLines(lines, fold) {
     for (let from = kept.indexOf(0); from >= 0;) {
         const [start, end] = [from, kept.includes(1, from) ? kept.indexOf(1, from) : lines.length];
         if (end - start >= SHORTEST_FOLD) {
-            const folded = button("fold", () => folded.replaceWith(drawRange(start, end)),
-                `${formatCount(end - start)} lines without samples`);
+            const folded = button("fold", () => {
+                /** @type {HTMLElement} */ (content.parentElement).focus();
+                folded.replaceWith(drawRange(start, end));
+            }, `${formatCount(end - start)} lines without samples`);
             content.append(drawRange(pending, start), folded);
             pending = end;
         }

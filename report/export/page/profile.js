@@ -76,6 +76,7 @@ function numberReader(base64) {
 function readStacks(read) {
     const count = read();
     const start = new Uint32Array(count + 1);
+    const innermost = new Uint32Array(count);
     const frames = new Uint32Array(read());
     for (let stack = 0, at = 0; stack < count; stack++) {
         const shared = read();
@@ -85,43 +86,38 @@ function readStacks(read) {
         while (at < end)
             frames[at++] = read();
         start[stack + 1] = end;
+        innermost[stack] = frames[end - 1];
     }
-    return { count, start, frames };
+    return { count, start, frames, innermost };
 }
 
 /**
- * A bucket is what its samples have in common.
- * @param {() => number} read
+ * A bucket is what its samples have in common. Bucket b has samples start[b] up to start[b + 1].
+ * Their times count from the first sample of their run.
+ * @param {() => number} read @param {number} duration
  */
-function readBuckets(read) {
+function readBuckets(read, duration) {
+    const lastTick = read();
     const count = read();
     const [event, thread, stack, instruction] = [0, 1, 2, 3].map(() => new Int32Array(count));
-    for (let bucket = 0; bucket < count; bucket++) {
+    const start = new Uint32Array(count + 1);
+    const time = new Float64Array(read());
+    const weight = new Float64Array(time.length);
+    for (let bucket = 0, sample = 0; bucket < count; bucket++) {
         event[bucket] = read() - 1;
         thread[bucket] = read();
         stack[bucket] = read();
         instruction[bucket] = read() - 1;
+        for (const end = start[bucket + 1] = sample + read(); sample < end; sample++) {
+            time[sample] = read() / lastTick * duration;
+            const newWeight = read();
+            weight[sample] = newWeight ? newWeight - 1 : weight[sample - 1];
+        }
     }
-    return { count, event, thread, stack, instruction };
-}
-
-/**
- * Times count from the first sample of their run.
- * @param {() => number} read
- */
-function readSamples(read) {
-    const count = read();
-    const bucket = new Uint32Array(count);
-    const time = new Float64Array(count);
-    const weight = new Float64Array(count);
-    for (let sample = 0, now = 0; sample < count; sample++) {
-        bucket[sample] = read();
-        const step = read();
-        time[sample] = now += step % 2 ? -(step + 1) / 2 : step / 2;
-        const newWeight = read();
-        weight[sample] = newWeight ? newWeight - 1 : weight[sample - 1];
-    }
-    return { count, bucket, time, weight };
+    return {
+        buckets: { count, event, thread, stack, instruction, start },
+        samples: { time, weight },
+    };
 }
 
 export class Profile {
@@ -141,8 +137,9 @@ export class Profile {
 
         const read = numberReader(byId("columns").textContent || "");
         this.stacks = readStacks(read);
-        this.buckets = readBuckets(read);
-        this.samples = readSamples(read);
+        const { buckets, samples } = readBuckets(read, this.duration);
+        this.buckets = buckets;
+        this.samples = samples;
         byId("columns").remove();
     }
 

@@ -68,9 +68,10 @@ export class Timeline {
     makeTracks() {
         const { samples, buckets, threads, isComparison } = this.state.profile;
         const weights = threads.map(() => 0);
-        for (let sample = 0; sample < samples.count; sample++) {
-            const bucket = samples.bucket[sample];
-            if (buckets.event[bucket] === this.event)
+        for (let bucket = 0; bucket < buckets.count; bucket++) {
+            if (buckets.event[bucket] !== this.event)
+                continue;
+            for (let sample = buckets.start[bucket]; sample < buckets.start[bucket + 1]; sample++)
                 weights[buckets.thread[bucket]] += samples.weight[sample];
         }
         const busiest = [...threads.keys()].filter(id => weights[id])
@@ -79,7 +80,8 @@ export class Timeline {
 
         this.tracks = busiest.sort((a, b) => threads[a].run - threads[b].run).map(id => {
             const { run, name, tid } = threads[id];
-            return this.makeTrack([id], name, `${isComparison ? RUN_TITLES[run] : ""} ${tid}`);
+            const remark = isComparison ? `${tid} · ${RUN_TITLES[run]}` : String(tid);
+            return this.makeTrack([id], name, remark);
         });
         if (rest.length)
             this.tracks.push(this.makeTrack(rest, "Other threads", String(rest.length)));
@@ -98,15 +100,16 @@ export class Timeline {
         this.tracks.forEach((track, index) => track.threads.forEach(id => trackOf[id] = index));
         const inKernel = Uint8Array.from(functions,
             (_, id) => Number(this.state.profile.binaryOf(id).kind === "kernel"));
-        const layerOf = buckets.stack.map(
-            stack => inKernel[stacks.frames[stacks.start[stack + 1] - 1]]);
 
-        for (let sample = 0; sample < samples.count; sample++) {
-            const bucket = samples.bucket[sample];
+        for (let bucket = 0; bucket < buckets.count; bucket++) {
             const track = trackOf[buckets.thread[bucket]];
-            const bar = Math.min(bars - 1, Math.floor(samples.time[sample] / duration * bars));
-            if (buckets.event[bucket] === this.event && track >= 0)
-                counts[track][2 * bar + layerOf[bucket]] += samples.weight[sample];
+            if (buckets.event[bucket] !== this.event || track < 0)
+                continue;
+            const layer = inKernel[stacks.innermost[buckets.stack[bucket]]];
+            for (let sample = buckets.start[bucket]; sample < buckets.start[bucket + 1]; sample++) {
+                const bar = Math.min(bars - 1, Math.floor(samples.time[sample] / duration * bars));
+                counts[track][2 * bar + layer] += samples.weight[sample];
+            }
         }
         return counts;
     }

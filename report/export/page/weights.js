@@ -41,36 +41,53 @@ function addInclusive({ stacks, functions }, { ofStack, inclusive }) {
     }
 }
 
-/** @param {Profile} profile @param {Filter} filter @returns {Weights[]} For each run. */
-export function weigh(profile, { event, range, threads }) {
-    const { samples, buckets, stacks } = profile;
-    const [from, to] = range || [-Infinity, Infinity];
-    const weightOf = new Float64Array(buckets.count);
-    const samplesOf = new Uint32Array(buckets.count);
-    for (let sample = 0; sample < samples.count; sample++) {
-        if (samples.time[sample] >= from && samples.time[sample] <= to) {
-            weightOf[samples.bucket[sample]] += samples.weight[sample];
-            samplesOf[samples.bucket[sample]]++;
+/**
+ * The weight and the number of each bucket's samples between two times.
+ * @param {Profile} profile @param {number} from @param {number} to
+ */
+function weighBuckets({ buckets: { count, start }, samples: { time, weight } }, from, to) {
+    const sums = { weight: new Float64Array(count), samples: new Uint32Array(count) };
+    for (let bucket = 0; bucket < count; bucket++) {
+        for (let sample = start[bucket]; sample < start[bucket + 1]; sample++) {
+            if (time[sample] >= from && time[sample] <= to) {
+                sums.weight[bucket] += weight[sample];
+                sums.samples[bucket]++;
+            }
         }
     }
+    return sums;
+}
 
-    const runs = profile.runs.map(() => new Weights(profile));
+/**
+ * @param {Profile} profile @param {(Weights | null)[]} ofThread @param {number} event
+ * @param {ReturnType<typeof weighBuckets>} sums
+ */
+function addSelf({ buckets, stacks }, ofThread, event, sums) {
     for (let bucket = 0; bucket < buckets.count; bucket++) {
-        const thread = buckets.thread[bucket];
-        if (buckets.event[bucket] !== event || (threads && !threads.has(thread)))
+        const weights = ofThread[buckets.thread[bucket]];
+        if (!weights || buckets.event[bucket] !== event)
             continue;
-        const weights = runs[profile.threads[thread].run];
         const stack = buckets.stack[bucket];
-        const innermost = stacks.frames[stacks.start[stack + 1] - 1];
-        weights.total += weightOf[bucket];
-        weights.samples += samplesOf[bucket];
-        weights.ofStack[stack] += weightOf[bucket];
-        weights.self[innermost] += weightOf[bucket];
-        weights.selfSamples[innermost] += samplesOf[bucket];
+        weights.ofStack[stack] += sums.weight[bucket];
+        weights.self[stacks.innermost[stack]] += sums.weight[bucket];
+        weights.selfSamples[stacks.innermost[stack]] += sums.samples[bucket];
         if (buckets.instruction[bucket] >= 0)
-            weights.ofInstruction[buckets.instruction[bucket]] += weightOf[bucket];
+            weights.ofInstruction[buckets.instruction[bucket]] += sums.weight[bucket];
     }
-    runs.forEach(weights => addInclusive(profile, weights));
+}
+
+/** @param {Profile} profile @param {Filter} filter @returns {Weights[]} For each run. */
+export function weigh(profile, { event, range, threads }) {
+    const runs = profile.runs.map(() => new Weights(profile));
+    const ofThread = profile.threads.map(
+        ({ run }, thread) => !threads || threads.has(thread) ? runs[run] : null);
+    const [from, to] = range || [0, Infinity];
+    addSelf(profile, ofThread, event, weighBuckets(profile, from, to));
+    for (const weights of runs) {
+        addInclusive(profile, weights);
+        weights.total = weights.self.reduce((sum, weight) => sum + weight, 0);
+        weights.samples = weights.selfSamples.reduce((sum, count) => sum + count, 0);
+    }
     return runs;
 }
 

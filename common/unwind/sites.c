@@ -56,8 +56,14 @@ static void learn_from_code(const struct rule_source *source, const struct locat
 static void learn(const struct rule_source *source, const struct machine *machine, uint64_t offset,
                   struct site *site)
 {
-    struct location location = {.elf = source->open(source->context, site->object)};
+    if (site->object == KERNEL_HELPERS) {
+        site->call = SITE_NO_CALL;
+        site->rule = rule_for_call(TRUST_CODE, ARM_SP, 0);
+        site->rule.return_register = ARM_LR;
+        return;
+    }
 
+    struct location location = {.elf = source->open(source->context, site->object)};
     if (location.elf && location.elf->machine == machine->elf_machine) {
         site->call = SITE_NO_CALL;
         if (locate(machine, site, offset, &location))

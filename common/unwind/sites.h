@@ -20,6 +20,10 @@ struct rule_source {
     bool only_certain; /* Stop at a doubtful frame, as someone else will go on from there. */
 };
 
+/* Stands for the object of the leaf functions that the kernel gives ARMv5 and ARMv6 programs at a
+ * fixed address, for atomics and thread-local storage. No mapping is reported for them. */
+#define KERNEL_HELPERS NO_ID
+
 /* What stands before a return address. */
 enum site_call {
     SITE_UNREADABLE, /* The file is missing. */

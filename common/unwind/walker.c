@@ -34,9 +34,12 @@ void walker_destroy(struct walker *walker)
 static bool find_mapping(struct walker *walker, uint64_t *pc)
 {
     static const uint8_t address_bits[] = {48, 47, 42, 39, 36};
+    static const struct mapping helpers = {0xffff0fa0, 0xffff1000, .object = KERNEL_HELPERS};
     const struct walk_request *request = &walker->frames.request;
     const struct mapping *mapping = address_space_find(request->space, *pc);
 
+    if (request->machine->elf_machine == ELF_ARM && *pc >= helpers.start && *pc < helpers.end)
+        mapping = &helpers;
     if (!mapping && request->machine->elf_machine == ELF_AARCH64) {
         for (size_t i = 0; !mapping && i < COUNT_OF(address_bits); i++) {
             uint64_t address = *pc & (BIT(address_bits[i]) - 1);

@@ -86,6 +86,13 @@ uint8_t machine_dwarf_register(const struct machine *machine, uint64_t column)
     return column <= machine->pc ? (uint8_t)column : NO_REGISTER;
 }
 
+int machine_dwarf_column(const struct machine *machine, unsigned number)
+{
+    if (machine->dwarf_order)
+        return index_among(machine->dwarf_order, machine->renumbered_count, number);
+    return (int)number;
+}
+
 int machine_sigcontext_index(const struct machine *machine, unsigned number)
 {
     if (machine->sigcontext_order)

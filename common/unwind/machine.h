@@ -35,5 +35,6 @@ const struct machine *machine_of_process(uint16_t kernel_machine, enum register_
 int machine_preserved_index(const struct machine *machine, unsigned number);
 /* NO_REGISTER for all but the general registers. */
 uint8_t machine_dwarf_register(const struct machine *machine, uint64_t column);
+int machine_dwarf_column(const struct machine *machine, unsigned number);
 /* Which word of the registers in a signal frame, or -1. */
 int machine_sigcontext_index(const struct machine *machine, unsigned number);

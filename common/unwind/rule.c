@@ -18,11 +18,10 @@ struct rule rule_for_call(enum rule_trust trust, unsigned base, int64_t offset)
     };
 }
 
-void rule_place_register(struct rule *rule, const struct machine *machine, unsigned number,
+void rule_place_register(struct rule *rule, const struct machine *machine, size_t index,
                          struct place place)
 {
-    int index = machine_preserved_index(machine, number);
-    if (index < 0 || (place.kind == PLACE_REGISTER && place.at == number))
+    if (place.kind == PLACE_REGISTER && place.at == machine->preserved[index])
         return;
 
     uint16_t bit = (uint16_t)(1U << index);

@@ -40,10 +40,24 @@ struct place {
     int64_t at; /* A register, or the offset of a slot. */
 };
 
+static inline bool rule_is_firm(const struct rule *rule)
+{
+    return rule->kind != RULE_NONE && rule->trust > TRUST_GUESS;
+}
+
+/* Whether the CFA is the sp plus a constant and the return address is in a slot, as for most. */
+static inline bool rule_is_plain(const struct rule *rule, const struct machine *machine)
+{
+    return rule->kind == RULE_CALL && rule->base == machine->sp && rule->offset > 0 &&
+           rule->return_register == NO_REGISTER && rule->return_slot < 0 &&
+           rule->return_slot >= -rule->offset && !rule->indirect && !rule->interrupted &&
+           !rule->from_base;
+}
+
 /* A RULE_CALL in which every register is unchanged, or RULE_NONE if the numbers make no sense. */
 struct rule rule_for_call(enum rule_trust trust, unsigned base, int64_t offset);
-/* Does nothing for a register that is not preserved. */
-void rule_place_register(struct rule *rule, const struct machine *machine, unsigned number,
+/* For the preserved register with that index. */
+void rule_place_register(struct rule *rule, const struct machine *machine, size_t index,
                          struct place place);
 /* Turns the rule into RULE_NONE if it cannot hold that place. */
 void rule_place_return(struct rule *rule, struct place place);

@@ -3,6 +3,7 @@
 
 #include "common/containers/hash_index.h"
 #include "common/containers/vec.h"
+#include "common/unwind/code/code.h"
 #include "common/unwind/rule.h"
 
 /* What the walker's owner supplies. An object is what mappings call so. */
@@ -35,9 +36,10 @@ enum site_call {
 };
 
 struct site {
-    uint32_t offset; /* In the file. That of a return address keeps its Thumb bit. */
+    uint32_t offset; /* In the file, modulo 4 GB. A return address keeps its Thumb bit. */
     uint32_t object;
     bool exact; /* Not a return address. */
+    bool plain; /* Its rule is plain and firm. */
     uint8_t call;
     struct rule rule;
     uint32_t callee, callee_size; /* By file offsets. */
@@ -47,14 +49,18 @@ struct sites {
     struct rule_source source;
     VEC(struct site) all;
     struct hash_index index;
+
+    /* The segment of the last site learnt, which the next is likely to share. */
+    uint32_t object, segment_offset;
+    const struct elf *elf;
+    struct code code;
 };
 
 /* Learns a site that is not in the cache. Returns its index. */
 uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t object,
-                   uint64_t offset, bool exact);
+                   uint32_t offset, bool exact);
 /* Turns a SITE_DIRECT_CALL into one of the other two kinds of call. */
-void sites_measure_callee(const struct sites *sites, const struct machine *machine,
-                          struct site *site);
+void sites_measure_callee(struct sites *sites, const struct machine *machine, struct site *site);
 /* Empties a cache that has grown past its limit, which voids all indexes. */
 void sites_trim(struct sites *sites);
 void sites_deinit(struct sites *sites);
@@ -66,16 +72,24 @@ static inline uint32_t site_hash(uint32_t object, uint32_t offset)
     return hash ^ hash >> 16;
 }
 
-static inline uint32_t sites_get(struct sites *sites, const struct machine *machine,
-                                 uint32_t object, uint64_t offset, bool exact)
+/* NO_ID if it is not in the cache. */
+static inline uint32_t sites_find(const struct sites *sites, uint32_t object, uint32_t offset,
+                                  bool exact)
 {
-    struct hash_probe probe = hash_index_probe(&sites->index, site_hash(object, (uint32_t)offset));
+    struct hash_probe probe = hash_index_probe(&sites->index, site_hash(object, offset));
 
     while (hash_index_next(&sites->index, &probe)) {
         const struct site *site = &sites->all.items[probe.id];
-        if (LIKELY(site->offset == (uint32_t)offset && site->object == object &&
-                   site->exact == exact))
+        if (LIKELY(site->offset == offset && site->object == object && site->exact == exact))
             return probe.id;
     }
-    return sites_add(sites, machine, object, offset, exact);
+    return NO_ID;
+}
+
+/* Whether the call before `site` is known to be one that could have led to `callee`. */
+static inline bool site_may_call(const struct site *site, const struct site *callee)
+{
+    if (site->call == SITE_KNOWN_CALLEE)
+        return callee->object == site->object && callee->offset - site->callee < site->callee_size;
+    return site->call == SITE_ANY_CALLEE;
 }

@@ -53,15 +53,19 @@ static bool find_mapping(struct walker *walker, uint64_t *pc)
     return mapping != NULL;
 }
 
-static inline bool find_site(struct walker *walker, struct candidate *frame)
+static bool find_site(struct walker *walker, struct candidate *frame)
 {
     const struct mapping *mapping = &walker->mapping;
+    struct sites *sites = &walker->frames.sites;
 
     if ((frame->pc < mapping->start || frame->pc >= mapping->end) &&
         !find_mapping(walker, &frame->pc))
         return false;
-    frame->site = sites_get(&walker->frames.sites, walker->frames.request.machine, mapping->object,
-                            mapping_file_offset(mapping, frame->pc), frame->exact);
+    uint32_t offset = (uint32_t)mapping_file_offset(mapping, frame->pc);
+    frame->site = sites_find(sites, mapping->object, offset, frame->exact);
+    if (frame->site == NO_ID)
+        frame->site =
+            sites_add(sites, walker->frames.request.machine, mapping->object, offset, frame->exact);
     return true;
 }
 
@@ -124,9 +128,7 @@ static inline bool call_fits(struct frames *frames, const struct site *callee, s
 
     if (UNLIKELY(site->call == SITE_DIRECT_CALL))
         sites_measure_callee(&frames->sites, frames->request.machine, site);
-    if (site->call == SITE_KNOWN_CALLEE)
-        return callee->object == site->object && callee->offset - site->callee < site->callee_size;
-    return site->call == SITE_ANY_CALLEE && !needs_proof;
+    return site_may_call(site, callee) && (site->call == SITE_KNOWN_CALLEE || !needs_proof);
 }
 
 static inline enum stack_end judge(struct frames *frames, size_t frame,
@@ -182,7 +184,8 @@ static struct rule guess_vdso_rule(struct walker *walker, size_t frame)
         rule.offset = (int32_t)slot + machine->word_size;
         rule_place_return(&rule, (struct place){PLACE_FROM_CFA, -machine->word_size});
         if (fp - sp < (uint64_t)slot) /* It has made a frame record. */
-            rule_place_register(&rule, machine, machine->fp,
+            rule_place_register(&rule, machine,
+                                (size_t)machine_preserved_index(machine, machine->fp),
                                 (struct place){PLACE_FROM_CFA, -2 * machine->word_size});
         return rule;
     }
@@ -241,6 +244,56 @@ static inline enum stack_end step(struct walker *walker)
     return STACK_GOES_ON;
 }
 
+/* Adds callers for as long as step() would have nothing to learn and nothing to object to. Nearly
+ * all frames go through this loop, at a quarter of the cost. */
+static void step_while_plain(struct walker *walker)
+{
+    struct frames *frames = &walker->frames;
+    struct walk *walk = &frames->walk;
+    const struct mapping *mapping = &walker->mapping;
+    const struct machine *machine = frames->request.machine;
+    const struct sites *sites = &frames->sites;
+    const struct site *callee = frames_site(frames, walk->depth - 1);
+    const uint64_t address_mask = ~(uint64_t)machine->thumb_bit;
+    const bool is_64 = machine->word_size == 8;
+    size_t depth = walk->depth;
+    uint64_t sp = walk->sps[depth - 1];
+
+    if (frames->request.swap || sp - walk->sps[0] >= frames->stack.size)
+        return;
+    const uint8_t *at = frames->stack.data + (sp - walk->sps[0]);
+    const uint8_t *end = frames->stack.data + frames->stack.size;
+
+    for (; callee->plain && depth < WALK_DEPTH_MAX && callee->rule.offset <= end - at - 8;
+         depth++) {
+        at += callee->rule.offset;
+        const uint8_t *slot = at + callee->rule.return_slot;
+        uint64_t pc = is_64 ? load_u64(slot) : load_u32(slot);
+        if (UNLIKELY(pc < mapping->start || pc >= mapping->end)) {
+            uint64_t stripped = pc;
+            if (!find_mapping(walker, &stripped))
+                break;
+            pc = stripped;
+        }
+
+        uint32_t id =
+            sites_find(sites, mapping->object, (uint32_t)mapping_file_offset(mapping, pc), false);
+        if (id == NO_ID)
+            break;
+        const struct site *site = &sites->all.items[id];
+        if (callee->rule.trust == TRUST_TABLE ? site->call <= SITE_NO_CALL
+                                              : !site_may_call(site, callee))
+            break;
+        sp += (uint32_t)callee->rule.offset;
+        walk->pcs[depth] = pc & address_mask;
+        walk->sps[depth] = sp;
+        walk->exact[depth] = false;
+        frames->site_ids[depth] = id;
+        callee = site;
+    }
+    walk->depth = depth;
+}
+
 /* Before Linux 5.8, an arm64 kernel left a 32-bit process's pc out of its slot. */
 static uint64_t first_pc(const struct walk_request *request)
 {
@@ -285,8 +338,10 @@ struct walk *walker_walk(struct walker *walker, const struct walk_request *reque
     walk->depth = 0;
 
     enum stack_end end = start(walker);
-    while (end == STACK_GOES_ON)
+    while (end == STACK_GOES_ON) {
+        step_while_plain(walker);
         end = step(walker);
+    }
 
     walk->end = end;
     walk->proven = walk->depth;

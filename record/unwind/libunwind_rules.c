@@ -218,11 +218,9 @@ static struct rule read_off_rule(const struct machine *machine, unw_cursor_t *cu
         return (struct rule){.kind = RULE_NONE};
 
     struct rule rule = rule_for_call(TRUST_TABLE, cfa.base, cfa.offset);
-    for (unw_regnum_t column = 0; column < REGISTER_COUNT; column++) {
-        uint8_t number = machine_dwarf_register(machine, (uint64_t)column);
-        if (machine_preserved_index(machine, number) >= 0)
-            rule_place_register(&rule, machine, number,
-                                place_of(origin_of_register(cursor, column), cfa));
+    for (size_t i = 0; i < machine->preserved_count; i++) {
+        unw_regnum_t column = machine_dwarf_column(machine, machine->preserved[i]);
+        rule_place_register(&rule, machine, i, place_of(origin_of_register(cursor, column), cfa));
     }
     rule_place_return(&rule, place_of(origin_of_register(cursor, UNW_REG_IP), cfa));
 

@@ -246,10 +246,8 @@ static struct rule rule_of_row(const struct row *row, const struct cfi_entry *en
     rule.indirect = row->cfa.indirect;
     rule.addend = (int32_t)row->cfa.addend;
     rule.interrupted = entry->is_signal_frame;
-    for (size_t i = 0; i < machine->preserved_count; i++) {
-        unsigned number = machine->preserved[i];
-        rule_place_register(&rule, machine, number, place_of(row, number));
-    }
+    for (size_t i = 0; i < machine->preserved_count; i++)
+        rule_place_register(&rule, machine, i, place_of(row, machine->preserved[i]));
     rule_place_return(&rule, place_of(row, link));
     return rule;
 }

@@ -90,10 +90,8 @@ struct rule exidx_rule_at(const struct exidx_table *table, uint64_t address)
     bool pops_sp = u.popped >> ARM_SP & 1;
     struct rule rule = rule_for_call(TRUST_TABLE, u.base, pops_sp ? u.slots[ARM_SP] : u.offset);
     rule.indirect = pops_sp;
-    for (size_t i = 0; i < machine->preserved_count; i++) {
-        unsigned number = machine->preserved[i];
-        rule_place_register(&rule, machine, number, place_of(&u, number));
-    }
+    for (size_t i = 0; i < machine->preserved_count; i++)
+        rule_place_register(&rule, machine, i, place_of(&u, machine->preserved[i]));
     rule_place_return(&rule, place_of(&u, u.popped >> ARM_PC & 1 ? ARM_PC : ARM_LR));
     return rule;
 }

@@ -4,7 +4,7 @@ import pytest
 
 from support import stack_scenarios
 from support.call_graph import CallGraph
-from support.programs import folded, report_json, run
+from support.programs import board_sysroot, folded, report_json, run
 from support.stack_lab import Build, Lab, damage_sections
 
 GRAPH = CallGraph(seed=7)
@@ -113,7 +113,8 @@ def test_stripped_functions_are_grouped_by_their_start(labs):
     symbols = run("arm-linux-gnueabihf-nm", lab.symbols / "no-tables").stdout.splitlines()
     names = {f"no-tables+{int(line[:8], 16) & ~1:#x}": line.split()[2]
              for line in symbols if line[9] in "Tt"}
-    stacks = folded("--sysroot", lab.folder / "root", lab.recording("no-tables", "host"))
+    stacks = folded("--sysroot", board_sysroot("armhf"), "--binaries", lab.deployed / "no-tables",
+                    lab.recording("no-tables", "host"))
     named = {tuple(names.get(frame, frame) for frame in stack): count
              for stack, count in stacks.items()}
     counts = GRAPH.tally(named)

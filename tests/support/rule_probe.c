@@ -38,10 +38,26 @@ static void print_rule(struct rule rule, const struct machine *machine)
     }
 }
 
+static struct rule no_table(void *context)
+{
+    (void)context;
+    return (struct rule){.kind = RULE_NONE};
+}
+
+static const struct rule *nothing_known(void *context, uint32_t position, bool exact)
+{
+    (void)context, (void)position, (void)exact;
+    return NULL;
+}
+
+static void print_analysis(const struct code *code, uint32_t position, bool exact)
+{
+    struct question question = {code, position, exact, NULL, no_table, nothing_known};
+    print_rule(analysis_rule(&question), code->machine);
+}
+
 static void answer_from_code(const struct code *code, const char *question, uint32_t position)
 {
-    const struct rule no_table = {.kind = RULE_NONE};
-
     if (strcmp(question, "callee") == 0) {
         struct sweep sweep =
             sweep_function(code, position, &(struct sweep_options){.limit = NO_POSITION});
@@ -52,9 +68,9 @@ static void answer_from_code(const struct code *code, const char *question, uint
     } else if (strcmp(question, "pc") == 0) {
         position = instruction_set_guess(code, position);
         printf("%s ", position & 1 ? "thumb" : "arm");
-        print_rule(analysis_rule(code, position, true, no_table), code->machine);
+        print_analysis(code, position, true);
     } else {
-        print_rule(analysis_rule(code, position, false, no_table), code->machine);
+        print_analysis(code, position, false);
     }
 }
 

@@ -63,11 +63,9 @@ class Lab:
 
     def __init__(self, arch, folder):
         self.arch, self.folder, self.commands = arch, folder, []
-        self.deployed, self.symbols = folder / "root/mnt", folder / "symbols"
+        self.deployed, self.symbols = folder / "deployed", folder / "symbols"
         self.deployed.mkdir(parents=True)
         self.symbols.mkdir()
-        for name in ("lib", "usr"):
-            (folder / "root" / name).symlink_to(board_sysroot(arch) / name)
         shutil.copy(program("record", arch), self.deployed)
 
     def deploy(self, name, build, source):
@@ -76,17 +74,19 @@ class Lab:
 
     def plan(self, name, recorder, command, frequency=4000):
         self.commands.append(f"{RECORDERS[recorder]} -e cpu-clock -F {frequency} -m 1024 "
-                             f"-o /tmp/data {command} && mv /tmp/data {name}.{recorder}")
+                             f"-o data {command} && mv data /mnt/{name}.{recorder}")
 
     def boot(self):
+        # Waiting for the shared folder takes real time, in which the rings would overflow.
+        setup = "cp * /tmp && cd /tmp && cat /lib/*/lib[cm].so.6 /lib/*/ld-* >/dev/null"
         # The usual CPU has no pointer authentication.
         cpu = "-cpu max,pauth-impdef=on,sve=off" if self.arch == "arm64" else ""
-        board(self.arch, self.deployed, " && ".join(self.commands), BOARD_CPUS=1,
+        board(self.arch, self.deployed, " && ".join([setup, *self.commands]), BOARD_CPUS=1,
               BOARD_QEMU=f"-icount shift=2 {cpu}", BOARD_TIMEOUT=850)
 
     def recording(self, name, recorder):
         return self.deployed / f"{name}.{recorder}"
 
     def stacks(self, name, recorder):
-        return folded("--sysroot", self.folder / "root", "--binaries", self.symbols,
+        return folded("--sysroot", board_sysroot(self.arch), "--binaries", self.symbols,
                       self.recording(name, recorder))

@@ -154,7 +154,8 @@ int main(int argc, char **argv)
     pthread_create(&thread, NULL, through_thread, NULL);
     pthread_join(thread, NULL);
     through_signal(&(struct sigaction){.sa_handler = on_signal});
-    through_signal(&(struct sigaction){.sa_sigaction = on_signal_with_info, .sa_flags = SA_SIGINFO});
+    through_signal(
+        &(struct sigaction){.sa_sigaction = on_signal_with_info, .sa_flags = SA_SIGINFO});
     through_vdso();
     through_kernel();
     through_recursion(100);

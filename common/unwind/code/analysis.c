@@ -7,11 +7,6 @@ enum { ENTRY_CODE_MAX = 160, X86_ENTRY_CODE_MAX = 64 };
 
 static const struct rule outermost = {.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
 
-static bool is_firm(const struct rule *rule)
-{
-    return rule->kind != RULE_NONE && rule->trust > TRUST_GUESS;
-}
-
 static bool agree(const struct rule *a, const struct rule *b)
 {
     return a->kind == b->kind && a->base == b->base && a->offset == b->offset &&
@@ -45,34 +40,58 @@ static struct rule x86_rule(const struct code *code, uint32_t position, bool exa
     return rule;
 }
 
-struct rule analysis_rule(const struct code *code, uint32_t position, bool exact,
-                          struct rule from_table)
+/* Where following the code to a return has given no more than `guess`, and no table helps. */
+static struct rule rule_without_table(const struct question *question, struct rule guess)
 {
-    bool has_table = from_table.kind != RULE_NONE;
-
-    if (code->machine->elf_machine == ELF_X86_64)
-        return has_table ? from_table : x86_rule(code, position, exact);
-
-    /* Tables hold at calls. Elsewhere .ARM.exidx ignores prologues and epilogues, and so does the
-     * DWARF that Clang writes. */
-    if (has_table && (!exact || from_table.kind != RULE_CALL || from_table.interrupted))
-        return from_table;
-
-    struct rule by_return = rule_by_return(code, position, exact);
-    if (has_table && agree(&by_return, &from_table))
-        by_return.trust = TRUST_TABLE;
-    if (is_firm(&by_return))
-        return by_return;
-    if (!has_table && is_entry_code(code, position, exact))
+    if (is_entry_code(question->code, question->position, question->exact))
         return outermost;
 
-    struct rule by_prologue = rule_from_prologue(code, position, exact);
-    if (has_table && (!is_firm(&by_prologue) || agree(&by_prologue, &from_table)) &&
-        (by_return.kind == RULE_NONE || by_prologue.kind != RULE_NONE))
-        return from_table;
-    if (by_prologue.kind != RULE_NONE)
-        return by_prologue;
-    if (by_return.kind != RULE_NONE || !exact)
+    struct rule rule = rule_from_prologue(question->code, question->position, question->exact);
+    if (rule.kind != RULE_NONE)
+        return rule;
+    if (guess.kind != RULE_NONE || !question->exact)
+        return guess;
+    return rule_before_any_call(question->code, question->position);
+}
+
+/* At a call, tables come first. */
+static struct rule rule_for_return_address(const struct question *question)
+{
+    struct rule rule = question->table_rule(question->context);
+
+    if (rule.kind != RULE_NONE)
+        return rule;
+    rule = rule_by_return(question);
+    return rule_is_firm(&rule) ? rule : rule_without_table(question, rule);
+}
+
+/* Anywhere else the code does: .ARM.exidx ignores prologues and epilogues, and so does the DWARF
+ * that Clang writes. */
+static struct rule rule_for_exact_pc(const struct question *question)
+{
+    struct rule by_return = rule_by_return(question);
+    if (rule_is_firm(&by_return))
         return by_return;
-    return rule_before_any_call(code, position);
+
+    struct rule by_table = question->table_rule(question->context);
+    if (by_table.kind == RULE_NONE)
+        return rule_without_table(question, by_return);
+    if (by_table.kind != RULE_CALL || by_table.interrupted || agree(&by_return, &by_table))
+        return by_table;
+
+    struct rule by_prologue = rule_from_prologue(question->code, question->position, true);
+    if (rule_is_firm(&by_prologue) && !agree(&by_prologue, &by_table))
+        return by_prologue;
+    /* A tail call whose frame is gone, unless the prologue says that there still is one. */
+    return by_return.kind != RULE_NONE && by_prologue.kind == RULE_NONE ? by_return : by_table;
+}
+
+struct rule analysis_rule(const struct question *question)
+{
+    if (question->code->machine->elf_machine != ELF_X86_64)
+        return question->exact ? rule_for_exact_pc(question) : rule_for_return_address(question);
+
+    struct rule rule = question->table_rule(question->context);
+    return rule.kind != RULE_NONE ? rule
+                                  : x86_rule(question->code, question->position, question->exact);
 }

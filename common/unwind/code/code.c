@@ -19,6 +19,13 @@ bool code_init(struct code *code, const struct elf *elf, uint64_t address)
 
 uint32_t code_data(const struct code *code, uint32_t offset, uint32_t size)
 {
-    struct cursor c = cursor_over(span_part(code->bytes, offset, size), code->swap);
-    return (uint32_t)cursor_uint(&c, size);
+    if (!code_holds(code, offset, size))
+        return 0;
+
+    const uint8_t *at = code->bytes.data + offset;
+    if (size == 4)
+        return code->swap ? swap_u32(load_u32(at)) : load_u32(at);
+    if (size == 2)
+        return code->swap ? swap_u16(load_u16(at)) : load_u16(at);
+    return *at;
 }

@@ -48,6 +48,8 @@ static void decode_write_to_pc(const struct code *code, uint32_t word, uint32_t 
         as_switch(out, TABLE_JUMPS, position + 8);
     else if (word == 0xe08ff00c && code_word(code, position - 4) == 0xe59fc000) /* A veneer. */
         out->operation = DO_JUMP_STUB;
+    else if ((word & 0x0ffff000) == 0x008ff000) /* add pc, pc, rm: into an unrolled loop */
+        as_jump(out, DO_JUMP, position + 8);
     else if ((word & 0x0ff0fff0) == 0x0080f000) /* add pc, rn, rm */
         as_switch(out, TABLE_OFFSETS, position + 4);
     else if ((word & 0x0ff0f000) == 0x0240f000) /* sub pc, rn, #imm: to a kernel helper */

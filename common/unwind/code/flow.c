@@ -8,7 +8,10 @@ enum { STEPS_MAX = 1 << 15, WAITING_MAX = 512 };
 
 void flow_init(struct flow *flow, const struct code *code, uint32_t position)
 {
-    *flow = (struct flow){.code = code, .on_path = true, .steps_left = STEPS_MAX};
+    memset(flow, 0, offsetof(struct flow, path.values));
+    flow->code = code;
+    flow->on_path = true;
+    flow->steps_left = STEPS_MAX;
     flow->path.position = position;
     flow->path.assumed = ALWAYS;
     flow->path.last_call = NO_POSITION;
@@ -22,30 +25,66 @@ void flow_deinit(struct flow *flow)
     vec_deinit(&flow->after_calls);
 }
 
-/* Queues a copy of the current path. NULL if there is no need, or no room. */
-static struct path *fork_path(struct flow *flow, uint32_t position, bool is_after_call)
+static void copy_path(struct path *copy, const struct path *path)
 {
-    if (position_set_has(&flow->visited, position))
-        return NULL;
+    memcpy(copy, path, offsetof(struct path, values));
+    values_copy(&copy->values, &path->values);
+}
+
+/* Queues a copy of the current path. NULL if there is no room. */
+static struct path *queue_path(struct flow *flow, bool is_after_call)
+{
+    struct path *copy;
+
     if (flow->branches.count + flow->after_calls.count - flow->after_calls_taken >= WAITING_MAX) {
         flow->incomplete = true;
         return NULL;
     }
-
-    struct path *copy;
     if (is_after_call) {
-        vec_push(&flow->after_calls, flow->path);
-        copy = vec_last(&flow->after_calls);
+        vec_reserve(&flow->after_calls, flow->after_calls.count + 1);
+        copy = &flow->after_calls.items[flow->after_calls.count++];
     } else {
-        vec_push(&flow->branches, flow->path);
-        copy = vec_last(&flow->branches);
+        vec_reserve(&flow->branches, flow->branches.count + 1);
+        copy = &flow->branches.items[flow->branches.count++];
     }
-    copy->position = position;
-    copy->if_then = flow->next_if_then;
+    copy_path(copy, &flow->path);
     return copy;
 }
 
-static const struct path *take_after_call(struct flow *flow)
+static uint32_t next_position(const struct flow *flow)
+{
+    return flow->path.position + flow->instruction.size;
+}
+
+/* Queues a path that goes on behind the current instruction. NULL if there is no need, or room. */
+static struct path *fork_path(struct flow *flow, bool is_after_call)
+{
+    struct path *copy = position_set_has(&flow->visited, next_position(flow))
+                            ? NULL
+                            : queue_path(flow, is_after_call);
+    if (copy) {
+        copy->position = next_position(flow);
+        copy->if_then = flow->next_if_then;
+    }
+    return copy;
+}
+
+/* `position` is where the result is to go on. */
+static const struct path *take_branch(struct flow *flow, uint32_t *position)
+{
+    struct path *path = vec_last(&flow->branches);
+
+    *position = path->position;
+    if (path->cases_left) {
+        struct instruction jump;
+        instruction_decode(flow->code, path->position, &(uint8_t){0}, &jump);
+        *position = switch_table_case(flow->code, path->position, &jump, --path->cases_left);
+    }
+    flow->branches.count -= path->cases_left == 0;
+    return path;
+}
+
+static const struct path *take_after_call(struct flow *flow, uint32_t *position)
 {
     size_t taken = flow->after_calls_taken, left = flow->after_calls.count - taken;
 
@@ -57,6 +96,7 @@ static const struct path *take_after_call(struct flow *flow)
         flow->after_calls.count = left;
         flow->after_calls_taken = 0;
     }
+    *position = flow->after_calls.items[flow->after_calls_taken].position;
     return &flow->after_calls.items[flow->after_calls_taken++];
 }
 
@@ -64,13 +104,16 @@ static bool take_waiting_path(struct flow *flow)
 {
     for (;;) {
         bool is_branch = flow->branches.count > 0;
+        uint32_t position;
         const struct path *path =
-            is_branch ? &flow->branches.items[--flow->branches.count] : take_after_call(flow);
+            is_branch ? take_branch(flow, &position) : take_after_call(flow, &position);
         if (!path)
             return false;
-        if (position_set_add(&flow->visited, path->position) &&
-            (is_branch || !literal_pool_at(flow->code, path->position))) {
-            flow->path = *path;
+        if (position_set_add(&flow->visited, position) &&
+            (is_branch || !literal_pool_at(flow->code, position))) {
+            copy_path(&flow->path, path);
+            flow->path.position = position;
+            flow->path.cases_left = 0;
             return true;
         }
     }
@@ -91,11 +134,6 @@ bool flow_next(struct flow *flow)
     }
     flow->incomplete = true;
     return false;
-}
-
-static uint32_t next_position(const struct flow *flow)
-{
-    return flow->path.position + flow->instruction.size;
 }
 
 static void go_on(struct flow *flow)
@@ -131,7 +169,7 @@ static bool settle_condition(struct flow *flow)
     path->branched = true;
     if (instruction_jumps(flow->code, &flow->instruction) ||
         flow->instruction.operation == DO_CALL) {
-        fork_path(flow, next_position(flow), false);
+        fork_path(flow, false);
         return true;
     }
     if (!moves_frame(flow)) {
@@ -141,7 +179,7 @@ static bool settle_condition(struct flow *flow)
     }
 
     /* A conditional epilogue, whose instructions run either all or not at all. */
-    struct path *skipping = fork_path(flow, next_position(flow), false);
+    struct path *skipping = fork_path(flow, false);
     if (skipping)
         skipping->assumed = condition ^ 1;
     path->assumed = condition;
@@ -151,12 +189,13 @@ static bool settle_condition(struct flow *flow)
 /* False if the cases are not known. */
 static bool fork_cases(struct flow *flow)
 {
-    uint32_t position = flow->path.position;
-    struct switch_table table = switch_table_measure(flow->code, position, &flow->instruction);
+    struct switch_table table =
+        switch_table_measure(flow->code, flow->path.position, &flow->instruction);
+    struct path *cases = table.count ? queue_path(flow, false) : NULL;
 
     flow->steps_left -= MIN(flow->steps_left, table.count);
-    for (uint32_t i = 0; i < table.count; i++)
-        fork_path(flow, switch_table_case(flow->code, position, &flow->instruction, i), false);
+    if (cases)
+        cases->cases_left = table.count;
     return table.count > 0;
 }
 
@@ -184,7 +223,7 @@ bool flow_execute(struct flow *flow)
     switch (instruction->operation) {
     case DO_CALL:
         path->last_call = path->position;
-        fork_path(flow, next_position(flow), true);
+        fork_path(flow, true);
         return false;
     case DO_JUMP:
         path->position = instruction->target;
@@ -200,7 +239,7 @@ bool flow_execute(struct flow *flow)
 
 void flow_guess_next(struct flow *flow)
 {
-    struct path *guess = fork_path(flow, next_position(flow), true);
+    struct path *guess = fork_path(flow, true);
     if (guess)
         guess->doubtful = true;
 }

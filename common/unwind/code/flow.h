@@ -15,17 +15,17 @@
 
 struct path {
     uint32_t position;
+    uint32_t last_call;  /* The last that it has assumed to return, or NO_POSITION. */
+    uint32_t cases_left; /* While it waits at a switch, for each of whose cases it stands. */
     uint8_t if_then;
-    uint8_t assumed;    /* A condition that holds since the last unconditional instruction. */
-    bool branched;      /* It has been past a branch or a call. */
-    bool doubtful;      /* It has guessed where a jump leads. */
-    uint32_t last_call; /* The last that it has assumed to return, or NO_POSITION. */
+    uint8_t assumed; /* A condition that holds since the last unconditional instruction. */
+    bool branched;   /* It has been past a branch or a call. */
+    bool doubtful;   /* It has guessed where a jump leads. */
     struct values values;
 };
 
 struct flow {
     const struct code *code;
-    struct path path;
     struct instruction instruction;
     bool incomplete; /* Some code was out of reach. */
 
@@ -35,6 +35,8 @@ struct flow {
     struct hash_index visited;
     VEC(struct path) branches, after_calls;
     size_t after_calls_taken;
+
+    struct path path; /* Last, as it is large, and most of it is never cleared or copied. */
 };
 
 void flow_init(struct flow *flow, const struct code *code, uint32_t position);

@@ -69,10 +69,8 @@ static struct rule rule_of_values(const struct values *values, const struct mach
         return none;
 
     struct rule rule = rule_for_call(TRUST_CODE, base, -(int64_t)values->registers[base].offset);
-    for (size_t i = 0; i < machine->preserved_count; i++) {
-        unsigned number = machine->preserved[i];
-        rule_place_register(&rule, machine, number, place_of(values, machine, number));
-    }
+    for (size_t i = 0; i < machine->preserved_count; i++)
+        rule_place_register(&rule, machine, i, place_of(values, machine, machine->preserved[i]));
     rule_place_return(&rule, return_place);
     return rule;
 }

@@ -6,8 +6,9 @@ enum { CASE_DISTANCE_MAX = 1 << 18 };
 void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_then,
                         struct instruction *instruction)
 {
-    *instruction = (struct instruction){.size = 4, .condition = ALWAYS, .target = NO_POSITION};
+    static const struct instruction other = {.size = 4, .condition = ALWAYS, .target = NO_POSITION};
 
+    *instruction = other;
     if (!(position & code->machine->thumb_bit)) {
         if (position % 4 || !code_holds(code, position, 4))
             instruction->operation = DO_INVALID;
@@ -34,16 +35,6 @@ bool instruction_returns(const struct code *code, const struct instruction *inst
     if (instruction_loads_pc(code, instruction))
         return instruction->source == ARM_SP || instruction->registers != 1U << ARM_PC;
     return instruction->operation == DO_JUMP_REGISTER && instruction->source == code->machine->link;
-}
-
-bool instruction_saves_link(const struct code *code, const struct instruction *instruction)
-{
-    const struct machine *machine = code->machine;
-
-    /* ARM code that uses lr for data spills it too, but never with a push. */
-    return instruction->operation == DO_STORE && instruction->source == machine->sp &&
-           instruction->registers & BIT(machine->link) &&
-           (instruction->writeback < 0 || machine->elf_machine == ELF_AARCH64);
 }
 
 int32_t instruction_sp_change(const struct code *code, const struct instruction *instruction)

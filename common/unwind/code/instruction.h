@@ -65,8 +65,19 @@ static inline bool instruction_jumps(const struct code *code, const struct instr
 
 /* Whether it jumps to the link register, or pops the pc. */
 bool instruction_returns(const struct code *code, const struct instruction *instruction);
+
 /* Whether it puts the return address on the stack, as a prologue does. */
-bool instruction_saves_link(const struct code *code, const struct instruction *instruction);
+static inline bool instruction_saves_link(const struct code *code,
+                                          const struct instruction *instruction)
+{
+    const struct machine *machine = code->machine;
+
+    /* ARM code that uses lr for data spills it too, but never with a push. */
+    return instruction->operation == DO_STORE && instruction->source == machine->sp &&
+           instruction->registers >> machine->link & 1 &&
+           (instruction->writeback < 0 || machine->elf_machine == ELF_AARCH64);
+}
+
 /* How far it moves the sp by a constant. */
 int32_t instruction_sp_change(const struct code *code, const struct instruction *instruction);
 

@@ -16,6 +16,7 @@ struct sweeper {
     uint32_t after_call; /* The end of the last call, if no branch came since. */
     uint8_t if_then;
     bool link_restored; /* Since the last branch or call. */
+    uint32_t first_literal;
     struct hash_index literals;
     struct sweep result;
 };
@@ -52,7 +53,8 @@ static bool skip_literals(struct sweeper *s)
     enum { ALIGNMENT_MAX = 16 };
     uint32_t before = s->at;
 
-    for (uint32_t at = s->at; s->literals.count && at - s->at < ALIGNMENT_MAX;) {
+    for (uint32_t at = s->at;
+         at + ALIGNMENT_MAX > s->first_literal && at - s->at < ALIGNMENT_MAX;) {
         uint32_t padding = padding_size(s->code, at);
         if (position_set_has(&s->literals, at))
             s->at = at += 4;
@@ -62,6 +64,14 @@ static bool skip_literals(struct sweeper *s)
             break;
     }
     return s->at != before;
+}
+
+static void note_literals(struct sweeper *s, uint32_t start, uint32_t end)
+{
+    for (uint32_t at = start; at < end; at += 4)
+        position_set_add(&s->literals, at);
+    if (start >= s->at)
+        s->first_literal = MIN(s->first_literal, start);
 }
 
 static void note_target(struct sweeper *s, uint32_t target, uint32_t distance_max)
@@ -99,8 +109,7 @@ static void note_switch(struct sweeper *s, uint32_t position, const struct instr
     if (table.count && jump->target <= s->at + 2)
         s->at = MAX(s->at, ALIGN_UP(table.end, 2));
     else if (table.count && jump->table_form != TABLE_JUMPS)
-        for (uint32_t at = jump->target; at < table.end; at += 4)
-            position_set_add(&s->literals, at);
+        note_literals(s, jump->target, table.end);
     if (!table.count) {
         s->result.may_leave = true;
         s->reach = MAX(s->reach, s->at);
@@ -142,8 +151,8 @@ static bool step(struct sweeper *s, const struct sweep_options *options)
         return false;
     s->at += instruction.size;
 
-    for (unsigned i = 0; i < instruction.literal_size; i += 4)
-        position_set_add(&s->literals, instruction.target + i);
+    if (instruction.literal_size)
+        note_literals(s, instruction.target, instruction.target + instruction.literal_size);
     s->result.saves_link |= instruction_saves_link(s->code, &instruction);
     if (instruction.operation == DO_LOAD && instruction.registers & BIT(s->code->machine->link) &&
         (instruction.writeback > 0 || s->code->machine->elf_machine == ELF_AARCH64))
@@ -173,6 +182,7 @@ struct sweep sweep_function(const struct code *code, uint32_t start,
         .start = start & ~1U,
         .limit = (uint32_t)MIN(options->limit, code->bytes.size),
         .at = start & ~1U,
+        .first_literal = NO_POSITION,
         .result.jumps_back = NO_POSITION,
     };
 

@@ -24,16 +24,16 @@ static struct rule rule_at_exit(const struct values *values, const struct machin
 {
     struct value cfa = values->registers[machine->sp];
 
+    /* The old APCS frames of ARM store the sp. */
     if (cfa.kind < VALUE_SUM || (cfa.base == machine->sp && cfa.offset < 0) ||
-        (cfa.kind == VALUE_LOADED && cfa.base != ARM_FP)) /* Only APCS frames store the sp. */
+        (cfa.kind == VALUE_LOADED && cfa.base != ARM_FP && cfa.base != ARM_SP))
         return none;
 
     struct rule rule = rule_for_call(TRUST_CODE, cfa.base, cfa.offset);
     rule.indirect = cfa.kind == VALUE_LOADED;
-    for (size_t i = 0; i < machine->preserved_count; i++) {
-        unsigned number = machine->preserved[i];
-        rule_place_register(&rule, machine, number, place_of(values->registers[number], cfa));
-    }
+    for (size_t i = 0; i < machine->preserved_count; i++)
+        rule_place_register(&rule, machine, i,
+                            place_of(values->registers[machine->preserved[i]], cfa));
     rule_place_return(&rule, place_of(return_address, cfa));
     return rule;
 }
@@ -96,8 +96,13 @@ static bool follows_system_call(const struct code *code, uint32_t position)
     return false;
 }
 
-/* Returns the best rule so far. */
-static struct rule consider_jump(struct flow *flow, struct rule best)
+static struct rule better(struct rule best, struct rule other)
+{
+    return other.kind != RULE_NONE && (best.kind == RULE_NONE || other.trust > best.trust) ? other
+                                                                                           : best;
+}
+
+static struct rule consider_jump(struct flow *flow)
 {
     struct rule rule = rule_of_jump(flow);
 
@@ -110,31 +115,58 @@ static struct rule consider_jump(struct flow *flow, struct rule best)
     /* The guess may have led into the next function, which then shows no frame. */
     if (flow->path.doubtful && rule.return_register != NO_REGISTER)
         rule.trust = TRUST_GUESS;
-    return rule.kind != RULE_NONE && (best.kind == RULE_NONE || rule.trust > best.trust) ? rule
-                                                                                         : best;
+    return rule;
 }
 
-struct rule rule_by_return(const struct code *code, uint32_t position, bool exact)
+/* A rule that is known for where the path has got to saves going further. In a large function that
+ * makes each analysis cheaper than the last. */
+static bool take_known_rule(const struct question *question, const struct flow *flow,
+                            struct rule *rule)
 {
+    const struct machine *machine = flow->code->machine;
+    const struct path *path = &flow->path;
+    bool is_call = flow->instruction.operation == DO_CALL;
+
+    /* Only a path that has assumed nothing is sure to be in the same function still. */
+    if (path->last_call != NO_POSITION || path->doubtful || path->if_then ||
+        path->assumed != ALWAYS)
+        return false;
+    const struct rule *known = question->known_rule(
+        question->context, path->position + (is_call ? flow->instruction.size : 0), !is_call);
+    if (!known || known->kind != RULE_CALL || !rule_is_firm(known) || known->indirect ||
+        known->from_base)
+        return false;
+
+    struct values values;
+    values_copy(&values, &path->values);
+    struct value return_address = values_unwind(&values, machine, known);
+    *rule = better(*rule, rule_at_exit(&values, machine, return_address));
+    return rule_is_firm(rule);
+}
+
+struct rule rule_by_return(const struct question *question)
+{
+    const struct code *code = question->code;
     struct rule best = none;
     struct flow flow;
 
-    if (!exact && literal_pool_at(code, position))
+    if (!question->exact && literal_pool_at(code, question->position))
         return none;
-    flow_init(&flow, code, position);
-    if (!exact)
+    flow_init(&flow, code, question->position);
+    if (!question->exact)
         values_execute(&flow.path.values, code->machine,
                        &(struct instruction){.operation = DO_CALL});
 
-    while ((best.kind == RULE_NONE || best.trust == TRUST_GUESS) && flow_next(&flow)) {
+    while (!rule_is_firm(&best) && flow_next(&flow) && !take_known_rule(question, &flow, &best)) {
         enum system_call system_call = system_call_of(&flow);
-        if (system_call == SYSTEM_CALL_ENDS_THREAD && !exact && !flow.path.branched &&
-            follows_system_call(code, position))
+
+        if (system_call == SYSTEM_CALL_ENDS_THREAD && !question->exact && !flow.path.branched &&
+            follows_system_call(code, question->position))
             best = (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
         else if (system_call != SYSTEM_CALL_RETURNS)
             flow_abandon_path(&flow);
         else if (flow_execute(&flow))
-            best = consider_jump(&flow, best);
+            best = better(best, consider_jump(&flow));
     }
     flow_deinit(&flow);
     return best;

@@ -2,9 +2,8 @@
  * down. This needs no function start, and holds in a prologue or an epilogue as anywhere else. */
 #pragma once
 
-#include "common/unwind/code/code.h"
-#include "common/unwind/rule.h"
+#include "common/unwind/code/question.h"
 
-/* `exact` is false for a return address. RULE_NONE if no path returns; TRUST_GUESS if the only
- * ways out are jumps that may or may not leave the function. */
-struct rule rule_by_return(const struct code *code, uint32_t position, bool exact);
+/* RULE_NONE if no path returns; TRUST_GUESS if the only ways out are jumps that may or may not
+ * leave the function. It asks for no table. */
+struct rule rule_by_return(const struct question *question);

@@ -11,6 +11,12 @@ void values_init(struct values *values, const struct machine *machine)
     values->store_count = 0;
 }
 
+void values_copy(struct values *copy, const struct values *values)
+{
+    memcpy(copy, values,
+           offsetof(struct values, stores) + values->store_count * sizeof *values->stores);
+}
+
 static struct value sum(struct value value, uint32_t addend)
 {
     if (value.kind == VALUE_LOADED && addend != 0)
@@ -38,7 +44,8 @@ static struct value with_high_half(struct value value, int32_t high_half)
 
 static struct store *find_store(struct values *values, struct value address)
 {
-    for (struct store *store = values->stores + values->store_count; store-- > values->stores;)
+    for (struct store *store = values->stores; store < values->stores + values->store_count;
+         store++)
         if (store->address.offset == address.offset && store->address.base == address.base)
             return store;
     return NULL;
@@ -163,4 +170,23 @@ void values_forget_results(struct values *values, const struct instruction *inst
     if (instruction->writeback)
         mask |= 1U << instruction->source;
     forget(values, mask);
+}
+
+struct value values_unwind(struct values *values, const struct machine *machine,
+                           const struct rule *rule)
+{
+    struct value cfa = sum(values->registers[rule->base], (uint32_t)rule->offset);
+    struct value return_address = rule->return_register == NO_REGISTER
+                                      ? load(values, machine, sum(cfa, (uint32_t)rule->return_slot))
+                                      : values->registers[rule->return_register];
+
+    for (unsigned i = 0; i < machine->preserved_count; i++) {
+        struct value *value = &values->registers[machine->preserved[i]];
+        if (rule->saved >> i & 1)
+            *value = load(values, machine, sum(cfa, (uint32_t)rule->slots[i]));
+        else if (rule->lost >> i & 1)
+            *value = unknown;
+    }
+    values->registers[machine->sp] = cfa;
+    return return_address;
 }

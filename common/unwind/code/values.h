@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/unwind/code/instruction.h"
+#include "common/unwind/rule.h"
 
 enum value_kind {
     VALUE_UNKNOWN,
@@ -19,7 +20,7 @@ struct value {
 enum { STORES_MAX = 24 };
 
 struct values {
-    struct value registers[32];
+    struct value registers[REGISTER_COUNT];
     uint32_t store_count;
     struct store {
         struct value address, value;
@@ -27,10 +28,14 @@ struct values {
 };
 
 void values_init(struct values *values, const struct machine *machine);
+void values_copy(struct values *copy, const struct values *values);
 void values_execute(struct values *values, const struct machine *machine,
                     const struct instruction *instruction);
 /* For an instruction that may or may not be executed. */
 void values_forget_results(struct values *values, const struct instruction *instruction);
+/* Takes the frame down as a rule says, whose slots count from the CFA. Gives the return address. */
+struct value values_unwind(struct values *values, const struct machine *machine,
+                           const struct rule *rule);
 
 static inline bool value_is_from(struct value value, enum value_kind kind, unsigned base)
 {

@@ -116,6 +116,7 @@ uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t 
 {
     struct site site = {.offset = offset, .object = object, .exact = exact, .call = SITE_NO_CALL};
 
+    site.caller_version = UINT64_MAX;
     learn(sites, machine, &site);
     site.plain = rule_is_plain(&site.rule, machine) && rule_is_firm(&site.rule);
     hash_index_add(&sites->index, site_hash(object, offset), sites->all.count);

@@ -43,6 +43,10 @@ struct site {
     uint8_t call;
     struct rule rule;
     uint32_t callee, callee_size; /* By file offsets. */
+
+    /* For a plain site: the caller that it had last, in an address space of that version. */
+    uint32_t caller;
+    uint64_t caller_pc, caller_version;
 };
 
 struct sites {

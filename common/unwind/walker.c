@@ -6,6 +6,7 @@
 struct walker {
     struct frames frames;
     struct mapping mapping; /* The last one found: callers tend to be in the same. */
+    uint64_t mapping_version;
 };
 
 /* The frame that a rule leads to, before it is believed. */
@@ -244,52 +245,58 @@ static inline enum stack_end step(struct walker *walker)
     return STACK_GOES_ON;
 }
 
-/* Adds callers for as long as step() would have nothing to learn and nothing to object to. Nearly
- * all frames go through this loop, at a quarter of the cost. */
+/* Makes `pc` the last caller of a plain site, if there is nothing to learn or to object to. */
+static bool link_caller(struct walker *walker, struct site *callee, uint64_t pc)
+{
+    const struct mapping *mapping = &walker->mapping;
+    const struct sites *sites = &walker->frames.sites;
+
+    if ((pc < mapping->start || pc >= mapping->end) && !find_mapping(walker, &pc))
+        return false;
+    uint32_t id =
+        sites_find(sites, mapping->object, (uint32_t)mapping_file_offset(mapping, pc), false);
+    if (id == NO_ID)
+        return false;
+
+    const struct site *site = &sites->all.items[id];
+    if (callee->rule.trust == TRUST_TABLE ? site->call <= SITE_NO_CALL
+                                          : !site_may_call(site, callee))
+        return false;
+    callee->caller = id;
+    callee->caller_pc = pc;
+    callee->caller_version = walker->frames.request.space->version;
+    return true;
+}
+
+/* Adds callers as step() would, at a fraction of its cost. Nearly all frames go through here. */
 static void step_while_plain(struct walker *walker)
 {
     struct frames *frames = &walker->frames;
     struct walk *walk = &frames->walk;
-    const struct mapping *mapping = &walker->mapping;
-    const struct machine *machine = frames->request.machine;
-    const struct sites *sites = &frames->sites;
-    const struct site *callee = frames_site(frames, walk->depth - 1);
-    const uint64_t address_mask = ~(uint64_t)machine->thumb_bit;
-    const bool is_64 = machine->word_size == 8;
+    struct site *const sites = frames->sites.all.items;
+    const uint64_t version = frames->request.space->version;
+    const uint8_t thumb_bit = frames->request.machine->thumb_bit;
+    const bool is_64 = frames->request.machine->word_size == 8;
     size_t depth = walk->depth;
-    uint64_t sp = walk->sps[depth - 1];
+    uint64_t used = walk->sps[depth - 1] - walk->sps[0];
 
-    if (frames->request.swap || sp - walk->sps[0] >= frames->stack.size)
+    if (frames->request.swap || used >= frames->stack.size)
         return;
-    const uint8_t *at = frames->stack.data + (sp - walk->sps[0]);
-    const uint8_t *end = frames->stack.data + frames->stack.size;
+    const uint8_t *at = frames->stack.data + used, *end = frames->stack.data + frames->stack.size;
 
-    for (; callee->plain && depth < WALK_DEPTH_MAX && callee->rule.offset <= end - at - 8;
-         depth++) {
-        at += callee->rule.offset;
-        const uint8_t *slot = at + callee->rule.return_slot;
+    for (struct site *site = frames_site(frames, depth - 1);
+         site->plain && depth < WALK_DEPTH_MAX && site->rule.offset <= end - at - 8; depth++) {
+        at += site->rule.offset;
+        const uint8_t *slot = at + site->rule.return_slot;
         uint64_t pc = is_64 ? load_u64(slot) : load_u32(slot);
-        if (UNLIKELY(pc < mapping->start || pc >= mapping->end)) {
-            uint64_t stripped = pc;
-            if (!find_mapping(walker, &stripped))
-                break;
-            pc = stripped;
-        }
-
-        uint32_t id =
-            sites_find(sites, mapping->object, (uint32_t)mapping_file_offset(mapping, pc), false);
-        if (id == NO_ID)
+        if (UNLIKELY(pc != site->caller_pc || version != site->caller_version) &&
+            !link_caller(walker, site, pc))
             break;
-        const struct site *site = &sites->all.items[id];
-        if (callee->rule.trust == TRUST_TABLE ? site->call <= SITE_NO_CALL
-                                              : !site_may_call(site, callee))
-            break;
-        sp += (uint32_t)callee->rule.offset;
-        walk->pcs[depth] = pc & address_mask;
-        walk->sps[depth] = sp;
+        walk->pcs[depth] = site->caller_pc & ~(uint64_t)thumb_bit;
+        walk->sps[depth] = walk->sps[depth - 1] + (uint32_t)site->rule.offset;
         walk->exact[depth] = false;
-        frames->site_ids[depth] = id;
-        callee = site;
+        frames->site_ids[depth] = site->caller;
+        site = &sites[site->caller];
     }
     walk->depth = depth;
 }
@@ -334,7 +341,9 @@ struct walk *walker_walk(struct walker *walker, const struct walk_request *reque
     sites_trim(&frames->sites);
     frames->request = *request;
     frames->stack = request->sample->user_stack;
-    walker->mapping.end = 0;
+    if (request->space->version != walker->mapping_version)
+        walker->mapping.end = 0;
+    walker->mapping_version = request->space->version;
     walk->depth = 0;
 
     enum stack_end end = start(walker);

@@ -3,8 +3,8 @@
 #include "common/memory.h"
 #include "record/unwind/libunwind_rules.h"
 
-/* Half a megabyte, which a walk's last few sites may exceed without doubling it. */
-enum { SITES_MAX = 8192 - WALK_DEPTH_MAX - 64 };
+/* About half a megabyte, and enough for all the hot code of a large program. */
+enum { SITES_MAX = 6000 };
 
 struct device_unwinder {
     object_loader *load;

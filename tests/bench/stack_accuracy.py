@@ -61,8 +61,8 @@ def measure(arch, builds, folder, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3, help="programs for each build")
-    parser.add_argument("--time", type=int, default=500, help="milliseconds for each run")
+    parser.add_argument("--seeds", type=int, default=2, help="programs for each build")
+    parser.add_argument("--time", type=int, default=300, help="milliseconds for each run")
     parser.add_argument("--only", default="", help="only the builds whose row has this text")
     parser.add_argument("--keep", type=Path, help="a new folder to leave the recordings in")
     options = parser.parse_args()

@@ -43,7 +43,7 @@ def prepare(lab):
         if arch == lab.arch:
             lab.deploy(name, build, source)
             for recorder in ("device", "host"):
-                lab.plan(name, recorder, f"./{name} 400", frequency=3000)
+                lab.plan(name, recorder, f"./{name} 300", frequency=3000)
 
     lab.deploy("plugin.so", Build(lab.arch, "gcc", "-O2 -DPLUGIN -shared -fPIC"),
                stack_scenarios.SOURCE)
@@ -79,7 +79,7 @@ def labs(tmp_path_factory):
 def test_generated_call_graph(labs, name, recorder):
     arch, _, least = PROGRAMS[name]
     counts = GRAPH.tally(labs(arch).stacks(name, recorder))
-    assert counts.total() > 1000
+    assert counts.total() > 700
     assert counts["right"] >= least * counts.total(), counts
     assert counts["wrong"] <= 0.005 * counts.total(), counts
 

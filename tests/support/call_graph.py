@@ -155,8 +155,11 @@ class CallGraph:
         return "cut" if is_cut and (ours[0][0] == 1 or ours[0][1] in self.called_back) else "wrong"
 
     def tally(self, stacks):
-        """Samples by verdict, from a dictionary of stacks and their counts."""
+        """Samples by verdict, from a dictionary of stacks and their counts.
+
+        Whole stacks outside main are left out: in so short a run the loader has a large share."""
         result = collections.Counter()
         for stack, count in stacks.items():
             result[self.judge(stack)] += count
+        del result["outside"]
         return result

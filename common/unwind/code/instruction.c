@@ -6,9 +6,16 @@ enum { CASE_DISTANCE_MAX = 1 << 18 };
 void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_then,
                         struct instruction *instruction)
 {
-    static const struct instruction other = {.size = 4, .condition = ALWAYS, .target = NO_POSITION};
+    /* Field by field, as the memset() of an initializer would cost as much as the decoding. */
+    instruction->operation = DO_OTHER;
+    instruction->size = 4;
+    instruction->condition = ALWAYS;
+    instruction->target = NO_POSITION;
+    instruction->destination = instruction->source = instruction->literal_size = 0;
+    instruction->clobbers = instruction->registers = 0;
+    instruction->value = instruction->writeback = 0;
+    instruction->reversed = false;
 
-    *instruction = other;
     if (!(position & code->machine->thumb_bit)) {
         if (position % 4 || !code_holds(code, position, 4))
             instruction->operation = DO_INVALID;

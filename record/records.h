@@ -37,16 +37,12 @@ static inline struct cursor record_body(struct span record)
     return cursor_over((struct span){record.data + skipped, record.size - skipped}, false);
 }
 
-/* The record at `at`, with the bytes that two kinds have behind them. */
+/* The record at `at`, with the trace that an AUXTRACE has behind it. */
 static inline struct span record_with_payload(const uint8_t *at)
 {
     struct record_header header = header_at(at);
-    size_t payload = 0;
+    size_t payload = header.type == RECORD_AUXTRACE ? (size_t)load_u64(at + sizeof header) : 0;
 
-    if (header.type == RECORD_AUXTRACE)
-        payload = (size_t)load_u64(at + sizeof header);
-    else if (header.type == RECORD_HEADER_TRACING_DATA)
-        payload = load_u32(at + sizeof header);
     return (struct span){at, header.size + payload};
 }
 

@@ -6,6 +6,7 @@
 static const char magic[8] = {'T', 'H', 'U', 'M', 'B', 'P', 'R', 'F'};
 
 enum { LIST_END = 0, SYMBOL_ENTRY = 1 };
+enum { PART_SIZE = 32768 };
 
 size_t extension_begin(struct buffer *out, enum extension_kind kind)
 {
@@ -15,6 +16,17 @@ size_t extension_begin(struct buffer *out, enum extension_kind kind)
     buffer_put_u32(out, kind);
     buffer_put_u32(out, 0);
     return start;
+}
+
+void extension_put_parts(struct buffer *out, enum extension_kind kind, struct span whole)
+{
+    for (size_t offset = 0; offset < whole.size; offset += PART_SIZE) {
+        size_t size = MIN(whole.size - offset, PART_SIZE);
+        size_t start = extension_begin(out, kind);
+        buffer_put(out, (uint32_t[]){(uint32_t)whole.size, (uint32_t)offset, (uint32_t)size}, 12);
+        buffer_put(out, whole.data + offset, size);
+        record_end(out, start);
+    }
 }
 
 uint32_t extension_open(struct cursor *body)

@@ -9,11 +9,12 @@
 enum { FORMAT_VERSION = 1 };
 
 enum extension_kind {
-    EXTENSION_VERSION = 1,    /* u32 format version, u32 RECORDING_ flags. It comes first. */
-    EXTENSION_SYMBOLS = 2,    /* See below. */
-    EXTENSION_STACK_ENDS = 3, /* See below. */
-    EXTENSION_VDSO = 4,       /* u32 total size, u32 offset, u32 size, that part of the image. */
-    EXTENSION_END = 5,        /* Nothing. It closes a pipe-mode stream that was not cut short. */
+    EXTENSION_VERSION = 1,      /* u32 format version, u32 RECORDING_ flags. It comes first. */
+    EXTENSION_SYMBOLS = 2,      /* See below. */
+    EXTENSION_STACK_ENDS = 3,   /* See below. */
+    EXTENSION_VDSO = 4,         /* u32 total size, u32 offset, u32 size, that part of the image. */
+    EXTENSION_END = 5,          /* Nothing. It closes a pipe-mode stream that was not cut short. */
+    EXTENSION_TRACING_DATA = 6, /* In parts, as the vDSO is: the body of that feature. */
 };
 
 enum {
@@ -25,6 +26,8 @@ enum {
 
 /* Appends the head of a record. Append the payload, then call record_end() with the result. */
 size_t extension_begin(struct buffer *out, enum extension_kind kind);
+/* Appends as many records as `whole` needs, for the kinds that come in parts. */
+void extension_put_parts(struct buffer *out, enum extension_kind kind, struct span whole);
 /* Takes the head off the body of a type 65 record. 0 if the record is not ours. */
 uint32_t extension_open(struct cursor *body);
 

@@ -183,6 +183,8 @@ static bool finish(struct recording *r)
 {
     counters_enable(&r->plan.tracker, false);
     stop_events(r);
+    if (rings_may_hide_loss(&r->rings))
+        sampler_store_hidden_loss(&r->sampler);
     sampler_flush(&r->sampler, WRITER_CLOSE);
     writer_wait(r->writer);
     summary_print(&r->sampler, &r->kernel, r->options, r->path);

@@ -61,6 +61,8 @@ void rings_merge(struct ring *rings, size_t count, struct buffer *scratch, recor
         ring->due = positions_head(ring->positions, ring->tail);
     for (struct ring *ring = rings; ring < rings + count; ring++) {
         ring->head = positions_head(ring->positions, ring->tail);
+        if (ring->head != ring->tail)
+            ring->last_fill = (size_t)(ring->head - ring->tail);
         peek(ring);
     }
 

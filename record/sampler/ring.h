@@ -10,6 +10,7 @@ struct ring {
     const uint8_t *bytes;
     size_t size; /* A power of two. */
     uint64_t tail;
+    size_t last_fill; /* At the last merge that found anything in it. */
 
     /* During a merge. */
     uint64_t due, head;

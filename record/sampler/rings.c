@@ -227,3 +227,11 @@ void rings_forget_ended(struct rings *rings)
         wait->revents = 0;
     }
 }
+
+bool rings_may_hide_loss(const struct rings *rings)
+{
+    vec_for_each (const struct ring, ring, &rings->data)
+        if (ring->last_fill + RECORD_SIZE_MAX > ring->size)
+            return true;
+    return false;
+}

@@ -31,5 +31,9 @@ void rings_close(struct rings *rings);
 /* After each poll() of `waits`. */
 void rings_forget_ended(struct rings *rings);
 
+/* The kernel reports a loss only with the next record that fits. Whether a ring was so full at its
+ * last record that some may have been lost behind it. */
+bool rings_may_hide_loss(const struct rings *rings);
+
 /* The limits on locked memory with their values, for the caller to free. */
 char *rings_describe_limit(void);

@@ -239,6 +239,12 @@ void sampler_end_round(struct sampler *sampler)
     }
 }
 
+void sampler_stop(struct sampler *sampler)
+{
+    off_cpu_settle(&sampler->off_cpu, now_on_record_clock(sampler), 0, &sampler->out);
+    off_cpu_deinit(&sampler->off_cpu);
+}
+
 static uint64_t lost_by(const struct event *event)
 {
     uint64_t lost = 0;
@@ -248,14 +254,7 @@ static uint64_t lost_by(const struct event *event)
     return lost;
 }
 
-void sampler_stop(struct sampler *sampler)
-{
-    off_cpu_settle(&sampler->off_cpu, now_on_record_clock(sampler), 0, &sampler->out);
-    off_cpu_deinit(&sampler->off_cpu);
-}
-
-/* The kernel reports a loss only with the next record that fits, which may never come. */
-static void store_last_loss(struct sampler *sampler)
+void sampler_store_hidden_loss(struct sampler *sampler)
 {
     uint64_t lost = lost_by(&sampler->plan->tracker);
 
@@ -272,7 +271,5 @@ void sampler_flush(struct sampler *sampler, enum writer_action action)
     if (!writer_is_behind(sampler->writer))
         off_cpu_settle(&sampler->off_cpu, now, action == WRITER_SNAPSHOT ? 0 : LONG_BLOCK,
                        &sampler->out);
-    if (action == WRITER_CLOSE)
-        store_last_loss(sampler);
     writer_submit(sampler->writer, &sampler->out, action, now);
 }

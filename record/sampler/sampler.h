@@ -42,5 +42,7 @@ void sampler_take(void *context, struct span record);
 void sampler_end_round(struct sampler *sampler);
 /* After the last round before the events stop, for a pause or for good. */
 void sampler_stop(struct sampler *sampler);
+/* At the end: asks the events for losses that no LOST record has told of. */
+void sampler_store_hidden_loss(struct sampler *sampler);
 /* Hands all that it has to the writer. */
 void sampler_flush(struct sampler *sampler, enum writer_action action);

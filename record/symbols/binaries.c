@@ -16,7 +16,7 @@
 #include "record/system/machine.h"
 #include "record/system/maps.h"
 
-enum { FINGERPRINT_SIZE = 1024, VDSO_PART_SIZE = 32768, VDSO_SIZE_MAX = 1 << 20 };
+enum { FINGERPRINT_SIZE = 1024, VDSO_SIZE_MAX = 1 << 20 };
 
 /* Beside the path, what tells one version of a file from another. Zero if it cannot be read. */
 struct version {
@@ -136,17 +136,6 @@ static void copy_foreign_vdso(const struct map_record *map, struct buffer *out)
     close(fd);
 }
 
-static void store_vdso(struct span image, struct buffer *out)
-{
-    for (size_t offset = 0; offset < image.size; offset += VDSO_PART_SIZE) {
-        size_t size = MIN(image.size - offset, VDSO_PART_SIZE);
-        size_t start = extension_begin(out, EXTENSION_VDSO);
-        buffer_put(out, (uint32_t[]){(uint32_t)image.size, (uint32_t)offset, (uint32_t)size}, 12);
-        buffer_put(out, image.data + offset, size);
-        record_end(out, start);
-    }
-}
-
 /* NULL if it is already there, and then `known` is set. */
 static struct binary *add(struct binaries *binaries, const char *path, struct version version,
                           const struct binary **known)
@@ -180,7 +169,7 @@ static const struct binary *identify_vdso(struct binaries *binaries, const struc
 
     if (is_64 == (sizeof(void *) == 8)) {
         copy_own_vdso(&added->copied);
-        store_vdso(buffer_span(&added->copied), out);
+        extension_put_parts(out, EXTENSION_VDSO, buffer_span(&added->copied));
     } else {
         copy_foreign_vdso(map, &added->copied);
     }

@@ -144,12 +144,9 @@ static void put_version(const struct plan *plan, struct buffer *out)
 
 static void put_feature_record(enum feature feature, struct span body, struct buffer *out)
 {
+    /* Linux perf takes its own record for this only in pipe mode. */
     if (feature == FEATURE_TRACING_DATA) {
-        size_t start = record_begin(out, RECORD_HEADER_TRACING_DATA, 0);
-        buffer_put_u32(out, (uint32_t)ALIGN_UP(body.size, 8));
-        record_end(out, start);
-        buffer_put(out, body.data, body.size);
-        buffer_put_zeros(out, ALIGN_UP(body.size, 8) - body.size);
+        extension_put_parts(out, EXTENSION_TRACING_DATA, body);
     } else if (body.size <= RECORD_SIZE_MAX - 16) {
         size_t start = record_begin(out, RECORD_HEADER_FEATURE, 0);
         buffer_put_u64(out, feature);

@@ -203,6 +203,15 @@ static void begin_stream(const struct metadata *metadata, struct buffer *out)
         buffer_put_u64(out, stored_id(i));
         record_end(out, start);
     }
+
+    struct span tracing = buffer_span(&metadata->features[FEATURE_TRACING_DATA]);
+    if (tracing.size) {
+        size_t start = record_begin(out, RECORD_HEADER_TRACING_DATA, 0);
+        buffer_put_u32(out, (uint32_t)ALIGN_UP(tracing.size, 8));
+        record_end(out, start);
+        buffer_put(out, tracing.data, tracing.size);
+        buffer_put_zeros(out, ALIGN_UP(tracing.size, 8) - tracing.size);
+    }
 }
 
 struct output *output_open(const struct output_settings *settings)

@@ -28,7 +28,7 @@ STEPS = {
     "system": "./scenes wait stop & ./record -a -g -o $F ./scenes late 100; touch stop; wait",
     "counts": "./record --count-only ./scenes early 20",
     "check": "./record --check; ./record --list",
-    "killed": "./record -z -e cpu-clock:u -o $F sh -c "
+    "killed": "./record -z -e cpu-clock:u,sched:sched_process_exec -o $F sh -c "
               "'./scenes early 50; sleep 1; kill -9 $PPID'",
     "full": "mkdir small; mount -t tmpfs -o size=16k none small; ./record -e cpu-clock:u -F 5000 "
             "-o small/file ./scenes wait never; s=$?; cp small/file $F; exit $s",
@@ -167,6 +167,7 @@ def test_counting_checking_and_listing(ran):
 def test_a_kill_costs_at_most_the_last_second(ran):
     ran.text("killed", 137)
     assert info(ran.file("killed"))["truncated"] and rows(ran.file("killed"))["early"] > 40
+    assert "filename=./scenes" in report("script", ran.file("killed")).stdout
 
 
 def test_a_real_disk_fills(ran):

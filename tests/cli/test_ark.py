@@ -183,7 +183,7 @@ def test_gzip_on_standard_input(code, tmp_path):
     assert ADD.encode() in result.stdout
 
 
-@pytest.mark.parametrize("view", ["tree", "script", "export --format svg",
+@pytest.mark.parametrize("view", ["tree", "script", "export --format svg", "export --format html",
                                   "export --format firefox"])
 def test_views_show_the_names(code, tmp_path, view):
     trace = shop_trace(code).write(tmp_path / "t.aspt")

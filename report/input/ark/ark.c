@@ -269,11 +269,6 @@ const struct entry *ark_trace_next(struct ark_trace *trace)
     return &trace->entry;
 }
 
-double ark_trace_progress(const struct ark_trace *trace)
-{
-    return 1 - (double)cursor_left(&trace->rows) / (double)trace->file.size;
-}
-
 void ark_trace_close(struct ark_trace *trace)
 {
     if (!trace)

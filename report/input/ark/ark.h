@@ -17,5 +17,4 @@ struct ark_trace *ark_trace_open(struct span bytes, const struct input_settings 
                                  struct recording_info *info);
 /* NULL at the end. It cannot fail. */
 const struct entry *ark_trace_next(struct ark_trace *trace);
-double ark_trace_progress(const struct ark_trace *trace);
 void ark_trace_close(struct ark_trace *trace);

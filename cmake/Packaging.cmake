@@ -5,9 +5,6 @@ include(GNUInstallDirs)
 set(THUMBPROF_PROGRAM_PREFIX "" CACHE STRING "Goes before the names record and report")
 
 function(install_program target summary other)
-    if(NOT TARGET ${target})
-        return()
-    endif()
     set(name ${THUMBPROF_PROGRAM_PREFIX}${target})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
     install(TARGETS ${target})
@@ -19,7 +16,7 @@ function(install_program target summary other)
     add_custom_command(
         OUTPUT ${page}
         COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${target}> -DSUMMARY=${summary}
-                -DOTHER=${THUMBPROF_PROGRAM_PREFIX}${other} -DVERSION=${PROJECT_VERSION}
+                -DOTHER=${other} -DPREFIX=${THUMBPROF_PROGRAM_PREFIX} -DVERSION=${PROJECT_VERSION}
                 -DOUTPUT=${page} -P ${PROJECT_SOURCE_DIR}/cmake/manual.cmake
         DEPENDS ${target} cmake/manual.cmake
         VERBATIM)
@@ -31,13 +28,14 @@ function(install_program target summary other)
     install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endfunction()
 
-install_program(record "sample where programs spend their time" report)
-install_program(report "show where a recorded program spent its time" record)
-
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+if(THUMBPROF_RECORD)
+    install_program(record "sample where programs spend their time" report)
+endif()
 if(THUMBPROF_REPORT)
-    install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
-    install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+    install_program(report "show where a recorded program spent its time" record)
+    install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+    install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 endif()
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)

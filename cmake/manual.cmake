@@ -1,4 +1,5 @@
-# cmake -DPROGRAM=FILE -DSUMMARY=TEXT -DOTHER=NAME -DVERSION=V -DOUTPUT=FILE.1 -P manual.cmake
+# cmake -DPROGRAM=FILE -DSUMMARY=TEXT -DOTHER=NAME -DPREFIX=TEXT -DVERSION=V -DOUTPUT=FILE.1
+#       -P manual.cmake
 # Sets a program's --help as a man page, so that the two cannot differ.
 cmake_minimum_required(VERSION 3.16)
 
@@ -6,6 +7,7 @@ execute_process(COMMAND ${PROGRAM} --help OUTPUT_VARIABLE help RESULT_VARIABLE s
 if(NOT status EQUAL 0)
     message(FATAL_ERROR "${PROGRAM} --help failed: ${status}")
 endif()
+string(REGEX REPLACE "(: |\n  |\n       |\\| )(record|report) " "\\1${PREFIX}\\2 " help "${help}")
 string(REPLACE "\\" "\\e" help "${help}")
 string(REPLACE "-" "\\-" help "${help}")
 
@@ -45,4 +47,4 @@ endwhile()
 
 string(REPLACE "\\&\n" "" page "${page}")
 string(REPLACE ".PP\n.S" ".S" page "${page}")
-file(WRITE ${OUTPUT} "${page}.SH SEE ALSO\n.BR ${OTHER} (1),\n.BR perf (1)\n")
+file(WRITE ${OUTPUT} "${page}.SH SEE ALSO\n.BR ${PREFIX}${OTHER} (1),\n.BR perf (1)\n")

@@ -76,7 +76,8 @@ def test_the_man_page_has_every_word_of_the_help(home, name):
     def words(text):
         return set(re.findall(r"[-\w]+", text.lower()))
 
-    assert words(help_of(home, name)) - words(page.stdout) <= {"usage"}
+    assert words(help_of(home, name)) - words(page.stdout) <= {"usage", "record", "report"}
+    assert re.search(rf"SYNOPSIS\s+{PREFIX}{name} ", page.stdout)
 
 
 def complete(home, name, *words):

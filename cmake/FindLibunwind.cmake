@@ -20,12 +20,16 @@ if(Libunwind_FOUND AND NOT TARGET Libunwind::Remote)
     set_target_properties(Libunwind::Remote PROPERTIES
                           IMPORTED_LOCATION ${Libunwind_LIBRARY}
                           INTERFACE_INCLUDE_DIRECTORIES ${Libunwind_INCLUDE_DIR})
-    # An archive does not say what it needs, and that depends on how it was configured.
-    get_filename_component(folder ${Libunwind_LIBRARY} DIRECTORY)
-    foreach(name unwind lzma z)
-        find_library(Libunwind_${name}_LIBRARY ${name} HINTS ${folder})
-        if(Libunwind_${name}_LIBRARY AND Libunwind_LIBRARY MATCHES "\\.a$")
-            target_link_libraries(Libunwind::Remote INTERFACE ${Libunwind_${name}_LIBRARY})
-        endif()
-    endforeach()
+    if(Libunwind_LIBRARY MATCHES "\\.a$")
+        # Debian's x86-64 archive is not position-independent.
+        target_link_options(Libunwind::Remote INTERFACE -no-pie)
+        # An archive does not say what it needs, and that depends on how it was configured.
+        get_filename_component(folder ${Libunwind_LIBRARY} DIRECTORY)
+        foreach(name unwind lzma z)
+            find_library(Libunwind_${name}_LIBRARY ${name} HINTS ${folder})
+            if(Libunwind_${name}_LIBRARY)
+                target_link_libraries(Libunwind::Remote INTERFACE ${Libunwind_${name}_LIBRARY})
+            endif()
+        endforeach()
+    endif()
 endif()

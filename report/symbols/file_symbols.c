@@ -50,10 +50,10 @@ static void take_symbols(void *context, void *subject, const struct host_tool *r
     struct name_sources *sources = job->sources;
 
     objdump_parse_symbols(buffer_span(&result->output), &job->file->elf, &sources->symbols);
-    job->is_worth_keeping = tool_succeeded(result) && result->output.size &&
-                            can_come_from(&sources->symbols, &job->file->elf);
+    bool succeeded = tool_succeeded(result) && result->output.size;
+    job->is_worth_keeping = succeeded && can_come_from(&sources->symbols, &job->file->elf);
     /* GNU's objdump may complain of one table and still print the other. */
-    if (tool_succeeded(result) || (sources->symbols.symbols.count && result->status > 0))
+    if (succeeded || (sources->symbols.symbols.count && result->status > 0))
         return;
 
     symbol_table_deinit(&sources->symbols);

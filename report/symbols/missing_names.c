@@ -115,6 +115,8 @@ static void put_cause(struct buffer *note, struct gap *first, const struct gap *
             continue;
 
         buffer_format(note, "%s%s ", gap == first ? "" : ", ", gap->sources->binary->name);
+        if (gap->sources->binary->kind == BINARY_ANONYMOUS)
+            buffer_format(note, "of process %d ", (int)gap->sources->binary->pid);
         if (gap->samples)
             put_share(note, gap->samples, total);
         else

@@ -63,6 +63,7 @@ def arm64(tmp_path_factory):
     (ARMHF, "-mthumb", ARMHF + "objdump"), (ARMHF, "-mthumb", "llvm-objdump"),
     (ARMHF, "-marm", ARMHF + "objdump"), (ARMHF, "-mthumb -O0", ARMHF + "objdump"),
     (["clang", "--target=armv7a-linux-gnueabihf", "-fuse-ld=lld"], "-marm", "llvm-objdump"),
+    (ARMHF, "-mthumb -mbig-endian -Wl,--be8", ARMHF + "objdump"),
     (ARM64, "", "llvm-objdump"), (X86_64, "", "objdump")])
 def test_stripped_code_decodes_as_the_unstripped_does(compiler, flags, objdump, tmp_path):
     library = build(compiler, tmp_path / "lib", SOURCE, *FLAGS, *flags.split())
@@ -86,6 +87,17 @@ def test_a_nameless_thumb_function(tmp_path):
     for function in functions(data, "--binaries", library.path).values():
         found.update(mnemonics(function["lines"]))
     assert len(found) >= 15 and all(found[at] == truth[at] for at in found.keys() & truth.keys())
+
+
+@pytest.mark.parametrize("prefix", [ARMHF, ARM64])
+def test_a_file_without_section_headers(prefix, tmp_path):
+    library = build(prefix, tmp_path / "lib", SOURCE, *FLAGS)
+    truth = true_mnemonics(prefix + "objdump", library, "long_one")
+    address = list(truth)[7]
+    data = library.recording([address]).write(tmp_path / "data")
+    run("llvm-strip", "--strip-sections", library.path)
+    [function] = functions(data, "--binaries", library.path).values()
+    assert mnemonics(function["lines"])[address] == truth[address]
 
 
 def test_real_thumb_code_without_its_mapping_symbols(tmp_path):

@@ -76,6 +76,7 @@ def test_no_tool_is_one_message(options, tmp_path):
             ((), {"PATH": tmp_path}, "binutils-aarch64-linux-gnu"),
             (("--objdump", "absent"), {}, "--objdump names 'absent'"),
             ((), {"CMAKE_OBJDUMP": "absent -w"}, "CMAKE_OBJDUMP"),
+            (("--objdump", "true"), {}, "printed nothing"),
             (("--objdump", broken), {}, "cannot load libbfd")]:
         result = report(*options, *extra, status=1, **with_variables(**variables))
         [message] = result.stderr.splitlines()

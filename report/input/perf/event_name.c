@@ -2,40 +2,24 @@
 
 #include <inttypes.h>
 
-static const char *const hardware[] = {
-    "cycles",
-    "instructions",
-    "cache-references",
-    "cache-misses",
-    "branches",
-    "branch-misses",
-    "bus-cycles",
-    "stalled-cycles-frontend",
-    "stalled-cycles-backend",
-    "ref-cycles",
-};
-static const char *const software[] = {
-    "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
-    "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-    "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
-};
-static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
-                                     "iTLB",      "branch",    "node"};
-static const char *const cache_results[][2] = {
-    {"loads", "load-misses"}, {"stores", "store-misses"}, {"prefetches", "prefetch-misses"}};
+#include "common/perf/generic_events.h"
+
+static bool find_generic(const struct attr *attr, struct generic_event *event)
+{
+    uint32_t config = (uint32_t)attr->config; /* Hybrid CPUs have their PMU in the upper half. */
+
+    for (size_t i = 0; generic_event_at(i, event); i++)
+        if (event->type == attr->type && event->config == config)
+            return true;
+    return false;
+}
 
 static void put_base_name(const struct attr *attr, struct buffer *name)
 {
-    uint32_t generic = (uint32_t)attr->config; /* Hybrid CPUs have their PMU in the upper half. */
-    unsigned cache = generic & 0xff, operation = generic >> 8 & 0xff, result = generic >> 16;
+    struct generic_event generic;
 
-    if (attr->type == TYPE_HARDWARE && generic < COUNT_OF(hardware))
-        buffer_format(name, "%s", hardware[generic]);
-    else if (attr->type == TYPE_SOFTWARE && attr->config < COUNT_OF(software))
-        buffer_format(name, "%s", software[attr->config]);
-    else if (attr->type == TYPE_CACHE && cache < COUNT_OF(caches) &&
-             operation < COUNT_OF(cache_results) && result < 2)
-        buffer_format(name, "%s-%s", caches[cache], cache_results[operation][result]);
+    if (find_generic(attr, &generic))
+        buffer_format(name, "%s", generic.name);
     else if (attr->type == TYPE_RAW)
         buffer_format(name, "r%" PRIx64, attr->config);
     else if (attr->type == TYPE_TRACEPOINT)

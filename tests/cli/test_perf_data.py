@@ -1,6 +1,7 @@
 """perf.data as Linux perf of any age writes it, and as it reaches the user."""
 
 import gzip
+import random
 import re
 import struct
 
@@ -166,6 +167,28 @@ def test_a_map_from_a_later_ring_applies_to_earlier_records():
     assert stacks_of(recording.file_bytes(), "dso") == [["/first"], ["/second"]]
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_runs_in_either_direction_are_merged_and_ties_keep_their_order(order):
+    generator, recording, stored = random.Random(5), Recording(order=order), []
+    for _ in range(60):
+        time, steps = generator.randrange(2000, 3000), generator.choice([(0, 5, 9), (0, -5, -9, -9)])
+        for _ in range(generator.choice([1, 2, 3, 100])):
+            time += generator.choice(steps)
+            stored.append((time, len(stored) + 1))
+            recording.sample(7, *[0x1000] * generator.randint(1, 4), time=time, period=len(stored))
+    samples = lines_of("script", recording.file_bytes())
+    assert [(sample["time"], sample["period"]) for sample in samples] == sorted(stored)
+
+
+def test_damage_in_a_backward_run_is_found_at_its_offset():
+    recording = Recording()
+    for time in 40, 30, 20, 10:
+        recording.sample(7, *[0x1000] * time, time=time)
+    recording.records[1] = patched(recording.records[1], 56, "<Q", 999)  # The length of its chain.
+    data = recording.file_bytes()
+    assert f"offset {data.index(recording.records[1])}:" in messages_of(data, status=1)
+
+
 def test_records_with_no_time_keep_their_place():
     recording = CustomRecording(dict(name="e", flags=0))
     recording.mmap(7, 0x1000, 0x1000, "/first")
@@ -258,7 +281,7 @@ def test_a_folder_of_parts_is_one_recording(tmp_path):
 def test_memory_does_not_grow_with_a_file_that_has_no_rounds(form, tmp_path):
     recording = Recording(register_mask=1)
     for cpu in range(4):
-        for time in range(400):
+        for time in range(400) if cpu % 2 else reversed(range(400)):
             recording.sample(7, 0x1000, stack=bytes(60_000), time=10 + 4 * time + cpu)
     data = recording.pipe_bytes() if form == "pipe" else recording.file_bytes()
     (tmp_path / "big").write_bytes(gzip.compress(data, 1) if form == "gzip" else data)
@@ -282,6 +305,7 @@ DAMAGE = {
     "cut in the features": (lambda data: data[:-1], 6),
     "torn gzip": (lambda data: members(data[:sum(data_section(data))], 50)[:-40], 5),
     "text behind a pipe": (lambda _: ordinary().pipe_bytes() + b"[ perf record: Woken up ]\n", 6),
+    "a pipe with only its header": (lambda _: ordinary().pipe_bytes()[:16], 0),
     "cut in zstd": (lambda _: zstd_records(ordinary(), 81).pipe_bytes()[:-5], 5),
 }
 

@@ -61,6 +61,10 @@ void block_retire(struct block_pool *pool, struct block *block, size_t size)
 bool block_fetch(struct block_pool *pool, const struct block *block, size_t at, size_t size,
                  uint8_t *bytes)
 {
+    if (block->data) {
+        memcpy(bytes, block->data + at, size);
+        return true;
+    }
     if (block->spill_slot == NO_ID)
         return source_reread(block->source, block->offset + at, bytes, size);
     return host_seek(pool->spill, (uint64_t)block->spill_slot * BLOCK_SIZE + at) &&

@@ -36,7 +36,7 @@ NEVER_NULL struct block *block_create(struct block_pool *pool, struct source *so
 void block_release(struct block_pool *pool, struct block *block);
 /* Releases a block that has been filled, which may now leave memory. */
 void block_retire(struct block_pool *pool, struct block *block, size_t size);
-/* Fetches part of a block that has left memory. False, with no message, on failure. */
+/* Copies part of a block, wherever it is. False, with no message, on failure. */
 bool block_fetch(struct block_pool *pool, const struct block *block, size_t at, size_t size,
                  uint8_t *bytes);
 void block_pool_deinit(struct block_pool *pool);

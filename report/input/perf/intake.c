@@ -52,7 +52,9 @@ static void warn_if_cut(struct intake *intake)
     const char *problem = source_problem(file->source);
     uint64_t end = intake->walk.whole_end;
 
-    info->truncated = intake->walk.cut || file->unfinished || file->features_cut;
+    bool ends_before_events = file->piped && file->events.all.count == 0;
+    info->truncated =
+        intake->walk.cut || file->unfinished || file->features_cut || ends_before_events;
     if (!info->truncated)
         return;
 

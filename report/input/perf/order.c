@@ -9,6 +9,7 @@ struct run {
     uint32_t at, end;
     uint8_t *fetched; /* NULL, or the bytes from `fetched_at` to `end`. */
     uint32_t fetched_at;
+    bool backwards; /* Stored newest first. `fetched` has its records turned round. */
 };
 
 static inline bool is_earlier(struct order_key a, struct order_key b)
@@ -23,13 +24,18 @@ static inline bool goes_first(const struct run *a, const struct run *b)
     return is_earlier(a->key, b->key);
 }
 
+static void note_newest(struct order *order)
+{
+    if (is_earlier(order->newest, order->latest))
+        order->newest = order->latest;
+}
+
 static void close_run(struct order *order)
 {
     struct run *run = order->open;
     if (!run)
         return;
-    if (is_earlier(order->newest, order->latest))
-        order->newest = order->latest;
+    note_newest(order);
 
     size_t at = order->heap.count;
     vec_push(&order->heap, run);
@@ -68,10 +74,12 @@ static struct order_key key_after(const struct order *order, struct order_key pr
     return (struct order_key){previous.epoch | 1, previous.time};
 }
 
-/* Where the time ends in a sample, if all have it in one place and in our byte order. */
-static size_t quick_time_end(const struct order *order, struct order_key previous)
+/* Where the time ends in a sample of this run, or SIZE_MAX if there is no shortcut through it. */
+static size_t quick_time_end(const struct order *order, const struct run *run,
+                             struct order_key previous)
 {
-    return order->swap || (previous.epoch & 1) ? SIZE_MAX : order->events->common_time_end;
+    return order->swap || run->backwards || (previous.epoch & 1) ? SIZE_MAX
+                                                                 : order->events->common_time_end;
 }
 
 static inline size_t size_at(const uint8_t *bytes)
@@ -92,13 +100,32 @@ static inline uint64_t quick_time(const uint8_t *bytes, const uint8_t *end, size
     return time == UINT64_MAX ? 0 : time;
 }
 
+/* A run's second record sets its direction. Equal times end a run that goes backwards, so that they
+ * keep their order. */
+static bool extend_run(struct order *order, struct order_key key, uint64_t number)
+{
+    struct run *run = order->open;
+    bool steps_back = is_earlier(key, order->latest);
+    bool is_second = !run->backwards && number == run->number + 1;
+
+    if (steps_back != run->backwards && !is_second)
+        return false;
+    if (steps_back) {
+        note_newest(order);
+        run->backwards = true;
+        run->key = key;
+        run->number = number;
+    }
+    return true;
+}
+
 void order_add(struct order *order, const struct record *record, struct block *block)
 {
     struct order_key key = key_after(order, order->latest, record);
     uint32_t at = (uint32_t)(record->body.data - block->data) - RECORD_HEADER_SIZE;
     struct run *run = order->open;
 
-    if (!run || block != run->block || at != run->end || is_earlier(key, order->latest)) {
+    if (!run || block != run->block || at != run->end || !extend_run(order, key, record->number)) {
         close_run(order);
         run = order->open = xmalloc(sizeof *run);
         *run = (struct run){.key = key, .number = record->number, .block = block, .at = at};
@@ -111,7 +138,7 @@ void order_add(struct order *order, const struct record *record, struct block *b
 size_t order_add_following(struct order *order, size_t size, uint64_t *count)
 {
     const uint8_t *start = order->open->block->data + order->open->end, *at = start;
-    size_t time_end = quick_time_end(order, order->latest);
+    size_t time_end = quick_time_end(order, order->open, order->latest);
     uint64_t latest = order->latest.time, added = 0;
 
     for (uint64_t time; (time = quick_time(at, start + size, time_end)) && time >= latest;
@@ -138,35 +165,62 @@ void order_end_all(struct order *order)
     order->limit = (struct order_key){UINT64_MAX, UINT64_MAX};
 }
 
+/* Of the record at `bytes`; size 0 unless that is whole in the `left` bytes. The walk has checked
+ * the sizes, but a file can change before it is read again. */
+static inline struct record_header checked_header(const struct order *order, const uint8_t *bytes,
+                                                  size_t left)
+{
+    if (LIKELY(left >= RECORD_HEADER_SIZE)) {
+        struct record_header header = record_header_at(bytes, order->swap);
+        if (LIKELY(header.size >= RECORD_HEADER_SIZE && header.size <= left))
+            return header;
+    }
+    return (struct record_header){0};
+}
+
+static bool turn_round(const struct order *order, struct run *run)
+{
+    size_t left = run->end - run->at, size;
+    uint8_t *turned = xmalloc(left);
+
+    for (const uint8_t *at = run->fetched; (size = checked_header(order, at, left).size);
+         at += size) {
+        left -= size;
+        memcpy(turned + left, at, size);
+    }
+    free(run->fetched);
+    run->fetched = turned;
+    return left == 0;
+}
+
 /* NULL if it could not be fetched. */
 static inline const uint8_t *first_bytes(struct order *order, struct run *run)
 {
-    if (LIKELY(run->block->data))
+    if (LIKELY(run->block->data && !run->backwards))
         return run->block->data + run->at;
     if (!run->fetched) {
         run->fetched = xmalloc(run->end - run->at);
         run->fetched_at = run->at;
         order->failed =
-            !block_fetch(order->pool, run->block, run->at, run->end - run->at, run->fetched);
+            !block_fetch(order->pool, run->block, run->at, run->end - run->at, run->fetched) ||
+            (run->backwards && !turn_round(order, run));
     }
     return order->failed ? NULL : run->fetched + (run->at - run->fetched_at);
 }
 
-static inline uint64_t offset_of(const struct run *run)
+/* In the recording, of the run's first record, which has `size` bytes. */
+static inline uint64_t offset_of(const struct run *run, size_t size)
 {
-    return run->block->offset + (run->block->source ? run->at : 0);
+    size_t at = UNLIKELY(run->backwards) ? run->end - (run->at - run->fetched_at) - size : run->at;
+    return run->block->offset + (run->block->source ? at : 0);
 }
 
-/* The walk has checked the sizes, but a file can change before it is read again. */
 static inline bool take_first(struct order *order, const struct run *run, const uint8_t *bytes,
                               struct record *record)
 {
-    uint32_t left = run->end - run->at;
-    struct record_header header = LIKELY(left >= RECORD_HEADER_SIZE)
-                                      ? record_header_at(bytes, order->swap)
-                                      : (struct record_header){0};
+    struct record_header header = checked_header(order, bytes, run->end - run->at);
 
-    if (UNLIKELY(header.size < RECORD_HEADER_SIZE || header.size > left)) {
+    if (UNLIKELY(header.size == 0)) {
         order->failed = true;
         return false;
     }
@@ -174,7 +228,7 @@ static inline bool take_first(struct order *order, const struct run *run, const 
     record->swap = order->swap;
     record->body.data = bytes + RECORD_HEADER_SIZE;
     record->body.size = header.size - (size_t)RECORD_HEADER_SIZE;
-    record->offset = offset_of(run);
+    record->offset = offset_of(run, header.size);
     record->number = run->number;
     return true;
 }
@@ -194,7 +248,7 @@ static inline void advance(struct order *order, struct run *top, const uint8_t *
     struct record next;
 
     top->at += size;
-    top->number++;
+    top->number = top->backwards ? top->number - 1 : top->number + 1;
     if (UNLIKELY(top->at == top->end)) {
         destroy_run(order, order->spent);
         order->spent = top;
@@ -245,8 +299,8 @@ size_t order_next_samples(struct order *order, struct stored_sample *samples, si
         if (!start)
             break;
         const uint8_t *end = start + (top->end - top->at);
-        size_t time_end = quick_time_end(order, top->key), count_before = count;
-        uint64_t challenger = time_of_challenger(order, top->key.epoch), offset = offset_of(top);
+        size_t time_end = quick_time_end(order, top, top->key), count_before = count;
+        uint64_t challenger = time_of_challenger(order, top->key.epoch), offset = offset_of(top, 0);
         uint64_t time = quick_time(at, end, time_end), next;
 
         while (time && (next = quick_time(at + size_at(at), end, time_end))) {

@@ -1,7 +1,7 @@
 /* Puts the kernel's records in time order. A recorder copies one CPU's ring after another, so a
  * file is made of runs that are in order already: nothing is sorted or copied, the runs are merged.
  * Each waits in a heap as its first time and its place, and is fetched if its block has left
- * memory. */
+ * memory. Runs that go backwards, as `perf record --overwrite` leaves them, are turned round. */
 #pragma once
 
 #include "report/input/perf/blocks.h"

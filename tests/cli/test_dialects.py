@@ -150,6 +150,46 @@ def test_hiperf_symbols():
     assert {"dso": "/lib/libx.so", "build_id": "00ff" * 8, "stored_symbols": 1} in info["binaries"]
 
 
+def test_hiperf_script_frames_are_exact_keys():
+    recording = hiperf()
+    recording.features[192] = hiperf_symbols(
+        ("/app/entry.hap", 0, 0,
+         [(0x90010, 0, "inner"), (0x90021, 0, "odd"), (0x90030, 0, "outer")]))
+    recording.mmap(7, 0x90000, 0x1000, "/app/entry.hap", offset=0x3000)
+    recording.sample(7, 0x90010, 0x90021, 0x90030)
+    recording.sample(7, 0x90021)
+    assert stacks_of(recording.file_bytes()) == [["inner", "odd", "outer"], ["odd"]]
+
+
+def test_hiperf_finds_a_module_by_its_bare_name():
+    recording = hiperf()
+    recording.features[192] = hiperf_symbols(
+        ("/vendor/modules/camera.ko", 0, 0, [(0x100, 0x20, "capture")]))
+    recording.mmap(0, 0xBF000000, 0x1000, "camera", mode=pd.KERNEL)
+    recording.sample(7, kernel=[0xBF000110])
+    assert stacks_of(recording.file_bytes()) == [["capture"]]
+
+
+def test_hiperf_counts_a_merged_library_from_its_first_mapping():
+    recording, path = hiperf(), "/lib/libadlt_app.so"
+    recording.features[192] = hiperf_symbols((path, 0x2000, 0x1000, [(0x8010, 0x20, "merged")]))
+    for pid, base in (7, 0x100000), (8, 0x200000):
+        recording.mmap(pid, base, 0x1000, path)
+        recording.mmap(pid, base + 0x8000, 0x1000, path, offset=0x3000)
+        recording.sample(pid, base + 0x8018)
+    assert stacks_of(recording.file_bytes()) == [["merged"], ["merged"]]
+
+
+def test_hiperfs_added_counters_leave_the_periods_alone():
+    group = dict(sample_type=TIMED | pd.READ, read_format=4 | 8)
+    recording = hiperf({**CYCLES, **group}, dict(name="instructions", **group))
+    recording.features[198] = text("instructions")
+    for cycles, instructions in (5000, 30), (5000, 70):
+        counts = recording.words([2, cycles, pd.FIRST_ID, instructions, pd.FIRST_ID + 1])
+        recording.custom_sample(7, 0xB010, counts, period=100)
+    assert totals_of(recording.file_bytes()) == {"cycles": (2, 200), "instructions": (2, 70)}
+
+
 @pytest.mark.parametrize("feature", [197, 196])
 def test_hiperf_stack_table(feature):
     recording = hiperf()

@@ -24,7 +24,7 @@ void embedded_symbols_add(struct embedded_symbols *symbols, uint32_t number,
     /* A caller is looked up by the byte before it, which here may lie before its method. */
     if (table->is_bytecode && symbol.address) {
         symbol.address--;
-        symbol.size++;
+        symbol.size = MAX(symbol.size, 1) + 1;
     }
     symbol.name = recording_info_keep(info, symbol.name);
     symbol.location = symbol.address - table->address + table->offset + table->moved_by;
@@ -57,6 +57,16 @@ static void place(struct embedded_table *table, const struct map_record *map, bo
     table->mapped = true;
 }
 
+/* Its segments lie at different distances from their file offsets, so each mapping is made to count
+ * from the start of the image. */
+static void place_in_image(struct embedded_table *table, struct map_record *map)
+{
+    if (map->offset == 0)
+        table->image_start = map->start;
+    else if (table->image_start && table->binary->symbols.count)
+        map->offset = map->start - table->image_start;
+}
+
 bool embedded_symbols_place(struct embedded_symbols *symbols, struct map_record *map, bool as_is)
 {
     uint32_t number = blob_set_find(&symbols->paths, map->path, strlen(map->path));
@@ -66,7 +76,9 @@ bool embedded_symbols_place(struct embedded_symbols *symbols, struct map_record 
     struct embedded_table *table = &symbols->tables.items[number];
     if (as_is || (table->base == BASE_NONE && !map->in_kernel && table->binary->symbols.count))
         map->offset = map->start;
-    if (table->base != BASE_NONE && map->executable)
+    if (table->base == BASE_IN_IMAGE)
+        place_in_image(table, map);
+    else if (table->base != BASE_NONE && map->executable)
         place(table, map, as_is);
     return table->binary->symbols.count != 0;
 }

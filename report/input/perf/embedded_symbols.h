@@ -9,6 +9,7 @@
 enum table_base {
     BASE_NONE,      /* The addresses are those at run time. */
     BASE_IN_FILE,   /* `address` lies at `offset` in the file. */
+    BASE_IN_IMAGE,  /* They count from the mapping of the file's start, which holds no code. */
     BASE_IN_MAPPING /* `address` lies at `offset` from the start of the file's mapping. */
 };
 
@@ -20,6 +21,7 @@ struct embedded_table {
 
     bool mapped;
     uint64_t moved_by;
+    uint64_t image_start; /* In the process whose maps came last. */
 };
 
 struct embedded_symbols {

@@ -1,5 +1,6 @@
 #include "report/input/perf/hiperf.h"
 
+#include "common/memory.h"
 #include "report/input/perf/features.h"
 
 enum { SYSTEM_MANAGER_PID = 2 };
@@ -8,26 +9,37 @@ enum { NODE_ADDRESS_BITS = 40, SLOT_BITS = 23, CHAIN_LENGTH_MAX = RECORD_SIZE_MA
 /* The numbers of a file's kind have changed between releases, so, as in hiperf, the path tells. */
 static const struct {
     const char *prefix, *suffix;
-    enum table_base base;
+    struct embedded_table table;
 } special_paths[] = {
-    {KERNEL_PATH, "", BASE_NONE},  {"sysmgr.elf", "", BASE_NONE},
-    {"/liblinux/", "", BASE_NONE}, {"/lib/libdh-linux.so", "", BASE_NONE},
-    {"", ".hap", BASE_NONE},       {"", ".hsp", BASE_NONE},
-    {"", ".hqf", BASE_NONE},       {"", ".abc", BASE_NONE},
-    {"[anon:", "", BASE_NONE},     {"", ".ko", BASE_IN_MAPPING},
+    {KERNEL_PATH, "", {.base = BASE_NONE}},
+    {"sysmgr.elf", "", {.base = BASE_NONE}},
+    {"/liblinux/", "", {.base = BASE_NONE}},
+    {"/lib/libdh-linux.so", "", {.base = BASE_NONE}},
+    {"", ".ko", {.base = BASE_IN_MAPPING}},
+    {"", ".hap", {.base = BASE_NONE, .is_bytecode = true}},
+    {"", ".hsp", {.base = BASE_NONE, .is_bytecode = true}},
+    {"", ".hqf", {.base = BASE_NONE, .is_bytecode = true}},
+    {"", ".abc", {.base = BASE_NONE, .is_bytecode = true}},
+    {"[anon:", "", {.base = BASE_NONE, .is_bytecode = true}},
 };
 
-static enum table_base base_of_path(const char *path)
+static bool ends_with(const char *text, const char *suffix)
 {
-    size_t length = strlen(path);
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
 
+/* Where the file's code starts, as an address and as an offset, matters only for a plain ELF. */
+static struct embedded_table table_of_path(const char *path, uint64_t address, uint64_t offset)
+{
     for (size_t i = 0; i < COUNT_OF(special_paths); i++) {
-        const char *prefix = special_paths[i].prefix, *suffix = special_paths[i].suffix;
-        if (strncmp(path, prefix, strlen(prefix)) == 0 && length >= strlen(suffix) &&
-            strcmp(path + length - strlen(suffix), suffix) == 0)
-            return special_paths[i].base;
+        const char *prefix = special_paths[i].prefix;
+        if (strncmp(path, prefix, strlen(prefix)) == 0 && ends_with(path, special_paths[i].suffix))
+            return special_paths[i].table;
     }
-    return BASE_IN_FILE;
+    if (strstr(path, "libadlt") && ends_with(path, ".so"))
+        return (struct embedded_table){.base = BASE_IN_IMAGE};
+    return (struct embedded_table){.base = BASE_IN_FILE, .address = address, .offset = offset};
 }
 
 static struct build_id build_id_of_digits(const char *digits)
@@ -40,27 +52,14 @@ static struct build_id build_id_of_digits(const char *digits)
     return id;
 }
 
-static void take_symbol_file(struct perf_file *file, struct cursor *c)
+static void take_symbols(struct perf_file *file, struct embedded_table table, uint32_t count,
+                         struct cursor *c)
 {
-    const char *path = feature_take_string(c);
-    struct embedded_table table = {.base = base_of_path(path)};
-
-    cursor_skip(c, 4); /* Its kind. */
-    table.address = cursor_u64(c);
-    table.offset = cursor_u64(c);
-    if (table.base != BASE_IN_FILE)
-        table.address = table.offset = 0;
-    struct build_id id = build_id_of_digits(feature_take_string(c));
-    uint32_t count = cursor_u32(c);
-    if (c->overrun)
-        return;
-    table.binary = recording_info_add_binary(file->info, path, &id);
+    /* On ARM of either width, sampled addresses lose their lowest bit too. */
+    const char *arch = file->info->arch ? file->info->arch : "";
+    uint64_t thumb_bit = strncmp(arch, "arm", 3) == 0 || strcmp(arch, "aarch64") == 0;
     uint32_t number = embedded_symbols_add_table(&file->symbols, table);
 
-    /* No ARM function of either width starts at an odd address, but script code may. */
-    const char *arch = file->info->arch ? file->info->arch : "";
-    bool on_arm = strncmp(arch, "arm", 3) == 0 || strcmp(arch, "aarch64") == 0;
-    uint64_t thumb_bit = on_arm && (table.base != BASE_NONE || strcmp(path, KERNEL_PATH) == 0);
     for (; count && !c->overrun; count--) {
         struct extension_symbol symbol = {.address = cursor_u64(c) & ~thumb_bit};
         symbol.size = cursor_u32(c);
@@ -68,6 +67,30 @@ static void take_symbol_file(struct perf_file *file, struct cursor *c)
         if (!c->overrun)
             embedded_symbols_add(&file->symbols, number, file->info, symbol);
     }
+}
+
+static void take_symbol_file(struct perf_file *file, struct cursor *c)
+{
+    const char *path = feature_take_string(c);
+    cursor_skip(c, 4); /* Its kind. */
+    uint64_t address = cursor_u64(c);
+    struct embedded_table table = table_of_path(path, address, cursor_u64(c));
+    struct build_id id = build_id_of_digits(feature_take_string(c));
+    uint32_t count = cursor_u32(c);
+    if (c->overrun)
+        return;
+
+    /* The kernel's map of a module has only its bare name. */
+    const char *slash = strrchr(path, '/');
+    if (count && slash && table.base == BASE_IN_MAPPING) {
+        char *name = xformat("%.*s", (int)(strlen(slash + 1) - strlen(".ko")), slash + 1);
+        struct cursor again = *c;
+        table.binary = recording_info_add_binary(file->info, name, &id);
+        take_symbols(file, table, count, &again);
+        free(name);
+    }
+    table.binary = recording_info_add_binary(file->info, path, &id);
+    take_symbols(file, table, count, c);
 }
 
 bool hiperf_apply_symbols(struct perf_file *file, struct cursor *c)

@@ -90,8 +90,7 @@ static uint64_t growth_of_counter(struct samples *samples, uint64_t id, int32_t 
     return total >= before ? total - before : total;
 }
 
-/* The record holds running totals. As in Linux perf, a counter that has not moved gets no sample.
- */
+/* The record holds running totals. As in Linux perf, a counter that stood still gets no sample. */
 static void share_among_counters(struct samples *samples, const struct perf_file *file,
                                  const struct event *sampled, const struct sample *sample)
 {
@@ -106,6 +105,8 @@ static void share_among_counters(struct samples *samples, const struct perf_file
         uint64_t id = words_at(sample->read, at + id_distance);
         const struct event *member = group ? event_table_find(&file->events, id) : sampled;
         uint64_t growth = growth_of_counter(samples, id, tid, words_at(sample->read, at));
+        if (member == sampled && file->dialect == DIALECT_HIPERF)
+            growth = sample->period; /* There the counters only ride along. */
         if (member && growth)
             vec_push(&samples->shares, (struct share){member->number, growth});
     }

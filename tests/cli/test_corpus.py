@@ -36,25 +36,48 @@ def test_counts_and_hottest_binary(row):
             count for dso, count in samples.items() if dso.startswith("/") and "anon" not in dso)
 
 
-@pytest.mark.parametrize("name, keys, filters", [
-    ("i", "comm,pid,tid,dso,symbol", []),
+def hiperfs_report(name):
+    """The recording, hiperf's text, and the rows of its table."""
+    folder = shared("recordings/hiperf")
+    text = (folder / f"report_test_{name}.txt").read_text()
+    rows = sorted(comparable(line) for line in text.splitlines() if re.match(r" *[\d.]+%", line))
+    return folder / "report_test.data", text, rows
+
+
+def comparable(words):
+    # For unnamed code hiperf shows an address, top a file offset, and diff the library.
+    return re.sub(r"(\S+\+0x\w+|\[\S+\])$", "unnamed", " ".join(words.split()))
+
+
+ALL_KEYS = "comm,pid,tid,dso,symbol"
+
+
+@pytest.mark.parametrize("name, keys, options", [
+    ("i", ALL_KEYS, []),
+    ("symbol", ALL_KEYS, ["--sysroot", EXPECTED.parent]),
+    ("callstack", ALL_KEYS, ["--children"]),
     ("sort1", "pid,tid", []),
     ("sort2", "symbol", []),
-    ("dsos", "comm,pid,tid,dso,symbol", ["--dso", "[kernel.kallsyms]"]),
-    ("funcs", "comm,pid,tid,dso,symbol", ["--symbol", "finish_task_switch"]),
-    ("tids", "comm,pid,tid,dso,symbol", ["--tid", "1205"]),
+    ("limit", ALL_KEYS, ["--percent-limit", "5"]),
+    ("limit1", ALL_KEYS, ["--percent-limit", "1"]),
+    ("dsos", ALL_KEYS, ["--dso", "[kernel.kallsyms]"]),
+    ("funcs", ALL_KEYS, ["--symbol", "finish_task_switch"]),
+    ("tids", ALL_KEYS, ["--tid", "1205"]),
+    ("tids1", ALL_KEYS, ["--tid", "1"]),
 ])
-def test_figures_equal_hiperfs(name, keys, filters):
-    folder = shared("recordings/hiperf")
-    theirs = (folder / f"report_test_{name}.txt").read_text()
-    event, = report_json("top", folder / "report_test.data", "--sort", keys, *filters)["events"]
+def test_figures_equal_hiperfs(name, keys, options):
+    path, text, rows = hiperfs_report(name)
+    event, = report_json("top", path, "--sort", keys, *options)["events"]
+    assert f"Event: {event['name']} " in text and f"Event Count: {event['period']}\n" in text
+    assert rows == sorted(comparable(f"{row['percent']:.2f}% {row['period']} "
+                                     + " ".join(str(row[key]) for key in keys.split(",")))
+                          for row in event["rows"])
 
-    def comparable(words):
-        # hiperf shows an address where we show a file offset.
-        return re.sub(r"\S+\+0x\w+$", "unnamed", " ".join(words.split()))
 
-    assert f"Event: {event['name']} " in theirs and f"Event Count: {event['period']}\n" in theirs
-    assert sorted(comparable(f"{row['percent']:.2f}% {row['period']} "
-                             + " ".join(str(row[key]) for key in keys.split(",")))
-                  for row in event["rows"]) == sorted(
-        comparable(line) for line in theirs.splitlines() if re.match(r" *[\d.]+%", line))
+def test_a_comparison_equals_hiperfs():
+    path, _, rows = hiperfs_report("diff")
+    event, = report_json("diff", path, path)["events"]
+    assert rows == sorted(
+        comparable(f"{row['before']['percent']:.2f}% {row['share_change']:+.2f}% "
+                   f"{row['before']['period']} hiperf {row['dso']} {row['symbol']}")
+        for row in event["rows"])

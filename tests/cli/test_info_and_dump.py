@@ -43,11 +43,34 @@ def test_info_in_json():
     assert info_of(Recording(arch=None).pipe_bytes())["arch"] is None
 
 
-def test_info_in_text_needs_no_tools(tmp_path):
-    text = report("info", described().write(tmp_path / "perf.data"), env={"PATH": ""}).stdout
-    for line in (r"samples +2", r"hostname +board\\x1b\[2J", r"  command_line +perf record",
+def test_info_in_text_opens_with_a_summary_and_needs_no_tools(tmp_path):
+    recording = described()
+    recording.features[29] = recording.pack("IIQQ", 1, 1, 86400 * 10**9, 0)
+    recording.sample(7, 0x1010, time=1_500_000_100, period=1)
+    recording.write(tmp_path / "perf.data")
+    result = report("info", cwd=tmp_path, env={"PATH": ""})
+    summary, details = result.stdout.split("\n\n")
+    assert summary.splitlines()[:7] == [
+        "File      perf.data (perf format)",
+        "Device    board\\x1b[2J, armv7l, kernel 6.1.0",
+        "CPUs      1",
+        "Command   perf record",
+        "Duration  1.500 s, from 1970-01-02 00:00:00 UTC",
+        "Samples   3, and 2 lost (40.0%); lower -F or raise -m",
+        "Events    cycles: 3 samples, 0.000 s"]
+    assert result.stderr == ""
+    for line in (r"  hostname +board\\x1b\[2J", r"  command_line +perf record",
                  r"      core=1 socket=-1", r"  dso=/bin/app build_id=abcd"):
-        assert re.search(f"^{line}$", text, re.MULTILINE), line
+        assert re.search(f"^{line}$", details, re.MULTILINE), line
+
+
+def test_info_gives_the_remedy_for_cut_stacks(tmp_path):
+    recording = Recording(register_mask=0xFFFF)
+    recording.mmap(7, 0x1000, 0x1000, "/bin/app")
+    recording.sample(7, 0x1010, registers=[0] * 13 + [0x8000, 0, 0x1010], stack=bytes(64))
+    text = report("info", recording.write(tmp_path / "perf.data")).stdout
+    assert re.search(r"^Stacks +0\.0% of stacks are whole\n +100\.0% cut: .* in app .*--sysroot",
+                     text, re.MULTILINE)
 
 
 def test_dump_lists_every_record_in_file_order():

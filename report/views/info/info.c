@@ -1,10 +1,9 @@
-/* What a recording is and what it holds. Both formats show the same fields. */
-#include "report/analysis.h"
+/* What a recording is and what it holds. Text sums up for a person what JSON gives as its first
+ * keys, and the details are the same in both. */
 #include "report/input/field_writer.h"
-#include "report/output/fields.h"
+#include "report/views/info/outline.h"
+#include "report/views/info/summary.h"
 #include "report/views/view.h"
-
-enum { LABEL_WIDTH = 24, INDENT = 2 };
 
 static void write_known(const struct field_writer *out, const char *name, const char *text)
 {
@@ -29,9 +28,8 @@ static void write_origin(const struct recording_info *info, const struct field_w
     write_known(out, "command_line", info->command_line);
 }
 
-static void write_stacks(const struct analysis *analysis, const struct field_writer *out)
+static void write_stacks(const struct profile *profile, const struct field_writer *out)
 {
-    const struct profile *profile = &analysis->profile;
     uint64_t cut = 0;
 
     for (int end = 0; end < STACK_END_COUNT; end++)
@@ -85,110 +83,46 @@ static void write_binaries(const struct recording_info *info, const struct field
     field_end(out);
 }
 
-static void write_info(const struct analysis *analysis, const struct field_writer *out)
+static void write_totals(const struct recording_info *info, const struct field_writer *out)
 {
-    const struct recording *recording = analysis->recordings.items[0];
-    const struct recording_info *info = recording_info(recording);
-
-    write_origin(info, out);
     field_unsigned(out, "samples", info->sample_records);
     field_unsigned(out, "lost", info->lost);
     field_boolean(out, "truncated", info->truncated);
     if (info->first_time)
         field_unsigned(out, "duration_ns", info->last_time - info->first_time);
+}
+
+static void write_details(const struct analysis *analysis, const struct field_writer *out)
+{
+    const struct recording *recording = analysis->recordings.items[0];
+
     write_events(&analysis->profile, out);
-    write_stacks(analysis, out);
+    write_stacks(&analysis->profile, out);
     recording_describe(recording, out->visit, out->context);
-    write_binaries(info, out);
-}
-
-/* Text: a line for each field, indented by its depth. A list of values shares its name's line, and
- * each struct in a list has one line. */
-struct outline {
-    struct text_fields line;
-    unsigned depth;
-    unsigned line_depth;   /* That of the fields on the open line, or 0. */
-    struct buffer heading; /* Waits for a first member. */
-};
-
-static void write_label(struct output *out, const char *name, unsigned depth, bool has_value)
-{
-    size_t indent = (size_t)depth * INDENT;
-
-    output_spaces(out, indent);
-    output_text(out, name);
-    output_char(out, has_value ? ' ' : '\n');
-    if (has_value)
-        output_spaces(out, LABEL_WIDTH - MIN(indent + strlen(name), LABEL_WIDTH));
-}
-
-static void begin_line(struct outline *outline, unsigned depth)
-{
-    outline->line_depth = depth;
-    outline->line.unspaced = true;
-}
-
-static void end_container(struct outline *outline, const struct field *end)
-{
-    if (outline->depth == outline->line_depth) {
-        output_char(outline->line.out, '\n');
-        outline->line_depth = 0;
-    } else if (outline->line_depth) {
-        text_fields_write(&outline->line, end);
-    }
-    outline->heading.size = 0;
-    outline->depth--;
-}
-
-static void write_outline(void *context, const struct field *field)
-{
-    struct outline *outline = context;
-    struct output *out = outline->line.out;
-    bool opens = field->kind == FIELD_ARRAY || field->kind == FIELD_STRUCT;
-
-    if (field->kind == FIELD_END) {
-        end_container(outline, field);
-        return;
-    }
-    if (outline->heading.size) {
-        bool is_value_list = !field->name && !opens;
-        write_label(out, buffer_text(&outline->heading), outline->depth - 1, is_value_list);
-        outline->heading.size = 0;
-        if (is_value_list)
-            begin_line(outline, outline->depth);
-    }
-
-    if (outline->line_depth) {
-        text_fields_write(&outline->line, field);
-    } else if (!field->name) {
-        output_spaces(out, (size_t)outline->depth * INDENT);
-        begin_line(outline, outline->depth + 1);
-    } else if (opens) {
-        buffer_format(&outline->heading, "%s", field->name);
-    } else {
-        write_label(out, field->name, outline->depth, true);
-        output_name_bytes(out, field->value);
-        output_char(out, '\n');
-    }
-    outline->depth += opens;
+    write_binaries(recording_info(recording), out);
 }
 
 static void write_text(const struct analysis *analysis, struct output *out)
 {
     struct outline outline = {.line.out = out};
 
-    write_info(analysis, &(struct field_writer){write_outline, &outline});
-    buffer_deinit(&outline.heading);
+    summary_write(analysis, out);
+    output_char(out, '\n');
+    write_details(analysis, &(struct field_writer){outline_write, &outline});
+    outline_deinit(&outline);
 }
 
 static void write_json(const struct analysis *analysis, struct output *out)
 {
+    const struct recording_info *info = recording_info(analysis->recordings.items[0]);
     struct json json = {.out = out};
     struct buffer open = {0};
-    struct json_fields fields = {&json, &open};
+    struct field_writer fields = {json_fields_write, &(struct json_fields){&json, &open}};
 
     json_begin_object(&json, NULL);
-    write_info(analysis, &(struct field_writer){json_fields_write, &fields});
+    write_origin(info, &fields);
+    write_totals(info, &fields);
+    write_details(analysis, &fields);
     json_end_object(&json);
     buffer_deinit(&open);
 }
@@ -204,7 +138,8 @@ static bool show_file(const struct options *options, const char *const *path,
     else if (good)
         write_text(&analysis, out);
     output_flush(out);
-    if (good)
+    /* The summary has told of losses and stacks, but not why there is nothing to show. */
+    if (good && (format == FORMAT_JSON || analysis.profile.buckets.count == 0))
         analysis_print_notes(&analysis);
     analysis_deinit(&analysis);
     return good;

@@ -37,7 +37,7 @@ static bool choose_reader(struct recording *recording, struct span head)
     if (head.size == 0)
         return fail("%s is empty; check that the recorder ran and that the copy is whole", path);
     return fail("%s is not a recording: offset 0 starts neither a perf.data nor an Ark trace; name "
-                "a file that record, perf, simpleperf or hiperf wrote",
+                "a file that record, perf, simpleperf or hiperf wrote, plain or gzipped",
                 path);
 }
 

@@ -1,6 +1,4 @@
-/* The attrs of a perf.data, and which of them a record belongs to. Zeroed storage is an empty
- * table.
- */
+/* The attrs of a perf.data, and which of them a record belongs to. Zeroed storage has none. */
 #pragma once
 
 #include "common/containers/key_set.h"

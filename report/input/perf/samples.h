@@ -24,8 +24,7 @@ struct samples {
 bool samples_decode(struct samples *samples, const struct perf_file *file,
                     const struct event *event, const struct record *record, struct entry *entry);
 
-/* Fills `entry` with the first of the record's entries. False if it makes
- * none, or on a failure. */
+/* Fills `entry` with the first of the record's entries. False if it makes none, or on a failure. */
 bool samples_begin(struct samples *samples, struct perf_file *file,
                    const struct switch_times *times, const struct record *record,
                    struct entry *entry);

@@ -138,8 +138,7 @@ void switch_times_finish(struct switch_times *times, struct perf_file *file)
 
     vec_for_each (struct event, event, &file->events.all) {
         struct recorded_event *recorded = &file->info->events.items[event->number];
-        /* Beside switch records, a clock has measured the time on the CPU better than gaps would.
-         */
+        /* Beside switch records, a clock has measured time on the CPU better than gaps would. */
         bool is_exact = recorded->in_nanoseconds && times->has_switch_records;
         event->weighed_by_time = event->is_switch || (times->weighing == WEIGH_ALL && !is_exact);
         recorded->in_nanoseconds |= event->weighed_by_time;

@@ -6,11 +6,11 @@
 #include "common/perf/format.h"
 
 struct generic_event {
-    enum attr_type type;
-    uint64_t config;
     char name[32];
     const char *alias; /* NULL if it has none. */
-    bool is_carrier;   /* It counts nothing, and only carries other records or data. */
+    uint64_t config;
+    enum attr_type type;
+    bool is_carrier; /* It counts nothing, and only carries other records or data. */
 };
 
 /* Numbers them from 0: hardware, software, then cache events. False past the last. */

@@ -171,7 +171,8 @@ def test_a_map_from_a_later_ring_applies_to_earlier_records():
 def test_runs_in_either_direction_are_merged_and_ties_keep_their_order(order):
     generator, recording, stored = random.Random(5), Recording(order=order), []
     for _ in range(60):
-        time, steps = generator.randrange(2000, 3000), generator.choice([(0, 5, 9), (0, -5, -9, -9)])
+        time = generator.randrange(2000, 3000)
+        steps = generator.choice([(0, 5, 9), (0, -5, -9, -9)])
         for _ in range(generator.choice([1, 2, 3, 100])):
             time += generator.choice(steps)
             stored.append((time, len(stored) + 1))

@@ -68,6 +68,21 @@ def test_our_pipe_is_whole_only_with_its_end():
     assert not info_of(recording.pipe_bytes())["truncated"]
 
 
+def test_a_killed_recording_still_has_its_tracepoint_formats():
+    formats = tracing_data([Tracepoint("tick", [("int count", 4, 1)], '"n=%d", REC->count', "app")])
+    recording = CustomRecording({**SWITCH, "name": "", "sample_type": TIMED | pd.RAW})
+    recording.extension(1, struct.pack("<II", 1, 0))
+    for at in range(0, len(formats), 100):
+        part = formats[at:at + 100]
+        recording.extension(6, struct.pack("<III", len(formats), at, len(part)) + part)
+    recording.custom_sample(7, 0x1000, struct.pack("<I8xi", 12, 42))
+    data = recording.file_bytes()
+    data = data[:72] + bytes(32) + data[104:sum(struct.unpack_from("<QQ", data, 40))]
+    sample, = lines_of("script", data)
+    assert (sample["event"], sample["fields"]["count"]) == ("app:tick", 42)
+    assert lines_of("dump", data)[1]["type"] == "THUMBPROF_TRACING_DATA"
+
+
 def test_a_switch_weighs_the_time_until_its_thread_is_back():
     switches = dict(name="cs", type=1, config=3, flags=pd.SAMPLE_ID_ALL | pd.CONTEXT_SWITCH)
     recording = CustomRecording(switches, CYCLES)

@@ -6,6 +6,7 @@
 #define MAP TASK "start:x64 length:x64 file_offset:x64 "
 #define MAP_END "protection:x32 flags:x32 path:text"
 #define FAMILY "pid:i32 parent_pid:i32 tid:i32 parent_tid:i32 time:u64"
+#define PART "total_size:u32 part_offset:u32 part_size:u32"
 #define THROTTLING "time:u64 id:u64 stream_id:u64"
 
 /* The names are Linux perf's. */
@@ -80,8 +81,9 @@ static const struct record_kind extensions[] = {
     {EXTENSION_VERSION, "THUMBPROF_VERSION", "version:u32 flags:x32"},
     {EXTENSION_SYMBOLS, "THUMBPROF_SYMBOLS", ""},
     {EXTENSION_STACK_ENDS, "THUMBPROF_STACK_ENDS", ""},
-    {EXTENSION_VDSO, "THUMBPROF_VDSO", "total_size:u32 part_offset:u32 part_size:u32"},
+    {EXTENSION_VDSO, "THUMBPROF_VDSO", PART},
     {EXTENSION_END, "THUMBPROF_END", ""},
+    {EXTENSION_TRACING_DATA, "THUMBPROF_TRACING_DATA", PART},
 };
 
 static const struct record_kind *find_kind(const struct record_kind *table, size_t count,

@@ -34,7 +34,8 @@ void perf_file_deinit(struct perf_file *file)
     late_chains_deinit(&file->late_chains);
     hiperf_deinit(&file->hiperf);
     simpleperf_deinit(&file->simpleperf);
-    buffer_deinit(&file->vdso);
+    buffer_deinit(&file->vdso.bytes);
+    buffer_deinit(&file->tracing_data.bytes);
     if (file->spe)
         spe_destroy(file->spe);
 }

@@ -24,6 +24,12 @@ struct stored_feature {
     struct buffer bytes; /* Empty if we have no use for it. */
 };
 
+/* What thumbprof stores in several records, being too large for one. */
+struct pieced_together {
+    struct buffer bytes;
+    bool complete;
+};
+
 struct perf_file {
     struct recording *recording;
     struct source *source;
@@ -45,9 +51,9 @@ struct perf_file {
     struct late_chains late_chains;
     struct hiperf hiperf;
     struct simpleperf simpleperf;
-    struct buffer vdso;
+    struct pieced_together vdso, tracing_data;
     struct spe *spe; /* NULL until a record needs it. */
-    bool has_spe_trace, has_whole_vdso;
+    bool has_spe_trace;
     unsigned parts_ignored;
 };
 

@@ -86,24 +86,43 @@ static bool apply_list(struct recording_info *info, uint32_t kind, struct cursor
     return !c->overrun;
 }
 
-/* The parts come in order. Others point into a whole image, so it is never replaced. */
-static bool apply_vdso(struct perf_file *file, struct cursor *c)
+/* The parts come in order. */
+static bool add_part(struct pieced_together *whole, size_t size_max, struct cursor *c)
 {
     uint32_t total = cursor_u32(c);
     uint32_t offset = cursor_u32(c);
     struct span part = cursor_take(c, cursor_u32(c));
-    struct recorded_binary *vdso = recording_info_add_binary(file->info, "[vdso]", NULL);
 
-    if (file->has_whole_vdso)
-        return true;
-    if (c->overrun || total > VDSO_SIZE_MAX || offset != file->vdso.size ||
-        offset + part.size > total)
+    if (c->overrun || total > size_max || offset != whole->bytes.size ||
+        (uint64_t)offset + part.size > total)
         return false;
-    buffer_put(&file->vdso, part.data, part.size);
-    file->has_whole_vdso = file->vdso.size == total;
-    if (file->has_whole_vdso)
-        vdso->image = buffer_span(&file->vdso);
+    buffer_put(&whole->bytes, part.data, part.size);
+    whole->complete = whole->bytes.size == total;
     return true;
+}
+
+/* Others point into a whole image, so it is never replaced. */
+static bool apply_vdso(struct perf_file *file, struct cursor *c)
+{
+    if (!file->vdso.complete && !add_part(&file->vdso, VDSO_SIZE_MAX, c))
+        return false;
+    if (file->vdso.complete)
+        recording_info_add_binary(file->info, "[vdso]", NULL)->image =
+            buffer_span(&file->vdso.bytes);
+    return true;
+}
+
+/* A recording that was never closed has its tracepoint formats only here. */
+static bool apply_tracing_part(struct perf_file *file, struct cursor *c)
+{
+    struct pieced_together *tracing = &file->tracing_data;
+
+    if (tracing->complete)
+        return true;
+    if (!add_part(tracing, PART_SIZE_MAX, c))
+        return false;
+    struct cursor whole = cursor_over(buffer_span(&tracing->bytes), c->swap);
+    return !tracing->complete || feature_apply_tracing_data(file, &whole);
 }
 
 static bool apply_extension_or_event_type(struct perf_file *file, struct cursor *c)
@@ -120,6 +139,8 @@ static bool apply_extension_or_event_type(struct perf_file *file, struct cursor 
         return apply_list(file->info, kind, c);
     case EXTENSION_VDSO:
         return apply_vdso(file, c);
+    case EXTENSION_TRACING_DATA:
+        return apply_tracing_part(file, c);
     case EXTENSION_END:
         file->unfinished &= !file->piped;
         return true;

@@ -36,7 +36,7 @@ static bool passes_limits(const struct options *options, const struct event_chan
     return MAX(change->percent[BEFORE], change->percent[AFTER]) >= options->percent_limit;
 }
 
-/* Infinite for what cost nothing before. */
+/* Infinite for what cost nothing before, and NaN where there are no costs. */
 static double percent_growth(const struct change *change)
 {
     return 100 * change->cost_change / (double)change->cost[BEFORE].period;
@@ -48,10 +48,6 @@ static void add_cost_cell(struct table *table, double cost, bool in_nanoseconds,
 {
     static const char *const units[2][5] = {{"", " k", " M", " G", " T"},
                                             {" ns", " us", " ms", " s", NULL}};
-    if (isnan(cost)) {
-        table_add(table, STYLE_DIM, "-");
-        return;
-    }
     const char *const *unit = units[in_nanoseconds];
     size_t step = 0;
     for (; fabs(cost) >= 1000 && step + 1 < COUNT_OF(units[0]) && unit[step + 1]; step++)
@@ -65,13 +61,14 @@ static void add_change_cell(struct table *table, double change, const char *unit
 {
     enum style style = !verdict.significant ? STYLE_DIM : change > 0 ? STYLE_RED : STYLE_GREEN;
     const char *mark = verdict.significant ? " *" : "  ";
-    if (isfinite(change))
+    if (fabs(change) < HUGE_VAL)
         table_add(table, style, "%+.2f%s%s", change, unit, mark);
     else
-        table_add(table, style, "%s%s", isinf(change) ? "new" : "-", mark);
+        table_add(table, style, "%s%s", change > 0 ? "new" : "-", mark);
 }
 
-static void add_text_row(struct table *table, const struct change *change, bool in_nanoseconds)
+static void add_text_row(struct table *table, const struct change *change, bool has_costs,
+                         bool in_nanoseconds)
 {
     for (int run = 0; run < RUN_COUNT; run++) {
         if (change->cost[run].samples)
@@ -80,7 +77,10 @@ static void add_text_row(struct table *table, const struct change *change, bool 
             table_add(table, STYLE_DIM, "-");
     }
     add_change_cell(table, change_in_share(change), "", change->of_share);
-    add_cost_cell(table, change->cost_change, in_nanoseconds, true);
+    if (has_costs)
+        add_cost_cell(table, change->cost_change, in_nanoseconds, true);
+    else
+        table_add(table, STYLE_DIM, "-");
     add_change_cell(table, percent_growth(change), "%", change->of_cost);
     table_add(table, STYLE_PLAIN, "%s", change->name);
 }
@@ -109,9 +109,10 @@ static void write_text_totals(const struct comparison *comparison, const struct 
     table_deinit(&table);
 }
 
-static void write_text_functions(const struct options *options, const struct event_change *event,
-                                 bool in_nanoseconds, struct output *out)
+static void write_text_functions(const struct comparison *comparison,
+                                 const struct event_change *event, struct output *out)
 {
+    const struct options *options = options_of(comparison);
     static const char *const titles[] = {"Before", "After", "Points  ", "Cost", "Change  "};
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
@@ -125,7 +126,8 @@ static void write_text_functions(const struct options *options, const struct eve
             continue;
         if (options->limit || shown < USUAL_TEXT_ROWS || change->of_share.significant ||
             change->of_cost.significant) {
-            add_text_row(&table, change, in_nanoseconds);
+            add_text_row(&table, change, comparison->has_costs,
+                         is_timed(comparison, event, BEFORE));
             shown++;
         } else {
             folded++;
@@ -142,8 +144,7 @@ static void write_text(const struct comparison *comparison, struct output *out)
     vec_for_each (const struct event_change, event, &comparison->events) {
         write_text_totals(comparison, event, out);
         output_char(out, '\n');
-        write_text_functions(options_of(comparison), event, is_timed(comparison, event, BEFORE),
-                             out);
+        write_text_functions(comparison, event, out);
         output_char(out, '\n');
     }
     output_text(out, "* beyond sampling noise\n");
@@ -216,7 +217,8 @@ static void write_json(const struct comparison *comparison, struct output *out)
     json_end_object(&json);
 }
 
-static void add_csv_row(struct table *table, const char *event, const struct change *change)
+static void add_csv_row(struct table *table, const char *event, const struct change *change,
+                        bool has_costs)
 {
     table_add(table, STYLE_PLAIN, "%s", event);
     table_add(table, STYLE_PLAIN, "%s", change->name);
@@ -228,10 +230,10 @@ static void add_csv_row(struct table *table, const char *event, const struct cha
     }
     table_add(table, STYLE_PLAIN, "%.4f", change_in_share(change));
     table_add(table, STYLE_PLAIN, "%s", change->of_share.significant ? "true" : "false");
-    if (isnan(change->cost_change))
-        table_add(table, STYLE_PLAIN, "%s", "");
-    else
+    if (has_costs)
         table_add(table, STYLE_PLAIN, "%.0f", change->cost_change);
+    else
+        table_add(table, STYLE_PLAIN, "%s", "");
     table_add(table, STYLE_PLAIN, "%s", change->of_cost.significant ? "true" : "false");
 }
 
@@ -250,7 +252,7 @@ static void write_csv(const struct comparison *comparison, struct output *out)
     vec_for_each (const struct event_change, event, &comparison->events)
         vec_for_each (const struct change, change, &event->functions)
             if (passes_limits(options_of(comparison), event, change))
-                add_csv_row(&table, event->total.name, change);
+                add_csv_row(&table, event->total.name, change, comparison->has_costs);
     table_write_csv(&table, out);
     table_deinit(&table);
 }

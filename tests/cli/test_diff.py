@@ -155,6 +155,8 @@ def test_cycles_and_a_clock_compare_by_share_alone(pair):
     files = pair(NamedRecording().add({"f": 100, "g": 900}), counted.add({"f": 300, "g": 700}))
     assert (rows(*files)["f"]["share_change"], rows(*files)["f"]["cost_change"]) == (20, None)
     assert (gate(files, 5), gate(files, 5, "--absolute")) == (3, 1)
+    for name in "text", "csv":
+        assert "nan" not in report("diff", *files, "--format", name).stdout.split(".data")[-1]
 
 
 def test_what_cannot_be_compared_does_not_pass_the_gate(pair):

@@ -275,6 +275,23 @@ def test_flow_graph(page, compiler, arch):
     assert start in page.text(".line.current")
 
 
+def test_a_large_flow_graph_keeps_its_sampled_blocks(page):
+    body = "".join(f"if (sink & 1) sink = {value};" for value in range(100))
+    (page.folder / "app.c").write_text(f"volatile int sink; int main(void) {{ {body} }}")
+    run("aarch64-linux-gnu-gcc", page.folder / "app.c", "-o", page.folder / "app")
+    start = re.search(r"(\w+) T main", run("aarch64-linux-gnu-nm", page.folder / "app").stdout)[1]
+    recording = Recording(arch="aarch64")
+    recording.mmap(PID, 0x400000, 0x4000, "/app")
+    for offset in 1000, 2000:
+        recording.sample(PID, 0x400000 + int(start, 16) + offset)
+    page.open(recording, options=["--sysroot", page.folder])
+    page.click("Code")
+    page.click("Flow graph")
+    assert page.texts(".block-title b") == ["", "50.00%", "50.00%"]
+    assert page.text(".caption").startswith("The entry and the 2 hottest of 201 blocks")
+    assert page.driver.find_elements(By.CSS_SELECTOR, ".flow .indirect")
+
+
 def test_cold_code_is_folded(page):
     _, count, hot = spinning(page.folder, "aarch64-linux-gnu-gcc", "aarch64")
     recording = Recording(arch="aarch64")

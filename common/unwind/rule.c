@@ -26,12 +26,12 @@ void rule_place_register(struct rule *rule, const struct machine *machine, size_
 
     uint16_t bit = (uint16_t)(1U << index);
     if (place.kind == PLACE_LOST || place.kind == PLACE_REGISTER ||
-        !is_within(place.at, INT16_MAX)) {
+        !is_within(place.at, INT32_MAX)) {
         rule->lost |= bit;
         return;
     }
     rule->saved |= bit;
-    rule->slots[index] = (int16_t)place.at;
+    rule->slots[index] = (int32_t)place.at;
     if (place.kind == PLACE_FROM_BASE)
         rule->from_base |= bit;
 }

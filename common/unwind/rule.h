@@ -31,7 +31,7 @@ struct rule {
      * neither saved nor lost is unchanged. A slot counts from the CFA unless it is `from_base`. */
     uint16_t saved, lost, from_base;
     int32_t offset, addend, return_slot;
-    int16_t slots[PRESERVED_MAX];
+    int32_t slots[PRESERVED_MAX];
 };
 
 /* Where a value of the caller is. */

@@ -17,7 +17,7 @@ SCENARIOS = {
     "signal with information": (
         "on_signal_with_info;spin",
         f"{MAIN};through_signal;interrupted;{FRAME};on_signal_with_info;spin"),
-    "vdso": ("through_vdso|vdso|__kernel_clock_gettime", f"{MAIN};through_vdso"),
+    "vdso": (r"through_vdso|^\[cut[^;]*;[^;]*(vdso|clock_gettime)", f"{MAIN};through_vdso"),
     "kernel": ("through_kernel;syscall;", f"{MAIN};through_kernel;syscall;"),
     "recursion": ("through_recursion;spin", f"{MAIN}(;through_recursion){{100}};spin"),
     "huge frame": ("through_huge_frame;spin",

@@ -10,7 +10,6 @@ TOOL_PREFIXES = {40: "arm-linux-gnueabihf-", 183: "aarch64-linux-gnu-", 62: ""}
 X86_NUMBERS = {"rax": 0, "rbx": 1, "rcx": 2, "rdx": 3, "rsi": 4, "rdi": 5, "rbp": 6, "rsp": 7,
                **{f"r{n}": n + 8 for n in range(8, 16)}}
 PRESERVED = {40: range(4, 12), 183: range(19, 30), 62: (1, 6, 20, 21, 22, 23)}
-LINK = {40: 14, 183: 30, 62: 8}
 
 # `base` is a register's number, or None for an expression. `slots` maps numbers and "ra" to places.
 Rule = collections.namedtuple("Rule", "base offset slots")
@@ -59,9 +58,9 @@ def register_number(name, machine):
     return 31 if name == "sp" else int(name[1:]) if re.fullmatch(r"[rx]\d+", name) else None
 
 
-def rule_of_row(columns, cells, machine):
+def rule_of_row(columns, cells, machine, link):
     cfa = re.fullmatch(r"(\w+)([+-]\d+)", cells[0])
-    slots = {"ra": f"r{LINK[machine]}"}
+    slots = {"ra": f"r{8 if machine == 62 else link}"}
     for name, cell in zip(columns, cells[1:]):
         number = "ra" if name == "ra" else register_number(name, machine)
         if number == "ra" and cell[0] == "r":
@@ -76,13 +75,18 @@ def dwarf_rows(path):
     """(start, end, Rule) for each row of .eh_frame and .debug_frame, in order of address."""
     machine = machine_of(path)
     text = binutil("readelf", path, "--debug-dump=frames-interp,no-follow-links")
-    first_rows, result = {}, []
+    first_rows, links, result = {}, {}, []
     for block in text.replace(" (", "(").split("\n\n"):
         head, *lines = block.strip().splitlines() or [""]
         columns = lines[0].split()[2:] if lines else []
-        rows = [(int(cells[0], 16), rule_of_row(columns, cells[1:], machine))
-                for cells in map(str.split, lines[1:])]
         fde = re.search(r"FDE cie=(\w+) pc=(\w+)\.\.(\w+)", head)
+        if " CIE" in head:
+            links[head.split()[0]] = head.split("ra=")[1]
+        elif not fde:
+            continue
+        link = links[fde[1] if fde else head.split()[0]]
+        rows = [(int(cells[0], 16), rule_of_row(columns, cells[1:], machine, link))
+                for cells in map(str.split, lines[1:])]
         if " CIE" in head and rows:
             first_rows[head.split()[0]] = rows[0][1]
         elif fde and int(fde[2], 16):
@@ -131,7 +135,9 @@ def audit(probe, path, calls_only=False):
         if starts[0] <= instruction.address < end and rule.base is not None:
             covered.append((instruction, rule))
 
-    calls = [pair for pair in covered if re.match(r"bl[xr]?(\w\w)?\t", pair[0].text)]
+    # Clang does not save the return address of a function that never returns.
+    calls = [(instruction, rule) for instruction, rule in covered
+             if re.match(r"bl[xr]?(\w\w)?\t", instruction.text) and rule.slots["ra"][0] == "c"]
     answers = ask(probe, path, "return", [call.address + call.size + call.thumb for call, _ in calls])
     for (call, truth), answer in zip(calls, answers):
         yield "return", verdict(parse_rule(answer), truth), (call, answer, truth)

@@ -47,11 +47,9 @@ static struct rule rule_without_table(const struct question *question, struct ru
         return outermost;
 
     struct rule rule = rule_from_prologue(question->code, question->position, question->exact);
-    if (rule.kind != RULE_NONE)
-        return rule;
-    if (guess.kind != RULE_NONE || !question->exact)
-        return guess;
-    return rule_before_any_call(question->code, question->position);
+    if (rule.kind == RULE_NONE && question->exact)
+        rule = rule_before_any_call(question->code, question->position);
+    return rule.kind != RULE_NONE ? rule : guess;
 }
 
 /* At a call, tables come first. */

@@ -18,8 +18,8 @@ struct findings {
     uint32_t call_that_ends; /* One that was seen not to return. */
     struct path at_position;
 
-    /* The frame in the parts of the function that we could not reach, if there are any. */
-    bool has_hidden_parts, has_body;
+    /* The frame at its first call stands in for the parts of a function too large to follow. */
+    bool too_large, has_body;
     struct values in_body;
 };
 
@@ -27,16 +27,10 @@ struct findings {
 static struct place place_of(const struct values *values, const struct machine *machine,
                              unsigned number)
 {
-    struct value sp = values->registers[machine->sp];
+    const struct store *saved = values_find_saved(values, machine, number);
 
-    for (const struct store *store = values->stores; store < values->stores + values->store_count;
-         store++) {
-        bool is_popped =
-            value_is_from(sp, VALUE_SUM, machine->sp) && store->address.offset < sp.offset;
-        if (value_is_original(store->value, number) && store->address.base == machine->sp &&
-            !is_popped)
-            return (struct place){PLACE_FROM_CFA, store->address.offset};
-    }
+    if (saved)
+        return (struct place){PLACE_FROM_CFA, saved->address.offset};
     if (value_is_original(values->registers[number], number))
         return (struct place){PLACE_REGISTER, number};
     return (struct place){PLACE_LOST, 0};
@@ -88,7 +82,6 @@ static void note_jump(struct flow *flow, struct findings *findings)
         return;
     if (!instruction_returns(flow->code, &flow->instruction)) {
         flow_guess_next(flow);
-        findings->has_hidden_parts = true;
     } else if (flow->path.last_call != NO_POSITION) {
         findings->call_that_ends = flow->path.last_call;
     } else {
@@ -157,7 +150,7 @@ static void follow(const struct code *code, uint32_t start, uint32_t position, b
             findings->call_that_ends == findings->at_position.last_call)
             findings->reached = false;
     }
-    findings->has_hidden_parts |= flow.incomplete;
+    findings->too_large = flow.incomplete;
     flow_deinit(&flow);
 }
 
@@ -254,7 +247,7 @@ struct rule rule_from_prologue(const struct code *code, uint32_t position, bool 
                 return rule;
         } else if (findings.has_body) {
             /* Try one more: shrink-wrapping can give a function two prologues. */
-            if (findings.has_hidden_parts)
+            if (findings.too_large)
                 guess = rule_of_values(&findings.in_body, code->machine, position & 1,
                                        findings.sp_varies);
             if (tried > 1 || guess.kind == RULE_CALL)

@@ -53,7 +53,8 @@ static bool may_end_code(uint32_t word)
 
     return word >> 24 == 0xea || (word & 0xfffffff0) == 0xe12fff10 ||
            (word & 0xffff8000) == 0xe8bd8000 || (word & 0xfc10f000) == 0xe410f000 ||
-           (low & 0xff87) == 0x4700 || (high & 0xff87) == 0x4700;
+           (low & 0xff87) == 0x4700 || (high & 0xff87) == 0x4700 || low >> 8 == 0xbd ||
+           high >> 8 == 0xbd;
 }
 
 uint32_t instruction_set_guess(const struct code *code, uint32_t position)

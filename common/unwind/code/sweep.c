@@ -4,8 +4,7 @@
 #include "common/unwind/code/instruction.h"
 #include "common/unwind/code/position_set.h"
 
-/* Without a frame, a jump into a loop looks like a tail call, but it is short. */
-enum { FRAMELESS_JUMP_MAX = 256, JUMP_MAX = 1 << 17 };
+enum { LOOP_SIZE_MAX = 1024, JUMP_MAX = 1 << 17 };
 
 /* Offsets here have no Thumb bit. */
 struct sweeper {
@@ -15,7 +14,8 @@ struct sweeper {
     uint32_t reach;      /* The furthest target of a branch. */
     uint32_t after_call; /* The end of the last call, if no branch came since. */
     uint8_t if_then;
-    bool link_restored; /* Since the last branch or call. */
+    bool made_frame;
+    bool took_frame_down; /* Since the last branch or call. */
     uint32_t first_literal;
     struct hash_index literals;
     struct sweep result;
@@ -78,7 +78,7 @@ static void note_target(struct sweeper *s, uint32_t target, uint32_t distance_ma
 {
     target &= ~1U;
     if (target >= s->start && target < s->limit &&
-        (target < s->at || target - s->at <= distance_max)) {
+        (target < s->at || target - s->at < distance_max)) {
         s->reach = MAX(s->reach, target);
         return;
     }
@@ -87,17 +87,42 @@ static void note_target(struct sweeper *s, uint32_t target, uint32_t distance_ma
         s->result.jumps_back = target;
 }
 
+static bool has_frame(const struct sweeper *s)
+{
+    return s->made_frame && !s->took_frame_down;
+}
+
+/* Whether the code at `target` soon branches back to what a jump there has passed over. */
+static bool loops_back(const struct sweeper *s, uint32_t target)
+{
+    struct instruction instruction;
+
+    for (uint32_t at = target; at - s->at < LOOP_SIZE_MAX; at += instruction.size) {
+        instruction_decode(s->code, at, &(uint8_t){0}, &instruction);
+        if (instruction.operation == DO_JUMP && instruction.target - s->at < target - s->at)
+            return instruction.condition != ALWAYS || at != target;
+        if (instruction.operation == DO_INVALID || instruction_saves_link(s->code, &instruction) ||
+            (instruction_returns(s->code, &instruction) && instruction.condition == ALWAYS))
+            break;
+    }
+    return false;
+}
+
+/* With no frame, a jump past all other branches is a tail call, unless it enters a loop. */
 static void note_jump(struct sweeper *s, const struct instruction *jump)
 {
-    bool has_frame = s->result.saves_link && !s->link_restored;
-    uint32_t distance_max = JUMP_MAX;
+    bool is_plain_branch = jump->condition != ALWAYS && !s->took_frame_down;
+    bool is_inside = has_frame(s) || is_plain_branch ||
+                     (jump->target & ~1U) < MAX(s->reach + 1, s->at) || loops_back(s, jump->target);
 
-    if (s->link_restored)
-        distance_max = s->reach > s->at ? s->reach - s->at : 0;
-    else if (!has_frame && jump->condition == ALWAYS)
-        distance_max = MAX(FRAMELESS_JUMP_MAX, s->reach > s->at ? s->reach - s->at : 0);
-    s->result.may_leave |= !has_frame && jump->condition == ALWAYS && jump->target > s->at;
-    note_target(s, jump->target, distance_max);
+    note_target(s, jump->target, is_inside ? JUMP_MAX : 0);
+}
+
+static void note_computed_jump(struct sweeper *s, bool stays_inside)
+{
+    s->result.may_leave = true;
+    if (stays_inside)
+        s->reach = MAX(s->reach, s->at);
 }
 
 static void note_switch(struct sweeper *s, uint32_t position, const struct instruction *jump)
@@ -110,10 +135,8 @@ static void note_switch(struct sweeper *s, uint32_t position, const struct instr
         s->at = MAX(s->at, ALIGN_UP(table.end, 2));
     else if (table.count && jump->table_form != TABLE_JUMPS)
         note_literals(s, jump->target, table.end);
-    if (!table.count) {
-        s->result.may_leave = true;
-        s->reach = MAX(s->reach, s->at);
-    }
+    if (!table.count)
+        note_computed_jump(s, true);
 }
 
 static void note_control(struct sweeper *s, uint32_t position, const struct instruction *jump)
@@ -123,8 +146,8 @@ static void note_control(struct sweeper *s, uint32_t position, const struct inst
     else if (jump->operation == DO_SWITCH)
         note_switch(s, position, jump);
     else if (!instruction_returns(s->code, jump))
-        s->result.may_leave = true;
-    s->link_restored = false;
+        note_computed_jump(s, has_frame(s) && jump->operation != DO_JUMP_STUB);
+    s->took_frame_down = false;
     s->after_call = 0;
 }
 
@@ -154,13 +177,13 @@ static bool step(struct sweeper *s, const struct sweep_options *options)
     if (instruction.literal_size)
         note_literals(s, instruction.target, instruction.target + instruction.literal_size);
     s->result.saves_link |= instruction_saves_link(s->code, &instruction);
-    if (instruction.operation == DO_LOAD && instruction.registers & BIT(s->code->machine->link) &&
-        (instruction.writeback > 0 || s->code->machine->elf_machine == ELF_AARCH64))
-        s->link_restored = true;
+    int32_t sp_change = instruction_sp_change(s->code, &instruction);
+    s->made_frame |= sp_change < 0;
+    s->took_frame_down |= sp_change > 0;
 
     if (instruction.operation == DO_CALL) {
         s->after_call = s->at;
-        s->link_restored = false;
+        s->took_frame_down = false;
         if (options->visit_call && instruction.target != NO_POSITION)
             options->visit_call(options->context, instruction.target);
     }

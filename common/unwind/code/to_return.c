@@ -55,8 +55,6 @@ static struct rule rule_of_jump(const struct flow *flow)
     const struct values *values = &flow->path.values;
     struct value target = values->registers[jump->operation == DO_LOAD ? ARM_PC : jump->source];
 
-    if (jump->operation == DO_SWITCH)
-        return none;
     if (instruction_returns(flow->code, jump) ||
         (jump->operation == DO_JUMP_REGISTER && is_popped_return(values, machine, target)))
         return rule_at_exit(values, machine, target);
@@ -102,12 +100,29 @@ static struct rule better(struct rule best, struct rule other)
                                                                                            : best;
 }
 
-static struct rule consider_jump(struct flow *flow)
+/* A computed jump stays in the function if it is a switch, or if the frame still stands. */
+static bool jumps_within(const struct flow *flow)
 {
-    struct rule rule = rule_of_jump(flow);
+    const struct machine *machine = flow->code->machine;
+    struct value sp = flow->path.values.registers[machine->sp];
 
     if (flow->instruction.operation == DO_SWITCH)
+        return true;
+    return flow->instruction.operation != DO_JUMP_STUB &&
+           !instruction_returns(flow->code, &flow->instruction) &&
+           ((value_is_from(sp, VALUE_SUM, machine->sp) && sp.offset < 0) ||
+            (flow->path.last_call == NO_POSITION &&
+             values_find_saved(&flow->path.values, machine, machine->link)));
+}
+
+static struct rule consider_jump(struct flow *flow)
+{
+    if (jumps_within(flow)) {
         flow_guess_next(flow);
+        return none;
+    }
+
+    struct rule rule = rule_of_jump(flow);
     /* Where the straight way to a return shows no frame, ways past calls can only mislead. */
     if (rule.kind == RULE_NONE && instruction_returns(flow->code, &flow->instruction) &&
         flow->path.last_call == NO_POSITION && !flow->path.doubtful)

@@ -172,6 +172,22 @@ void values_forget_results(struct values *values, const struct instruction *inst
     forget(values, mask);
 }
 
+const struct store *values_find_saved(const struct values *values, const struct machine *machine,
+                                      unsigned number)
+{
+    struct value sp = values->registers[machine->sp];
+
+    for (const struct store *store = values->stores; store < values->stores + values->store_count;
+         store++) {
+        bool is_popped =
+            value_is_from(sp, VALUE_SUM, machine->sp) && store->address.offset < sp.offset;
+        if (value_is_original(store->value, number) && store->address.base == machine->sp &&
+            !is_popped)
+            return store;
+    }
+    return NULL;
+}
+
 struct value values_unwind(struct values *values, const struct machine *machine,
                            const struct rule *rule)
 {

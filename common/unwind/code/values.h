@@ -33,6 +33,9 @@ void values_execute(struct values *values, const struct machine *machine,
                     const struct instruction *instruction);
 /* For an instruction that may or may not be executed. */
 void values_forget_results(struct values *values, const struct instruction *instruction);
+/* The slot, not yet popped, in which a register's first value was saved. NULL if there is none. */
+const struct store *values_find_saved(const struct values *values, const struct machine *machine,
+                                      unsigned number);
 /* Takes the frame down as a rule says, whose slots count from the CFA. Gives the return address. */
 struct value values_unwind(struct values *values, const struct machine *machine,
                            const struct rule *rule);

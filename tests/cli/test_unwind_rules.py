@@ -1,0 +1,146 @@
+"""Our readers of unwind tables, and code analysis, against what binutils reads in the tables."""
+
+import collections
+import re
+
+import pytest
+
+from support import unwind_rules
+from support.call_graph import CallGraph
+from support.programs import run
+from support.stack_lab import Build, compile_program
+from support.unwind_rules import Rule, ask, binutil, parse_rule
+
+LIBC = {"armhf": "/usr/arm-linux-gnueabihf/lib/libc.so.6",
+        "arm64": "/usr/aarch64-linux-gnu/lib/libc.so.6",
+        "x86-64": "/lib/x86_64-linux-gnu/libc.so.6"}
+GCC_BUILDS = [Build("armhf", "gcc", "-O2"), Build("armhf", "gcc", "-O0"),
+              Build("armhf", "gcc", "-Os -marm -fstack-protector-strong"),
+              Build("arm64", "gcc", "-O2 -fomit-frame-pointer -mbranch-protection=standard")]
+CLANG_BUILDS = [Build("armhf", "clang", "-O2 -mthumb"), Build("armhf", "clang", "-O2 -marm")]
+
+
+@pytest.fixture(scope="module")
+def probe(tmp_path_factory):
+    return unwind_rules.build_probe(tmp_path_factory.mktemp("probe"))
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """Compiles the generated program, with debug information, once for each build."""
+    folder = tmp_path_factory.mktemp("built")
+    (folder / "graph.c").write_text(CallGraph(seed=3).source)
+
+    def program_for(build):
+        path = folder / re.sub(r"\W", "", "".join(build))
+        if not path.exists():
+            compile_program(build._replace(flags=build.flags + " -g"), folder / "graph.c", path)
+        return path
+    return program_for
+
+
+def check_dwarf(probe, path, rows):
+    addresses = [address for start, end, _ in rows for address in (start, end - 1)]
+    truths = [rule for *_, rule in rows for _ in range(2)]
+    for address, truth, answer in zip(addresses, truths, ask(probe, path, "dwarf", addresses)):
+        found = parse_rule(answer)
+        if found == "outermost":  # readelf prints "undefined" and "no rule yet" alike.
+            assert truth.slots["ra"][0] == "r", hex(address)
+        elif truth.base is None:
+            assert isinstance(found, Rule), hex(address)
+        else:
+            assert found == truth, hex(address)
+
+
+@pytest.mark.parametrize("arch", ("arm64", "x86-64"))
+def test_every_row_of_libc_eh_frame(probe, arch):
+    rows = unwind_rules.dwarf_rows(LIBC[arch])
+    assert len(rows) > 10000
+    check_dwarf(probe, LIBC[arch], rows)
+
+
+def rule_of_exidx_listing(lines):
+    base, offset, slots = 13, 0, {}
+    for line in lines:
+        if step := re.search(r"vsp = vsp ([+-]) (\d+)", line):
+            offset += int(step[1] + step[2])
+        elif register := re.search(r"vsp = r(\d+)", line):
+            base, offset = int(register[1]), 0
+        elif doubles := re.search(r"pop \{D(\d+)(?:-D(\d+))?", line):
+            offset += 8 * (int(doubles[2] or doubles[1]) - int(doubles[1]) + 1)
+        elif "pop {r" in line:
+            for number in re.findall(r"r(\d+)", line):
+                slots[int(number)], offset = offset, offset + 4
+    if 13 in slots:
+        return Rule(None, slots[13], None)
+    places = {number: f"c{at - offset:+}" for number, at in slots.items()}
+    return Rule(base, offset, {"ra": places.get(15, places.get(14, "r14")),
+                               **{n: places[n] for n in range(4, 12) if n in places}})
+
+
+@pytest.mark.parametrize("library", ("libc.so.6", "libstdc++.so.6"))
+def test_every_entry_of_exidx(probe, library):
+    path = LIBC["armhf"].replace("libc.so.6", library)
+    entries = [block.splitlines() for block in binutil("readelf", path, "-u").split("\n\n")
+               if block.startswith("0x")]
+    answers = ask(probe, path, "exidx", [int(re.match(r"\w+", head)[0], 16) for head, *_ in entries])
+    compared = 0
+    for (head, *lines), answer in zip(entries, answers):
+        if "cantunwind" in head:
+            assert answer == "none", head
+        elif any(line.startswith("  0x") for line in lines):  # It decodes only routines it can name.
+            found, truth = parse_rule(answer), rule_of_exidx_listing(lines)
+            assert found == truth if truth.base else found[:2] == truth[:2], head
+            compared += 1
+    assert compared > 300
+
+
+@pytest.mark.parametrize("compression", ("none", "zlib", "zlib-gnu", "zstd"))
+def test_every_row_of_debug_frame(probe, built, tmp_path, compression):
+    original = built(GCC_BUILDS[0])
+    run("arm-linux-gnueabihf-objcopy", "--only-keep-debug",
+        f"--compress-debug-sections={compression}", original, tmp_path / "debug")
+    rows = unwind_rules.dwarf_rows(original)
+    assert len(rows) > 300
+    check_dwarf(probe, tmp_path / "debug", rows)
+
+
+def test_eh_frame_without_its_header(probe, built):
+    path = built(Build("arm64", "gcc", "-O2 -static -Wl,--no-eh-frame-hdr"))
+    assert "GNU_EH_FRAME" not in binutil("readelf", path, "-l")
+    check_dwarf(probe, path, unwind_rules.dwarf_rows(path))
+
+
+def test_the_expression_for_the_x86_plt(probe):
+    """Each entry pushes a word in its eleventh byte."""
+    plt = int(re.search(r" \.plt +\w+ +(\w+)", binutil("readelf", LIBC["x86-64"], "-SW"))[1], 16)
+    answers = ask(probe, LIBC["x86-64"], "dwarf", [plt + 16, plt + 26, plt + 27])
+    assert [parse_rule(answer)[:2] for answer in answers] == [(7, 8), (7, 8), (7, 16)]
+
+
+@pytest.mark.parametrize("build", GCC_BUILDS + CLANG_BUILDS, ids=" ".join)
+def test_code_analysis_agrees_with_dwarf(probe, built, build):
+    """Clang's DWARF holds only at calls. GCC's misses the second step of a long `add sp`."""
+    results = list(unwind_rules.audit(probe, built(build), calls_only=build.compiler == "clang"))
+    odd = [result for result in results if result[1] not in ("right", "outermost")]
+    assert len(results) > 100
+    assert not [result for result in odd if result[0] == "return"]
+    assert len(odd) <= len(results) * 0.005, odd[:5]
+
+
+@pytest.mark.parametrize("build", GCC_BUILDS + CLANG_BUILDS, ids=" ".join)
+def test_bounds_of_stripped_functions(probe, built, tmp_path, build):
+    original, stripped = built(build), tmp_path / "stripped"
+    run("llvm-objcopy", "--strip-all", "-R", ".eh_frame", "-R", ".eh_frame_hdr", original, stripped)
+    code = [instruction for instruction in unwind_rules.instructions(original)
+            if re.fullmatch(r"(f|tail_f|compare_f)\d+|main", instruction.function)]
+    starts = {}
+    for instruction in code:
+        starts.setdefault(instruction.function, instruction.address)
+
+    answers = ask(probe, stripped, "function", [instruction.address for instruction in code])
+    wrong = collections.Counter(
+        instruction.function for instruction, answer in zip(code, answers)
+        if answer.split()[::2] != [f"{starts[instruction.function]:x}",
+                                   "thumb" if instruction.thumb else "arm"])
+    assert wrong.total() <= len(code) * 0.01, wrong

@@ -79,6 +79,8 @@ bool host_replacement_end(struct host_replacement *replacement, bool keep);
 
 /* The program that `name` would start, searching PATH unless `name` has a folder in it. */
 char *host_find_tool(const char *name);
+/* Calls `visit` with each name in each folder of PATH. */
+void host_list_tools(void (*visit)(void *context, const char *name), void *context);
 
 struct host_tool {
     const char *const *arguments; /* Ends with NULL. No shell sees them. */

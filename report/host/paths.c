@@ -43,18 +43,36 @@ char *host_cache_directory(void)
     return ours;
 }
 
-char *host_search_path(const char *name, char separator, char *(*accept)(const char *path))
+/* NULL at the end. An empty entry would be the current folder, which may hold a stranger's files.
+ */
+static char *take_path_folder(const char **at)
 {
-    /* An empty entry would be the current folder, which may hold a stranger's files. */
-    for (const char *at = host_environment("PATH"); at && *at;) {
-        size_t length = strcspn(at, (char[]){separator, '\0'});
-        char *path = xformat("%.*s/%s", (int)length, at, name);
-        char *program = length ? accept(path) : NULL;
+    if (!*at)
+        return NULL;
+    const char *folder = *at + strspn(*at, host_path_separators);
+    size_t length = strcspn(folder, host_path_separators);
+    *at = folder + length;
+    return length ? xstrndup(folder, length) : NULL;
+}
+
+char *host_search_path(const char *name, char *(*accept)(const char *path))
+{
+    const char *at = host_environment("PATH");
+    char *program = NULL;
+
+    for (char *folder; !program && (folder = take_path_folder(&at)); free(folder)) {
+        char *path = xformat("%s/%s", folder, name);
+        program = accept(path);
         free(path);
-        if (program)
-            return program;
-        at += length + (at[length] != '\0');
     }
-    errno = ENOENT;
-    return NULL;
+    if (!program)
+        errno = ENOENT;
+    return program;
+}
+
+void host_list_tools(void (*visit)(void *context, const char *name), void *context)
+{
+    const char *at = host_environment("PATH");
+    for (char *folder; (folder = take_path_folder(&at)); free(folder))
+        host_list_directory(folder, visit, context);
 }

@@ -20,5 +20,7 @@ char *host_create_temporary(void);
 /* The user's folder for all programs' caches. NULL if there is none. */
 char *host_user_cache(void);
 
+/* What stands between the folders of PATH. */
+extern const char host_path_separators[];
 /* The first of PATH's folders, joined with `name`, that `accept` returns a program for. */
-char *host_search_path(const char *name, char separator, char *(*accept)(const char *path));
+char *host_search_path(const char *name, char *(*accept)(const char *path));

@@ -63,7 +63,9 @@ static char *accept_program(const char *path)
     return host_status(path, true).kind == HOST_REGULAR ? xstrdup(path) : NULL;
 }
 
+const char host_path_separators[] = ":";
+
 char *host_find_tool(const char *name)
 {
-    return strchr(name, '/') ? accept_program(name) : host_search_path(name, ':', accept_program);
+    return strchr(name, '/') ? accept_program(name) : host_search_path(name, accept_program);
 }

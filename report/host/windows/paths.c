@@ -84,7 +84,9 @@ static char *accept_program(const char *path)
     return NULL;
 }
 
+const char host_path_separators[] = ";";
+
 char *host_find_tool(const char *name)
 {
-    return strpbrk(name, "/:") ? accept_program(name) : host_search_path(name, ';', accept_program);
+    return strpbrk(name, "/:") ? accept_program(name) : host_search_path(name, accept_program);
 }

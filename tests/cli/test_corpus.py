@@ -36,6 +36,17 @@ def test_counts_and_hottest_binary(row):
             count for dso, count in samples.items() if dso.startswith("/") and "anon" not in dso)
 
 
+@pytest.mark.parametrize("name", ["pipe", "tracepoint"])
+def test_big_endian_counts_equal_those_of_perf_on_that_machine(name):
+    folder = shared("recordings/s390x")
+    theirs = re.findall(r"^ +[\d.]+% +(\d+) +(\S+) *$",
+                        (folder / f"s390x.{name}.dso.txt").read_text(), re.MULTILINE)
+    events = report_json("top", "--sort", "dso", folder / f"s390x.{name}.data")["events"]
+    assert theirs and sorted(theirs) == sorted(
+        (str(row["samples"]), row["dso"].rsplit("/")[-1])
+        for event in events for row in event["rows"])
+
+
 def hiperfs_report(name):
     """The recording, hiperf's text, and the rows of its table."""
     folder = shared("recordings/hiperf")

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support.programs import board, board_sysroot, folded, program, report
+from support.programs import board, board_sysroot, folded, program, report, run
 from support.recorder import agreed_count, built, info, perf, rows
 
 pytestmark = pytest.mark.once
@@ -70,7 +70,7 @@ def run_steps(arch, folder, steps, **settings):
     source = "workloads/scenes.c"
     shutil.copy(program("record", arch), folder)
     shutil.copy(built(source, compiler=COMPILERS[arch]), folder)
-    shutil.copy(built(source, "-s", compiler=COMPILERS[arch]), folder / "stripped")
+    run(COMPILERS[arch].replace("gcc", "strip"), folder / "scenes", "-o", folder / "stripped")
     # The build for ARMv5 on ARMv7, and a 32-bit record under a 64-bit kernel.
     shutil.copy(program("record", {"armhf": "armel", "arm64": "armhf"}[arch]), folder / "other")
     shutil.copy(built(source, "-static", compiler=COMPILERS["armhf"]), folder / "other-scenes")

@@ -14,6 +14,7 @@
 enum {
     RING_SIZE_MIN = 256 << 10,
     RING_SIZE_MAX = 8 << 20,
+    WORTH_A_WAKE_UP = 256 << 10,
     AUX_SIZE = 4 << 20,
     RING_FILLS_PER_SECOND = 12,
     MEMORY_SHARE = 32,
@@ -62,10 +63,11 @@ static bool open_events(struct plan *plan, const struct target *target, bool pau
     struct event *spe = event_list_find(&plan->events, EVENT_SPE);
     struct attr *owners[] = {&plan->tracker.attr, spe ? &spe->attr : NULL};
 
-    /* Woken at a quarter, we have three quarters of the ring to get there. */
+    /* An early wake-up leaves more of the ring for getting there, but each one costs. */
+    size_t watermark = MIN(sizes.data / 2, MAX(sizes.data / 4, WORTH_A_WAKE_UP));
     for (size_t i = 0; i < COUNT_OF(owners) && owners[i]; i++) {
         owners[i]->flags |= ATTR_WATERMARK;
-        owners[i]->wakeup = (uint32_t)(sizes.data / 4);
+        owners[i]->wakeup = (uint32_t)watermark;
     }
     return counters_open_group(&plan->tracker, 1, target, FOR_TRACKING, target->is_command) &&
            counters_open(&plan->events, target, FOR_SAMPLING, target->is_command && !paused);

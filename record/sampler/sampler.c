@@ -6,11 +6,25 @@
 #include "record/system/maps.h"
 
 /* Large enough for gzip and flash, and below the size for which malloc() calls the kernel. */
-enum { BLOCK_SIZE = 60 << 10 };
+enum { BLOCK_SIZE = 60 << 10, BLOCK_ROOM = 64 << 10 };
 enum { AUX_FLAGS_AT = 24, AUX_TRUNCATED = 1 };
 
 /* A thread that stays blocked gets a sample this often, so that a killed recording has its time. */
 #define LONG_BLOCK (400 * MILLISECOND)
+
+/* Takes the page faults of a new buffer at once, which for the first two is before the run. */
+static void prepare_block(struct buffer *block)
+{
+    if (!block->data)
+        buffer_put_zeros(block, BLOCK_ROOM);
+    block->size = 0;
+}
+
+static void submit(struct sampler *sampler, enum writer_action action, uint64_t now)
+{
+    writer_submit(sampler->writer, &sampler->out, action, now);
+    prepare_block(&sampler->out);
+}
 
 void sampler_init(struct sampler *sampler, const struct plan *plan, struct binaries *binaries,
                   struct hits *hits, struct writer *writer)
@@ -23,6 +37,7 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, struct binar
         .follows_switches = plan->events.items[0].attr.flags & ATTR_CONTEXT_SWITCH,
         .clock_offset = INT64_MIN,
     };
+    prepare_block(&sampler->out);
     for (uint32_t i = 0; i < plan->events.count; i++) {
         const struct event *event = &plan->events.items[i];
         vec_for_each (const struct counter, counter, &event->counters)
@@ -123,10 +138,18 @@ static void take_sample(struct sampler *sampler, struct span record)
         return;
 
     note_hits(sampler, space, misc & MISC_MODE_MASK, &sample);
+    const struct walk *walk = NULL;
     if (sampler->stacks.unwinder && sample.user_registers.abi != REGISTERS_NONE)
-        stacks_unwind(&sampler->stacks, space, &sample, &sampler->out);
-    sample.id = stored_id(index);
-    sample_encode(&event->attr, &sample, misc, out);
+        walk = stacks_walk(&sampler->stacks, space, &sample, &sampler->out);
+
+    size_t start = out->size;
+    if (walk)
+        stacks_encode(&sampler->stacks, walk, &event->attr, record, &sample, out);
+    else if (sample.user_stack.data)
+        sample_encode(&event->attr, &sample, misc, out); /* Without the room that it did not use. */
+    else
+        buffer_put(out, record.data, record.size);
+    store_u64(out->data + start + SAMPLE_ID_AT, stored_id(index));
 }
 
 /* Returns whether the record is worth storing. */
@@ -209,7 +232,7 @@ void sampler_take(void *context, struct span record)
     sampler->newest_time = MAX(sampler->newest_time, record_time(record));
     (header_at(record.data).type == RECORD_SAMPLE ? take_sample : take_other)(sampler, record);
     if (sampler->out.size >= BLOCK_SIZE)
-        writer_submit(sampler->writer, &sampler->out, WRITER_GO_ON, sampler->newest_time);
+        submit(sampler, WRITER_GO_ON, sampler->newest_time);
 }
 
 static void store_lost(struct sampler *sampler, uint64_t count)
@@ -271,5 +294,5 @@ void sampler_flush(struct sampler *sampler, enum writer_action action)
     if (!writer_is_behind(sampler->writer))
         off_cpu_settle(&sampler->off_cpu, now, action == WRITER_SNAPSHOT ? 0 : LONG_BLOCK,
                        &sampler->out);
-    writer_submit(sampler->writer, &sampler->out, action, now);
+    submit(sampler, action, now);
 }

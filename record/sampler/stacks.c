@@ -1,6 +1,7 @@
 #include "record/sampler/stacks.h"
 
 #include "common/perf/extension.h"
+#include "record/records.h"
 
 enum { FIXED_FIELDS_MAX = 128 + 8 * WALK_REGISTERS_MAX };
 
@@ -46,37 +47,68 @@ static void store_end(struct stacks *stacks, const struct address_space *space,
     extension_end_list(out, start);
 }
 
-static void extend_chain(struct stacks *stacks, struct sample *sample, const uint64_t *pcs,
-                         size_t count)
-{
-    stacks->chain.size = 0;
-    uint8_t *chain = buffer_extend(&stacks->chain, 8 * (sample->chain.count + 1 + count));
-    memcpy(chain, sample->chain.data, 8 * sample->chain.count);
-    memcpy(chain + 8 * sample->chain.count, &(uint64_t){CONTEXT_USER}, 8);
-    memcpy(chain + 8 * (sample->chain.count + 1), pcs, 8 * count);
-    sample->chain = (struct words){chain, stacks->chain.size / 8};
-}
-
-void stacks_unwind(struct stacks *stacks, const struct address_space *space, struct sample *sample,
-                   struct buffer *out)
+const struct walk *stacks_walk(struct stacks *stacks, const struct address_space *space,
+                               const struct sample *sample, struct buffer *out)
 {
     const struct walk *walk = device_unwinder_walk(stacks->unwinder, space, sample);
-    bool is_whole = walk->end == STACK_WHOLE;
-    size_t frames = is_whole ? walk->depth : walk->proven;
-    struct span rest = is_whole ? (struct span){0} : walk->resume_stack;
 
     stacks->walked++;
     hits_add_walk(stacks->hits, space, walk);
-    if (!is_whole)
+    if (walk->end != STACK_WHOLE)
         store_end(stacks, space, walk, out);
+    return walk;
+}
 
+/* Nearly every sample comes here, so the frames are spliced into the kernel's bytes, at a third of
+ * the cost of encoding them anew. We ask for no field behind the registers and the stack. */
+static void splice_whole(const struct walk *walk, struct span record, const struct sample *sample,
+                         struct buffer *out)
+{
+    size_t chain_at = (size_t)(sample->chain.data - record.data);
+    size_t chain_end = chain_at + 8 * sample->chain.count, added = 8 * (1 + walk->depth);
+    size_t abi_at = (size_t)(sample->user_registers.values.data - record.data) - 8;
+    uint16_t size = (uint16_t)(abi_at + added + 16);
+    uint8_t *copy = buffer_extend(out, size);
+
+    memcpy(copy, record.data, chain_end);
+    memcpy(copy + offsetof(struct record_header, size), &size, sizeof size);
+    store_u64(copy + chain_at - 8, sample->chain.count + 1 + walk->depth);
+    store_u64(copy + chain_end, CONTEXT_USER);
+    memcpy(copy + chain_end + 8, walk->pcs, added - 8);
+    if (abi_at > chain_end)
+        memcpy(copy + chain_end + added, record.data + chain_end, abi_at - chain_end);
+    store_u64(copy + size - 16, REGISTERS_NONE);
+    store_u64(copy + size - 8, 0);
+}
+
+static void keep_proven(struct stacks *stacks, const struct walk *walk, struct sample *sample)
+{
+    struct buffer *chain = &stacks->chain;
+
+    chain->size = 0;
+    buffer_put(chain, sample->chain.data, 8 * sample->chain.count);
+    buffer_put_u64(chain, CONTEXT_USER);
+    buffer_put(chain, walk->pcs, 8 * walk->proven);
+    sample->chain = (struct words){chain->data, chain->size / 8};
+    sample->user_registers = walk->resume_registers;
+    sample->user_stack = walk->resume_stack;
+}
+
+void stacks_encode(struct stacks *stacks, const struct walk *walk, const struct attr *attr,
+                   struct span record, struct sample *sample, struct buffer *out)
+{
+    bool is_whole = walk->end == STACK_WHOLE;
+    size_t size = FIXED_FIELDS_MAX + sample->raw.size + (is_whole ? 0 : walk->resume_stack.size) +
+                  8 * (sample->chain.count + walk->depth + sample->branches.count);
     /* If the frames and the rest do not fit in one record, the host does it all. */
-    size_t size = FIXED_FIELDS_MAX + sample->raw.size + rest.size +
-                  8 * (sample->chain.count + frames + sample->branches.count);
-    if (frames == 0 || size > RECORD_SIZE_MAX)
+    bool fits = size <= RECORD_SIZE_MAX;
+
+    if (LIKELY(is_whole && fits)) {
+        splice_whole(walk, record, sample, out);
+        stacks->finished++;
         return;
-    extend_chain(stacks, sample, walk->pcs, frames);
-    sample->user_registers = is_whole ? (struct registers){0} : walk->resume_registers;
-    sample->user_stack = rest;
-    stacks->finished += is_whole;
+    }
+    if (walk->proven && fits)
+        keep_proven(stacks, walk, sample);
+    sample_encode(attr, sample, header_at(record.data).misc, out);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -12,11 +13,10 @@
 #include "common/memory.h"
 #include "common/perf/extension.h"
 #include "record/system/clock.h"
-#include "record/system/files.h"
 #include "record/system/machine.h"
 #include "record/system/maps.h"
 
-enum { FINGERPRINT_SIZE = 1024, VDSO_SIZE_MAX = 1 << 20 };
+enum { FEW_BINARIES = 8, FINGERPRINT_SIZE = 1024, VDSO_SIZE_MAX = 1 << 20 };
 
 /* Beside the path, what tells one version of a file from another. Zero if it cannot be read. */
 struct version {
@@ -107,19 +107,19 @@ static void load_file(struct binary *binary, const char *way, const struct stat 
 
     binary->mapping = (struct span){image, size};
     read_elf(binary, binary->mapping);
-    /* Most of a system's binaries never get a sample. */
-    madvise(image, size, MADV_DONTNEED);
+    /* Most of a whole system's binaries never get a sample, and need not stay resident. */
+    if (binary->id >= FEW_BINARIES)
+        madvise(image, size, MADV_DONTNEED);
 }
 
+/* The image is a whole file, which ends with its table of sections. */
 static void copy_own_vdso(struct buffer *out)
 {
-    char *text = file_text("/proc/self/maps"), *rest = text;
-    uintptr_t start = getauxval(AT_SYSINFO_EHDR);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
 
-    for (struct map_record map; maps_take(&rest, &map);)
-        if (map.start == start) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-            buffer_put(out, (const void *)start, (size_t)map.size);
-    free(text);
+    if (header)
+        buffer_put(out, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
 }
 
 static void copy_foreign_vdso(const struct map_record *map, struct buffer *out)

@@ -24,7 +24,7 @@ typedef VEC(struct range) range_list;
 struct hits {
     const struct binaries *binaries;
     const struct kernel_image *kernel;
-    uint64_t recent[1 << RECENT_BITS];
+    uintptr_t recent[1 << RECENT_BITS];
 
     pthread_mutex_t lock;
     hit_list pending;
@@ -82,15 +82,15 @@ static void add_new(struct hits *hits, const struct address_space *space, uint64
 }
 
 /* An address means the same in all spaces of one version. */
-static uint64_t salt_of(const struct address_space *space)
+static uintptr_t salt_of(const struct address_space *space)
 {
-    return space ? space->version * UINT64_C(0x9e3779b97f4a7c15) : 0;
+    return space ? (uintptr_t)(space->version * UINT64_C(0x9e3779b97f4a7c15)) : 0;
 }
 
-static inline bool is_new(struct hits *hits, uint64_t salt, uint64_t address)
+static inline bool is_new(struct hits *hits, uintptr_t salt, uint64_t address)
 {
-    uint64_t key = address ^ salt;
-    uint64_t *slot = &hits->recent[(uint32_t)key * 0x9e3779b1U >> (32 - RECENT_BITS)];
+    uintptr_t key = (uintptr_t)address ^ salt;
+    uintptr_t *slot = &hits->recent[(uint32_t)key * 0x9e3779b1U >> (32 - RECENT_BITS)];
 
     if (LIKELY(*slot == key))
         return false;
@@ -106,7 +106,7 @@ void hits_add(struct hits *hits, const struct address_space *space, uint64_t add
 
 void hits_add_walk(struct hits *hits, const struct address_space *space, const struct walk *walk)
 {
-    uint64_t salt = salt_of(space);
+    uintptr_t salt = salt_of(space);
 
     for (size_t i = 0, depth = walk->depth; i < depth; i++)
         if (UNLIKELY(is_new(hits, salt, walk->pcs[i] - !walk->exact[i])))

@@ -1,6 +1,6 @@
 #include "record/symbols/name_table.h"
 
-enum { ENTRIES_PER_RESTART = 64 };
+enum { ENTRIES_PER_RESTART = 32 };
 
 void name_table_add(struct name_table *table, uint64_t address, const char *name, bool is_global)
 {

@@ -186,8 +186,11 @@ void writer_destroy(struct writer *writer)
 {
     if (!writer)
         return;
+
+    struct buffer nothing = {0};
     if (!writer->is_closed)
-        writer_submit(writer, &(struct buffer){0}, WRITER_CLOSE, 0);
+        writer_submit(writer, &nothing, WRITER_CLOSE, 0);
+    buffer_deinit(&nothing);
     pthread_join(writer->thread, NULL);
     release(writer);
 }
@@ -200,15 +203,12 @@ void writer_submit(struct writer *writer, struct buffer *records, enum writer_ac
     *block = (struct block){.records = *records, .action = action, .now = now};
     writer->is_closed = action == WRITER_CLOSE;
     writer->backlog += records->size;
-    *records = (struct buffer){0};
 
     pthread_mutex_lock(&writer->lock);
     *(writer->first ? &writer->last->next : &writer->first) = block;
     writer->last = block;
-    if (!writer->is_closed) {
-        *records = writer->spare;
-        writer->spare = (struct buffer){0};
-    }
+    *records = writer->spare;
+    writer->spare = (struct buffer){0};
     pthread_mutex_unlock(&writer->lock);
     pthread_cond_broadcast(&writer->changed);
 }

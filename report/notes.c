@@ -99,13 +99,36 @@ static void print_line(const struct analysis *analysis, char *line)
     free(line);
 }
 
+static bool lacks_cpu_numbers(const struct recording_info *info)
+{
+    vec_for_each (const struct recorded_event, event, &info->events)
+        if (event->attr.sample_type & SAMPLE_CPU)
+            return false;
+    return true;
+}
+
+/* For a view that applies the filter by function itself. */
+static bool matches_no_function(const struct analysis *analysis)
+{
+    const struct filter *filter = &analysis->filter;
+
+    vec_for_each (const bool, passes, &filter->functions)
+        if (*passes)
+            return false;
+    return filter_selects_functions(filter) && filter->functions.count > 0;
+}
+
 void analysis_print_notes(const struct analysis *analysis)
 {
+    bool wants_cpus = (analysis->needs & NEED_CPUS) || analysis->options->filter.cpus.count;
     uint64_t recorded = 0;
 
     vec_for_each (struct recording *const, recording, &analysis->recordings) {
-        print_losses(recording_info(*recording));
-        recorded += recording_info(*recording)->sample_records;
+        const struct recording_info *info = recording_info(*recording);
+        print_losses(info);
+        if (wants_cpus && lacks_cpu_numbers(info))
+            note("%s does not say on which CPU a sample was taken", info->path);
+        recorded += info->sample_records;
     }
     if (analysis->profile.buckets.count == 0) {
         note("%s", !recorded                         ? "the recording has no samples"
@@ -113,6 +136,8 @@ void analysis_print_notes(const struct analysis *analysis)
                                                      : "no sample passes the filters");
         return;
     }
+    if (matches_no_function(analysis))
+        note("no function passes the filters");
     print_line(analysis, analysis_describe_stacks(analysis));
     if (!(analysis->needs & NEED_NO_NAMES))
         print_line(analysis, namer_describe_missing(analysis->namer));

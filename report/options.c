@@ -93,10 +93,33 @@ static const struct view *find_view(const char *name)
     return NULL;
 }
 
+/* However the paths are spelt. A copy with the same time is spared too, which does no harm. */
+static bool are_one_file(const char *path, const char *other_path)
+{
+    struct host_file_status one = host_status(path, true), other = host_status(other_path, true);
+    return one.kind == HOST_REGULAR && other.kind == HOST_REGULAR && one.size == other.size &&
+           one.modified == other.modified;
+}
+
+static bool check_first_operand(const char *word)
+{
+    if (find_view(word) || strpbrk(word, "./\\-") || host_status(word, false).kind != HOST_MISSING)
+        return true;
+
+    struct buffer names = {0};
+    for (const struct view *view = views; view->name; view++)
+        buffer_format(&names, "%s%s", names.size ? ", " : "", view->name);
+    (void)fail("'%s' is neither a file nor a view; the views are %s", word, buffer_text(&names));
+    buffer_deinit(&names);
+    return false;
+}
+
 static bool take_operands(struct options *options, const cli_list *operands)
 {
     size_t from_standard_input = 0;
 
+    if (operands->count && !check_first_operand(operands->items[0]))
+        return false;
     options->view = operands->count ? find_view(operands->items[0]) : NULL;
     for (size_t i = options->view ? 1 : 0; i < operands->count; i++)
         vec_push(&options->files, operands->items[i]);
@@ -107,8 +130,8 @@ static bool take_operands(struct options *options, const cli_list *operands)
 
     vec_for_each (const char *const, file, &options->files) {
         from_standard_input += strcmp(*file, "-") == 0;
-        if (options->output && strcmp(*file, "-") != 0 && strcmp(*file, options->output) == 0)
-            return fail("-o %s would replace the recording; choose another name", *file);
+        if (options->output && are_one_file(*file, options->output))
+            return fail("-o %s would replace the recording; choose another name", options->output);
     }
     return from_standard_input <= 1 || fail("standard input can be read only once");
 }

@@ -33,10 +33,16 @@ def recording(tmp_path):
     (["--cpu", "3-1"], "--cpu needs numbers"), (["--time", "2,1"], "ends before it starts"),
     (["--time", "noon"], "--time needs seconds"), (["--weight", "kg"], "period or samples"),
     (["--fail-above", "1"], "belongs to diff"), (["-", "-"], "only once"),
-    (["a", "-o", "a"], "would replace the recording")])
+    (["tre"], "the views are top, tree")])
 def test_bad_usage_gets_one_line_and_status_2(arguments, complaint):
     result = report(*arguments, status=2)
     assert complaint in result.stderr and result.stderr.count("\n") == 1 and not result.stdout
+
+
+def test_the_result_never_replaces_the_recording(recording):
+    before = recording.read_bytes()
+    result = report(recording, "-o", f"./{recording.name}", cwd=recording.parent, status=2)
+    assert "would replace the recording" in result.stderr and recording.read_bytes() == before
 
 
 def test_an_unknown_event_is_answered_with_the_known_ones(recording):

@@ -106,6 +106,16 @@ def test_filters(mixed, option, value, expected):
     assert set(counts(*mixed, option, value)) == expected
 
 
+@pytest.mark.parametrize("view, complaint", [("top", "no sample passes"),
+                                             ("tree", "no function passes")])
+def test_a_filter_that_matches_nothing_says_so(usual, view, complaint):
+    assert complaint in report(view, *usual, "--symbol", "nothing").stderr
+
+
+def test_rows_without_names_need_no_objdump(usual):
+    assert report_json(*usual, "--sort", "dso", env={"PATH": "/nowhere"})["events"][0]["rows"]
+
+
 def test_source_lines_and_inlined_frames(app, tmp_path):
     arguments = app.options(app.add(app.start(), {"main;parse": 2, "main;verify": 1}), tmp_path)
     source = app.sysroot / "app.c"

@@ -33,8 +33,8 @@ static struct sort_value cpu_of(const struct sort_subject *subject)
 
 static struct sort_value dso_of(const struct sort_subject *subject)
 {
-    return (struct sort_value){.text =
-                                   profile_frame_binary(subject->profile, subject->frame)->path};
+    return (struct sort_value){.text = profile_frame_binary(subject->profile, subject->frame)->path,
+                               .is_path = true};
 }
 
 static struct sort_value symbol_of(const struct sort_subject *subject)
@@ -51,7 +51,7 @@ static struct sort_value srcline_of(const struct sort_subject *subject)
         return symbol_of(subject);
 
     char *text = xformat("%s:%" PRIu32, frame->file, frame->line);
-    struct sort_value value = {.text = profile_string(subject->profile, text)};
+    struct sort_value value = {.text = profile_string(subject->profile, text), .is_path = true};
     free(text);
     return value;
 }
@@ -61,13 +61,14 @@ static const struct sort_key keys[] = {
     {"pid", "Pid", .is_number = true, .value = pid_of},
     {"tid", "Tid", .is_number = true, .value = tid_of},
     {"cpu", "CPU", NEED_CPUS, .is_number = true, .value = cpu_of},
-    {"dso", "Binary", .is_path = true, .value = dso_of},
-    {"symbol", "Function", .value = symbol_of},
-    {"srcline", "Source line", NEED_LINES, .is_path = true, .value = srcline_of},
-    {"dso_from", "From binary", NEED_BRANCHES, .is_path = true, .at_source = true, .value = dso_of},
-    {"symbol_from", "From function", NEED_BRANCHES, .at_source = true, .value = symbol_of},
-    {"dso_to", "To binary", NEED_BRANCHES, .is_path = true, .value = dso_of},
-    {"symbol_to", "To function", NEED_BRANCHES, .value = symbol_of},
+    {"dso", "Binary", .value = dso_of},
+    {"symbol", "Function", .shows_names = true, .value = symbol_of},
+    {"srcline", "Source line", NEED_LINES, .shows_names = true, .value = srcline_of},
+    {"dso_from", "From binary", NEED_BRANCHES, .at_source = true, .value = dso_of},
+    {"symbol_from", "From function", NEED_BRANCHES, .at_source = true, .shows_names = true,
+     .value = symbol_of},
+    {"dso_to", "To binary", NEED_BRANCHES, .value = dso_of},
+    {"symbol_to", "To function", NEED_BRANCHES, .shows_names = true, .value = symbol_of},
 };
 
 _Static_assert(COUNT_OF(keys) <= SORT_KEYS_MAX, "an order can hold each key once");
@@ -104,6 +105,7 @@ bool sort_order_parse(struct sort_order *order, const char *text)
         if (!repeated)
             order->keys[order->count++] = key;
         order->needs |= key->needs;
+        order->shows_names |= key->shows_names;
         text += length;
     } while (*text++);
     return true;

@@ -84,7 +84,7 @@ static void add_key_cells(struct table *table, const struct sort_order *order,
 {
     for (size_t i = 0; i < order->count; i++) {
         const char *text = row->values[i].text;
-        const char *slash = short_paths && order->keys[i]->is_path ? strrchr(text, '/') : NULL;
+        const char *slash = short_paths && row->values[i].is_path ? strrchr(text, '/') : NULL;
         if (order->keys[i]->is_number)
             table_add(table, STYLE_PLAIN, "%" PRId64, row->values[i].number);
         else
@@ -190,6 +190,8 @@ enum exit_status top_run(const struct options *options)
     }
 
     unsigned needs = top.order.needs | (options->children ? NEED_STACKS | NEED_ALL_FUNCTIONS : 0);
+    if (!top.order.shows_names && !options->filter.symbols.count)
+        needs |= NEED_NO_NAMES;
     bool ok =
         analysis_init(&top.analysis, options, options->files.items, options->files.count, needs) &&
         write_result(&top, format);

@@ -9,37 +9,26 @@ enum { ELF_MIPS = 8, ELF_PPC = 20, ELF_PPC64 = 21, ELF_S390 = 22, ELF_RISCV = 24
 
 /* Where one stem begins another, the longer comes first. */
 static const struct machine machines[] = {
-    {ELF_AARCH64, "AArch64", "arm", LIST("aarch64", "arm64"),
-     LIST("aarch64-linux-gnu-", "aarch64-none-linux-gnu-", "aarch64-unknown-linux-gnu-",
-          "aarch64-poky-linux-", "aarch64-oe-linux-", "aarch64-buildroot-linux-gnu-",
-          "aarch64-linux-musl-", "aarch64-openwrt-linux-", "aarch64-linux-android-",
-          "aarch64-linux-", "aarch64-none-elf-"),
+    {ELF_AARCH64, "AArch64", "arm", LIST("aarch64", "arm64"), "aarch64-linux-gnu-",
      "binutils-aarch64-linux-gnu"},
-    {ELF_ARM, "ARM", "arm", LIST("arm", "thumb"),
-     LIST("arm-linux-gnueabihf-", "arm-linux-gnueabi-", "arm-none-linux-gnueabihf-",
-          "arm-none-linux-gnueabi-", "arm-unknown-linux-gnueabihf-", "arm-poky-linux-gnueabi-",
-          "arm-oe-linux-gnueabi-", "arm-buildroot-linux-gnueabihf-", "arm-linux-musleabihf-",
-          "arm-openwrt-linux-", "arm-linux-androideabi-", "arm-linux-gnu-", "arm-linux-",
-          "arm-none-eabi-", "aarch64-linux-gnu-"),
+    {ELF_ARM, "ARM", "arm", LIST("arm", "thumb"), "arm-linux-gnueabihf-",
      "binutils-arm-linux-gnueabihf"},
-    {ELF_X86_64, "x86-64", "x86", LIST("x86", "amd64"), LIST("", "x86_64-linux-gnu-"), "binutils"},
-    {ELF_386, "x86", "x86", LIST("i386", "i486", "i586", "i686"),
-     LIST("", "i686-linux-gnu-", "x86_64-linux-gnu-"), "binutils"},
-    {ELF_RISCV, "RISC-V", "riscv", LIST("riscv"), LIST("riscv64-linux-gnu-"),
+    {ELF_X86_64, "x86-64", "x86", LIST("x86", "amd64"), "", "binutils"},
+    {ELF_386, "x86", "x86", LIST("i386", "i486", "i586", "i686"), "", "binutils"},
+    {ELF_RISCV, "RISC-V", "riscv", LIST("riscv"), "riscv64-linux-gnu-",
      "binutils-riscv64-linux-gnu"},
-    {ELF_MIPS, "MIPS", "mips", LIST("mips"), LIST("mipsel-linux-gnu-", "mips-linux-gnu-"),
-     "binutils-mipsel-linux-gnu"},
-    {ELF_PPC64, "PowerPC64", "powerpc", LIST("ppc64", "powerpc64"),
-     LIST("powerpc64le-linux-gnu-", "powerpc64-linux-gnu-"), "binutils-powerpc64le-linux-gnu"},
-    {ELF_PPC, "PowerPC", "powerpc", LIST("ppc", "powerpc"), LIST("powerpc-linux-gnu-"),
+    {ELF_MIPS, "MIPS", "mips", LIST("mips"), "mipsel-linux-gnu-", "binutils-mipsel-linux-gnu"},
+    {ELF_PPC64, "PowerPC64", "powerpc", LIST("ppc64", "powerpc64"), "powerpc64le-linux-gnu-",
+     "binutils-powerpc64le-linux-gnu"},
+    {ELF_PPC, "PowerPC", "powerpc", LIST("ppc", "powerpc"), "powerpc-linux-gnu-",
      "binutils-powerpc-linux-gnu"},
-    {ELF_S390, "s390", "s390", LIST("s390"), LIST("s390x-linux-gnu-"), "binutils-s390x-linux-gnu"},
+    {ELF_S390, "s390", "s390", LIST("s390"), "s390x-linux-gnu-", "binutils-s390x-linux-gnu"},
 };
 
 const struct machine *machine_by_number(uint16_t number)
 {
     static const char *const none[] = {NULL};
-    static const struct machine unknown = {0, "this", NULL, none, none, "binutils-multiarch"};
+    static const struct machine unknown = {0, "this", NULL, none, "", "binutils-multiarch"};
 
     for (size_t i = 0; i < COUNT_OF(machines); i++)
         if (machines[i].number == number)

@@ -43,11 +43,35 @@ def with_variables(**variables):
 
 
 @pytest.mark.parametrize("name", [
-    "aarch64-linux-gnu-objdump", "aarch64-poky-linux-objdump", "llvm-objdump-15", "objdump"])
+    "aarch64-linux-gnu-objdump", "aarch64-acme-linux-musl-objdump", "llvm-objdump-31", "objdump"])
 def test_found_unasked(options, name, tmp_path):
     log = logging_objdump(tmp_path / "bin" / name)
     assert counts(*options, **with_variables(PATH=tmp_path / "bin")) == NAMED
     assert len(runs(log)) == 1
+
+
+def test_the_fittest_tool_on_the_path_is_taken(options, tmp_path):
+    best_first = ["aarch64-acme-objdump", "llvm-objdump", "llvm-objdump-15", "llvm-objdump-9",
+                  "objdump"]
+    logs = [logging_objdump(tmp_path / "bin" / name) for name in best_first]
+    script(tmp_path / "bin/arm-acme-objdump", "exit 1")
+    (tmp_path / "bin/aarch64-abandoned-objdump").symlink_to("absent")
+    for log in logs:
+        assert counts(*options, **with_variables(PATH=f"/absent::{tmp_path}/bin")) == NAMED
+        assert len(runs(log)) == 1
+        log.with_suffix("").unlink()
+        log.unlink()
+
+
+def test_addr2line_is_the_first_on_the_path_and_runs_once(tmp_path):
+    library = build(ARM64, tmp_path / "lib.so", SOURCE, "-shared", "-nostdlib", "-g")
+    data = library.recording([library["hidden"], library["exported"]]).write(tmp_path / "data")
+    name = ARM64 + "addr2line"
+    script(tmp_path / "bin" / name, f'echo >> "$0.log"; exec {shutil.which(name)} "$@"')
+    found = counts(data, "--binaries", library.path, "--inline", key="srcline",
+                   **with_variables(PATH=f"{tmp_path}/bin:{os.environ['PATH']}"))
+    assert sorted(line[-4:] for line in found) == [".c:1", ".c:2"]
+    assert len(runs(tmp_path / f"bin/{name}.log")) == 1
 
 
 def test_named_by_the_environment(options, tmp_path):

@@ -7,9 +7,6 @@
 #include "report/symbols/machines.h"
 #include "report/symbols/text.h"
 
-/* Debian installs LLVM's tools as NAME-VERSION, and only its default version also as NAME. */
-enum { OLDEST_LLVM = 11, NEWEST_LLVM = 24 };
-
 static const struct {
     const char *gnu, *llvm;
 } tool_names[] = {
@@ -108,12 +105,61 @@ static bool is_for_other_machine(const char *path, uint16_t machine)
            !(target->number == ELF_X86_64 && machine == ELF_386);
 }
 
-static bool try_llvm(struct tool *tool, enum tool_kind kind)
+/* A look through PATH, since each vendor has a triplet of its own, and Debian puts a version behind
+ * the names of LLVM's tools. */
+struct survey {
+    enum tool_kind kind;
+    uint16_t machine;
+    bool llvm_only;
+    unsigned long best_fitness;
+    char *best_name;
+};
+
+/* A version of LLVM adds its number, so that the newest wins. */
+enum { FIT_NOT, FIT_KINDRED, FIT_LLVM_VERSION, FIT_LLVM = 1000, FIT_CROSS };
+
+static unsigned long fitness_of(const struct survey *survey, const char *name)
 {
-    bool found = try_program(tool, xstrdup(tool_names[kind].llvm));
-    for (int version = NEWEST_LLVM; version >= OLDEST_LLVM && !found; version--)
-        found = try_program(tool, xformat("%s-%d", tool_names[kind].llvm, version));
-    return found;
+    struct span rest = text_of(name);
+    if (text_ends_with(rest, ".exe"))
+        rest.size -= strlen(".exe");
+
+    if (text_take_prefix(&rest, tool_names[survey->kind].llvm)) {
+        if (!rest.size)
+            return FIT_LLVM;
+        return text_take_prefix(&rest, "-")
+                   ? FIT_LLVM_VERSION + strtoul((const char *)rest.data, NULL, 10) % FIT_LLVM
+                   : FIT_NOT;
+    }
+    if (survey->llvm_only || !text_ends_with(rest, tool_names[survey->kind].gnu))
+        return FIT_NOT;
+    const struct machine *target = machine_by_name(name);
+    if (!target || is_for_other_machine(name, survey->machine))
+        return FIT_NOT;
+    return target->number == survey->machine ? FIT_CROSS : FIT_KINDRED;
+}
+
+static void consider(void *context, const char *name)
+{
+    struct survey *survey = context;
+    unsigned long fitness = fitness_of(survey, name);
+    if (fitness == FIT_NOT || fitness < survey->best_fitness ||
+        (fitness == survey->best_fitness && strcmp(name, survey->best_name) >= 0))
+        return;
+
+    char *path = host_find_tool(name);
+    if (path) {
+        free(survey->best_name);
+        survey->best_name = xstrdup(name);
+        survey->best_fitness = fitness;
+    }
+    free(path);
+}
+
+static bool try_fittest(struct tool *tool, struct survey survey)
+{
+    host_list_tools(consider, &survey);
+    return survey.best_name && try_program(tool, survey.best_name);
 }
 
 static bool try_usual_names(struct tool *tool, enum tool_kind kind, uint16_t machine)
@@ -124,12 +170,11 @@ static bool try_usual_names(struct tool *tool, enum tool_kind kind, uint16_t mac
     if (prefix && !is_for_other_machine(prefix, machine) &&
         try_program(tool, xformat("%s%s", prefix, gnu)))
         return true;
-    for (const char *const *triplet = machine_by_number(machine)->triplets; *triplet; triplet++)
-        if (try_program(tool, xformat("%s%s", *triplet, gnu)))
-            return true;
 
     /* Any GNU build reads the symbols and lines of any ELF file, if not its instructions. */
-    return try_llvm(tool, kind) || try_program(tool, xstrdup(gnu));
+    return try_program(tool, xformat("%s%s", machine_by_number(machine)->prefix, gnu)) ||
+           try_fittest(tool, (struct survey){.kind = kind, .machine = machine}) ||
+           try_program(tool, xstrdup(gnu));
 }
 
 /* The tool of this kind that was installed together with an objdump. */
@@ -163,20 +208,35 @@ static void find_objdump(const struct toolbox *toolbox, struct tool *tool, uint1
     }
 }
 
+/* An objdump that the user named need not be on PATH, and then its companions are not either. */
+static bool try_beside_told_objdump(const struct toolbox *toolbox, struct tool *tool,
+                                    enum tool_kind kind, uint16_t machine)
+{
+    if (!toolbox->told[TOOL_OBJDUMP])
+        return false;
+    struct tool objdump = {0};
+    find_objdump(toolbox, &objdump, machine);
+    bool found = objdump.words.count && try_sibling(tool, kind, &objdump);
+    clear_tool(&objdump);
+    return found;
+}
+
 static void find_tool(const struct toolbox *toolbox, struct tool *tool, enum tool_kind kind,
                       uint16_t machine)
 {
     if (kind == TOOL_OBJDUMP) {
         find_objdump(toolbox, tool, machine);
-    } else if (toolbox->told[kind]) {
-        try_command(tool, toolbox->told[kind]);
-    } else if (kind != TOOL_ADDR2LINE_FOR_CPLUSPLUS || !try_llvm(tool, kind)) {
-        struct tool objdump = {0};
-        find_objdump(toolbox, &objdump, machine);
-        if (!objdump.words.count || !try_sibling(tool, kind, &objdump))
-            try_usual_names(tool, kind, machine);
-        clear_tool(&objdump);
+        return;
     }
+    if (toolbox->told[kind]) {
+        try_command(tool, toolbox->told[kind]);
+        return;
+    }
+    if (kind == TOOL_ADDR2LINE_FOR_CPLUSPLUS &&
+        try_fittest(tool, (struct survey){.kind = kind, .llvm_only = true}))
+        return;
+    if (!try_beside_told_objdump(toolbox, tool, kind, machine))
+        try_usual_names(tool, kind, machine);
 }
 
 const struct tool *toolbox_find(struct toolbox *toolbox, enum tool_kind kind, uint16_t machine)

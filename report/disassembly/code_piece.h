@@ -5,7 +5,7 @@
 #include "common/cursor.h"
 
 /* The letters of the ARM ABI's mapping symbols. */
-enum content { CONTENT_ARM = 'a', CONTENT_THUMB = 't', CONTENT_DATA = 'd' };
+enum content { CONTENT_ARM = 'a', CONTENT_THUMB = 't', CONTENT_A64 = 'x', CONTENT_DATA = 'd' };
 
 /* It reaches to the next one. */
 struct region {
@@ -24,5 +24,5 @@ typedef VEC(struct table_jump) table_jump_list;
 struct code_piece {
     uint64_t address;
     struct span bytes;
-    region_list regions; /* In order. Only 32-bit ARM code has them. */
+    region_list regions; /* In order. Only ARM and AArch64 code has them. */
 };

@@ -41,6 +41,15 @@ static struct span bytes_of(const struct draft *draft)
     return bytes;
 }
 
+/* Frees `problem`. */
+static void give_up_all(struct disassembler *disassembler, struct draft *drafts, size_t count,
+                        char *problem)
+{
+    for (size_t i = 0; i < count; i++)
+        drafts_give_up(disassembler->drafts, drafts[i].listing, xstrdup(problem));
+    free(problem);
+}
+
 static void begin_order(struct disassembler *disassembler, const struct tool *objdump,
                         struct order wanted)
 {
@@ -65,48 +74,62 @@ static void order_from_file(struct disassembler *disassembler, const struct tool
     draft->labels_are_true = elf_has_all_symbols(&draft->files.code->elf);
 }
 
-/* `layout` is NULL unless it is 32-bit ARM code. */
 static void order_from_excerpt(struct disassembler *disassembler, const struct tool *objdump,
-                               struct arm_layout *layout, struct draft *drafts, size_t count)
+                               struct draft *drafts, const struct code_piece *pieces, size_t count)
 {
-    struct code_piece *pieces = xcalloc(count, sizeof *pieces);
-    for (size_t i = 0; i < count; i++) {
-        pieces[i] = (struct code_piece){drafts[i].function->address, bytes_of(&drafts[i]), {0}};
-        if (layout)
-            arm_layout_describe(layout, &pieces[i], drafts[i].sampled.items,
-                                drafts[i].sampled.count, &drafts[i].listing->table_jumps);
-    }
     struct buffer excerpt = {0};
     excerpt_write(&excerpt, &drafts->files.code->elf, pieces, count);
-
     char *path = host_write_temporary(buffer_span(&excerpt));
-    int error = errno;
     if (path) {
         begin_order(disassembler, objdump, (struct order){drafts, count, path});
         tool_batch_file(&disassembler->batch, path);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!path)
-            drafts_give_up(
-                disassembler->drafts, drafts[i].listing,
-                xformat("cannot write a temporary file: %s; set TMPDIR", strerror(error)));
-        vec_deinit(&pieces[i].regions);
+    } else {
+        give_up_all(disassembler, drafts, count,
+                    xformat("cannot write a temporary file: %s; set TMPDIR", strerror(errno)));
     }
     buffer_deinit(&excerpt);
-    free(pieces);
 }
 
-static bool suits_objdump(const struct draft *drafts, size_t count)
+/* One for each draft, for the caller to free with their regions. */
+static struct code_piece *cut_pieces(const struct draft *drafts, size_t count)
+{
+    struct code_piece *pieces = xcalloc(count, sizeof *pieces);
+    for (size_t i = 0; i < count; i++)
+        pieces[i] = (struct code_piece){drafts[i].function->address, bytes_of(&drafts[i]), {0}};
+
+    uint16_t machine = drafts->files.code->elf.machine;
+    if (machine == ELF_ARM || machine == ELF_AARCH64) {
+        struct arm_layout layout;
+        arm_layout_init(&layout, drafts->files);
+        for (size_t i = 0; i < count; i++)
+            arm_layout_describe(&layout, &pieces[i], drafts[i].sampled.items,
+                                drafts[i].sampled.count, &drafts[i].listing->table_jumps);
+        arm_layout_deinit(&layout);
+    }
+    return pieces;
+}
+
+static bool needs_mapping_symbols(const struct code_piece *piece)
+{
+    vec_for_each (const struct region, region, &piece->regions)
+        if (region->content != CONTENT_A64)
+            return true;
+    return false;
+}
+
+static bool can_use_file_itself(const struct draft *drafts, const struct code_piece *pieces,
+                                size_t count)
 {
     const struct located_file *file = drafts->files.code;
-    /* A file without sections may be beyond objdump, unless that has found names in it. */
+    /* A file without sections may be beyond objdump, unless that has found the names in it. */
     bool is_readable = file->elf.section_count != 0;
-    for (size_t i = 0; i < count; i++)
-        is_readable |= drafts[i].function->named;
-
-    return file->path && is_readable && file->elf.machine != ELF_ARM &&
-           file->elf.type != ELF_RELOCATABLE && count <= FEW_FUNCTIONS &&
-           file->elf.image.size <= SMALL_FILE;
+    for (size_t i = 0; i < count; i++) {
+        if (needs_mapping_symbols(&pieces[i]))
+            return false;
+        is_readable |= drafts[i].function->named && drafts->files.debug == file;
+    }
+    return file->path && is_readable && file->elf.type != ELF_RELOCATABLE &&
+           count <= FEW_FUNCTIONS && file->elf.image.size <= SMALL_FILE;
 }
 
 static void order_binary(struct disassembler *disassembler, struct draft *drafts, size_t count)
@@ -114,23 +137,24 @@ static void order_binary(struct disassembler *disassembler, struct draft *drafts
     struct toolbox *toolbox = disassembler->drafts->toolbox;
     uint16_t machine = drafts->files.code->elf.machine;
     const struct tool *objdump = toolbox_find(toolbox, TOOL_OBJDUMP, machine);
-
     if (!objdump) {
-        for (size_t i = 0; i < count; i++)
-            drafts_give_up(disassembler->drafts, drafts[i].listing,
-                           toolbox_describe_absence(toolbox, TOOL_OBJDUMP, machine));
-    } else if (suits_objdump(drafts, count)) {
+        give_up_all(disassembler, drafts, count,
+                    toolbox_describe_absence(toolbox, TOOL_OBJDUMP, machine));
+        return;
+    }
+
+    struct code_piece *pieces = cut_pieces(drafts, count);
+    if (can_use_file_itself(drafts, pieces, count)) {
         for (size_t i = 0; i < count; i++)
             order_from_file(disassembler, objdump, &drafts[i]);
     } else {
-        struct arm_layout layout = {0};
-        if (machine == ELF_ARM)
-            arm_layout_init(&layout, drafts->files);
         for (size_t i = 0; i < count; i += EXCERPT_MOST_PIECES)
-            order_from_excerpt(disassembler, objdump, machine == ELF_ARM ? &layout : NULL,
-                               drafts + i, MIN(count - i, EXCERPT_MOST_PIECES));
-        arm_layout_deinit(&layout);
+            order_from_excerpt(disassembler, objdump, drafts + i, pieces + i,
+                               MIN(count - i, EXCERPT_MOST_PIECES));
     }
+    for (size_t i = 0; i < count; i++)
+        vec_deinit(&pieces[i].regions);
+    free(pieces);
 }
 
 static void add_instruction(struct drafts *drafts, struct draft *draft,

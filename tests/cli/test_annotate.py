@@ -77,6 +77,36 @@ def test_stripped_code_decodes_as_the_unstripped_does(compiler, flags, objdump, 
         assert any(line.get("data") for line in lines) == (library.arch == "armv7l")
 
 
+POOL = """.globl pool; .type pool, %function
+pool: ldr x0, =0x1122334455667788; ldr w1, =0x18000041; b 1f; .ltorg
+1: ret; .size pool, . - pool
+"""
+
+
+@pytest.mark.parametrize("objdump", [ARM64 + "objdump", "llvm-objdump"])
+def test_a_literal_pool_of_aarch64_is_data(objdump, tmp_path):
+    others = "".join(f".globl f{i}; .type f{i}, %function; f{i}: ret; .size f{i}, 4\n"
+                     for i in range(20))
+    library = build(ARM64, tmp_path / "lib", POOL + others, "-shared", "-nostdlib", suffix=".s")
+    run(ARM64 + "strip", library.path, "-o", tmp_path / "stripped")
+    for addresses in [library["pool"]], list(library.functions):
+        data = library.recording(addresses).write(tmp_path / "data")
+        for path in library.path, tmp_path / "stripped":
+            lines = functions(data, "--binaries", path, "--objdump", objdump)["pool"]["lines"]
+            assert list(mnemonics(lines).values()) == ["ldr", "ldr", "b", "ret"]
+            assert any(line.get("data") and "0x55667788" in line["text"] for line in lines)
+
+
+def test_an_inlined_function_is_shown_where_it_was_sampled(tmp_path):
+    source = "static int inner(volatile int *p) { return *p; }\n" \
+             "int outer(volatile int *p) { return inner(p); }\nint other(void) { return 1; }\n"
+    library = build(ARM64, tmp_path / "lib", source, *FLAGS)
+    data = library.recording([library["outer"], library["other"]]).write(tmp_path / "data")
+    options = data, "--binaries", library.path, "--symbol", "inner"
+    assert list(functions(*options, "--inline")) == ["outer"]
+    assert "--inline" in report("annotate", *options, status=1).stderr
+
+
 def test_a_nameless_thumb_function(tmp_path):
     library = build(ARMHF, tmp_path / "lib", SOURCE, *FLAGS, "-fvisibility=hidden",
                     "-funwind-tables", "-Wl,--unresolved-symbols=ignore-all")
@@ -142,7 +172,8 @@ def test_choosing_and_folding(arm64, tmp_path):
     assert list(functions(*options, "--limit", "1")) == ["long_one"]
     assert list(functions(*options, "--percent-limit", "20")) == ["long_one", "callee"]
     assert "0.50% of all" in report("annotate", *options, "--symbol", "scale").stdout
-    assert "absent" in report("annotate", *options, "--symbol", "absent", status=1).stderr
+    for option in "--symbol", "--dso":
+        assert "absent" in report("annotate", *options, option, "absent", status=1).stderr
 
 
 def test_source_from_another_machine(tmp_path):

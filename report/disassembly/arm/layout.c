@@ -1,5 +1,6 @@
 #include "report/disassembly/arm/layout.h"
 
+#include "report/disassembly/arm/a64_pools.h"
 #include "report/disassembly/arm/pools.h"
 #include "report/symbols/sorted.h"
 #include "report/unwind/function_bounds.h"
@@ -19,7 +20,7 @@ static void read_symbols(struct arm_layout *layout, const struct elf *elf, uint3
         struct elf_symbol symbol = elf_symbol_at(elf, &symbols, i);
         const char *name = symbol.name;
         bool is_mapping =
-            name[0] == '$' && name[1] && strchr("atd", name[1]) && (!name[2] || name[2] == '.');
+            name[0] == '$' && name[1] && strchr("atxd", name[1]) && (!name[2] || name[2] == '.');
         bool is_function = symbol.type == SYMBOL_FUNCTION || symbol.type == SYMBOL_IFUNC;
         if (!is_mapping && !is_function)
             continue;
@@ -92,16 +93,13 @@ static bool starts_in_thumb(struct arm_layout *layout, const struct code_piece *
     return looks_like_thumb(piece);
 }
 
-void arm_layout_describe(struct arm_layout *layout, struct code_piece *piece,
-                         const uint64_t *sampled, size_t sampled_count, table_jump_list *jumps)
+/* Replaces the regions that were worked out from the code, which starts as `first`. */
+static void prefer_mapping_symbols(const struct arm_layout *layout, struct code_piece *piece,
+                                   enum content first)
 {
-    struct pool_hints hints = {starts_in_thumb(layout, piece), layout->files.code->elf.swap,
-                               sampled, sampled_count};
-    arm_find_pools(piece, &hints, jumps);
-
     /* A mapping symbol that disagrees belongs to an earlier object: this one was stripped. */
     const struct region *symbol = region_at(&layout->mapping_symbols, piece->address);
-    if (!symbol || symbol->content != (hints.thumb ? CONTENT_THUMB : CONTENT_ARM))
+    if (!symbol || symbol->content != first)
         return;
 
     piece->regions.count = 0;
@@ -113,4 +111,18 @@ void arm_layout_describe(struct arm_layout *layout, struct code_piece *piece,
         if (!piece->regions.count || symbol->content != vec_last(&piece->regions)->content)
             vec_push(&piece->regions, *symbol);
     }
+}
+
+void arm_layout_describe(struct arm_layout *layout, struct code_piece *piece,
+                         const uint64_t *sampled, size_t sampled_count, table_jump_list *jumps)
+{
+    const struct elf *elf = &layout->files.code->elf;
+    if (elf->machine == ELF_AARCH64) {
+        a64_find_pools(piece, sampled, sampled_count);
+        prefer_mapping_symbols(layout, piece, CONTENT_A64);
+        return;
+    }
+    struct pool_hints hints = {starts_in_thumb(layout, piece), elf->swap, sampled, sampled_count};
+    arm_find_pools(piece, &hints, jumps);
+    prefer_mapping_symbols(layout, piece, hints.thumb ? CONTENT_THUMB : CONTENT_ARM);
 }

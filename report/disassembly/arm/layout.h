@@ -1,5 +1,5 @@
-/* Which parts of a binary's functions are ARM code, Thumb code and data: by its mapping symbols
- * where it still has them, and else by reading the code. */
+/* Which parts of a binary's functions are ARM, Thumb or AArch64 code, and which are data: by its
+ * mapping symbols where it still has them, and else by reading the code. */
 #pragma once
 
 #include "report/disassembly/code_piece.h"

@@ -28,14 +28,27 @@ static int compare_hottest_first(const void *left, const void *right)
     return order ? order : ORDER(a->id, b->id);
 }
 
+/* With --inline, the name of inlined code chooses the real function that holds it. */
+static bool passes_filter(struct analysis *analysis, const struct frame *frame)
+{
+    while (!filter_passes_function(&analysis->filter, frame->function)) {
+        if (frame->inlined == NO_ID)
+            return false;
+        frame = &analysis->profile.frames.items[frame->inlined];
+    }
+    return true;
+}
+
 static void find_candidates(struct analysis *analysis, candidate_list *candidates)
 {
     struct profile *profile = &analysis->profile;
     struct key_set keys = {0};
     VEC(struct weight) weights = {0}; /* For each function and event. */
+    bool *is_wanted = xcalloc(profile->functions.count, sizeof *is_wanted);
     vec_for_each (const struct bucket, bucket, &profile->buckets) {
-        uint32_t function = listing_sampled_frame(profile, bucket)->function;
-        uint32_t id = key_set_intern(&keys, function, bucket->event);
+        const struct frame *frame = listing_sampled_frame(profile, bucket);
+        is_wanted[frame->function] |= passes_filter(analysis, frame);
+        uint32_t id = key_set_intern(&keys, frame->function, bucket->event);
         if (id >= weights.count)
             vec_push(&weights, (struct weight){0});
         weight_add(&weights.items[id], bucket->weight);
@@ -49,7 +62,7 @@ static void find_candidates(struct analysis *analysis, candidate_list *candidate
                                         MAX(percent, all[key.a].percent), false};
     }
     for (uint32_t id = 0; id < profile->functions.count; id++) {
-        if (!all[id].function || !filter_passes_function(&analysis->filter, id))
+        if (!all[id].function || !is_wanted[id])
             continue;
         const struct binary *binary = profile->binaries.items[all[id].function->binary];
         all[id].has_code = locator_find(analysis->locator, binary).code != NULL;
@@ -58,6 +71,7 @@ static void find_candidates(struct analysis *analysis, candidate_list *candidate
     vec_sort(candidates, compare_hottest_first);
 
     free(all);
+    free(is_wanted);
     vec_deinit(&weights);
     key_set_deinit(&keys);
 }
@@ -102,9 +116,16 @@ static bool has_something_to_show(const struct annotation *annotation,
     if (hottest)
         return fail("cannot annotate %s in %s: %s", annotation_function(annotation, hottest)->name,
                     annotation_binary(annotation, hottest)->path, hottest->problem);
-    if (options->filter.symbols.count && options->percent_limit < 0)
-        return fail("no sample is in a function called %s; `report top` lists those that have some",
-                    options->filter.symbols.items[0]);
+    if (options->percent_limit >= 0)
+        return true;
+    if (options->filter.symbols.count)
+        return fail("no sample is in a function called %s; `report top` lists those that have "
+                    "some%s",
+                    options->filter.symbols.items[0],
+                    options->inline_frames ? "" : ", and --inline finds inlined ones");
+    if (options->filter.dsos.count)
+        return fail("no sample is in a binary called %s; `report top` lists those that have some",
+                    options->filter.dsos.items[0]);
     return true;
 }
 

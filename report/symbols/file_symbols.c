@@ -50,7 +50,9 @@ static void take_symbols(void *context, void *subject, const struct host_tool *r
     struct name_sources *sources = job->sources;
 
     objdump_parse_symbols(buffer_span(&result->output), &job->file->elf, &sources->symbols);
-    bool succeeded = tool_succeeded(result) && result->output.size;
+    /* GNU's objdump finds no symbols without section headers, and takes that for an error. */
+    bool succeeded = result->output.size && (tool_succeeded(result) ||
+                                             (!job->file->elf.section_count && result->status > 0));
     job->is_worth_keeping = succeeded && can_come_from(&sources->symbols, &job->file->elf);
     /* GNU's objdump may complain of one table and still print the other. */
     if (succeeded || (sources->symbols.symbols.count && result->status > 0))
@@ -60,9 +62,10 @@ static void take_symbols(void *context, void *subject, const struct host_tool *r
     char *failure = tool_describe_failure(result);
     bool is_useless = result->start_error || (reading->tool_was_told && !result->output.size);
     sources->blame = is_useless ? BLAME_TOOL : BLAME_FILE;
-    sources->trouble = xformat("%s; %s", failure,
-                               is_useless ? "name a working one with --objdump"
-                                          : "pass a sound copy with --binaries");
+    sources->trouble =
+        xformat("%s; %s", failure,
+                is_useless ? "name a working one with --objdump"
+                           : "pass a sound copy with --binaries, or another --objdump");
     free(failure);
 }
 

@@ -1,6 +1,7 @@
 #include "report/symbols/missing_names.h"
 
 #include "common/memory.h"
+#include "report/symbols/text.h"
 
 /* The note is one line, so it lists only so much. */
 enum { MOST_CAUSES = 6, MOST_BINARIES_PER_CAUSE = 6 };
@@ -76,12 +77,25 @@ static uint64_t count_nameless(const struct profile *profile, struct gap *of_bin
     return total;
 }
 
-/* Nearly every stack passes through a static function of the C library, which is no news. A caller
- * in a file that is missing altogether is. */
+static bool is_c_library(const struct binary *binary)
+{
+    struct span name = text_of(binary->name);
+    return text_starts_with(name, "libc.so") || text_starts_with(name, "libc-") ||
+           text_starts_with(name, "libpthread") || text_starts_with(name, "ld-");
+}
+
+/* Nearly every stack passes through a static function of the C library, which is no news unless
+ * that is missing altogether. */
 static bool is_worth_telling(const struct gap *gap)
 {
-    return gap->samples || (gap->in_stacks && gap->sources->binary->kind == BINARY_FILE &&
-                            !gap->sources->files.debug && !gap->sources->stored.count);
+    const struct name_sources *sources = gap->sources;
+    if (gap->samples)
+        return true;
+    if (!gap->in_stacks || sources->binary->kind != BINARY_FILE)
+        return false;
+    if (!sources->files.debug && !sources->stored.count)
+        return true;
+    return (!sources->files.debug || sources->stripped) && !is_c_library(sources->binary);
 }
 
 static int compare_largest_first(const void *left, const void *right)

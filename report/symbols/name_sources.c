@@ -11,8 +11,6 @@
 
 enum { MOST_REFUSALS_TOLD = 3 };
 
-static const char kernel_path[] = "[kernel.kallsyms]";
-
 void name_library_want(struct name_library *library, const struct frame *frame)
 {
     while (library->of_binary.count <= frame->binary)
@@ -58,7 +56,7 @@ static void gather_stored(struct name_library *library, struct name_sources *sou
     add_stored(library, sources, recording_info_binary(own, binary->path, &binary->build_id));
     if (binary->kind == BINARY_MODULE)
         add_stored(library, sources,
-                   recording_info_binary(own, kernel_path, &(struct build_id){0}));
+                   recording_info_binary(own, KERNEL_PATH, &(struct build_id){0}));
     if (binary->kind != BINARY_FILE || !binary->build_id.size)
         return;
 

@@ -1,6 +1,7 @@
 #include "report/symbols/source_lines.h"
 
 #include "common/diag.h"
+#include "common/memory.h"
 #include "report/symbols/text.h"
 #include "report/symbols/tools/addr2line.h"
 
@@ -124,10 +125,34 @@ static bool begin_run(const struct inquiry *inquiry, struct name_library *librar
     return false;
 }
 
+/* Without a word, the option would seem to do nothing. Most programs run some library that has no
+ * lines, so only the binary with the most sampled places is worth one. */
+static void tell_if_lines_are_missing(const struct profile *profile,
+                                      const struct name_library *library)
+{
+    size_t *places = xcalloc(profile->binaries.count, sizeof *places);
+    const struct binary *busiest = NULL;
+    vec_for_each (const struct frame, frame, &profile->frames) {
+        const struct binary *binary = profile->binaries.items[frame->binary];
+        if (frame->is_return || binary->kind != BINARY_FILE || binary_is_bytecode(binary))
+            continue;
+        places[binary->id]++;
+        if (!busiest || places[binary->id] > places[busiest->id])
+            busiest = binary;
+    }
+    if (busiest && !debug_file_of(library, busiest->id))
+        note("%s has no source lines; build it with -g, and pass the unstripped or debug file with "
+             "--binaries",
+             busiest->name);
+    free(places);
+}
+
 bool source_lines_find(struct profile *profile, struct name_library *library, size_t first,
                        bool inlined)
 {
     struct inquiry inquiry = {.profile = profile, .inlined = inlined};
+    if (first == 0)
+        tell_if_lines_are_missing(profile, library);
     for (size_t i = first; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
         if (frame->address != NO_ADDRESS && debug_file_of(library, frame->binary))

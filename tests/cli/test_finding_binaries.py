@@ -166,3 +166,32 @@ def test_a_path_that_is_not_there(builds, option, tmp_path):
     result = report(sample(builds["right"], tmp_path), option, tmp_path / "absent", status=1)
     [message] = result.stderr.splitlines()
     assert option in message and "absent" in message and not result.stdout
+
+
+def test_a_file_that_is_cut_short_yields_to_a_whole_one(builds, tmp_path):
+    os.truncate(place(builds["right"], tmp_path / "lib/libfoo.so"), 2000)
+    options = sample(builds["right"], tmp_path), "--sysroot", tmp_path
+    assert "libfoo.so is cut short" in nameless(*options, "--objdump", ARM64 + "objdump")
+    assert "ret" in report("annotate", *options, "--binaries", builds["right"].path).stdout
+
+
+def test_a_file_without_section_headers_is_merely_stripped(builds, tmp_path):
+    run("llvm-strip", "--strip-sections", place(builds["right"], tmp_path / "lib/libfoo.so"))
+    assert "(stripped; " in nameless(sample(builds["right"], tmp_path), "--sysroot", tmp_path)
+
+
+@pytest.mark.parametrize("name, told", [("libfoo.so", True), ("libc.so.6", False)])
+def test_a_stripped_caller_is_told_of_unless_it_is_the_c_library(builds, name, told, tmp_path):
+    library = builds["right"]
+    place(library, tmp_path / name, "--strip-all")
+    recording = library.recording([(library["exported"], library["hidden"] + 4)], "/" + name)
+    result = report("tree", recording.write(tmp_path / "data"), "--sysroot", tmp_path)
+    assert (f"{name} as a caller (stripped" in result.stderr) == told
+
+
+def test_lines_that_are_asked_for_and_missing_are_told_of(builds, tmp_path):
+    data = sample(builds["right"], tmp_path)
+    place(builds["right"], tmp_path / "no lines", "--strip-debug")
+    for option in "--inline", "--sort=srcline":
+        assert "no source lines" in report(data, option, "--binaries", tmp_path / "no lines").stderr
+        assert not report(data, option, "--binaries", builds["right"].path).stderr

@@ -9,6 +9,14 @@ static bool is_code_segment(struct elf_segment segment)
     return segment.type == SEGMENT_LOAD && segment.flags & SEGMENT_EXECUTE;
 }
 
+bool elf_is_cut_short(const struct elf *elf)
+{
+    size_t word = elf->is_64 ? 8 : 4;
+    struct cursor c = cursor_over(elf->image, elf->swap);
+    cursor_skip(&c, 24 + 2 * word); /* To e_shoff. */
+    return cursor_uint(&c, word) && !elf->section_count;
+}
+
 bool elf_has_instructions(const struct elf *elf)
 {
     bool emptied = false;

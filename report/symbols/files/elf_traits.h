@@ -3,6 +3,8 @@
 
 #include "common/elf.h"
 
+/* As a copy that was interrupted is: the section headers come last. */
+bool elf_is_cut_short(const struct elf *elf);
 /* False for a debug-only file. */
 bool elf_has_instructions(const struct elf *elf);
 /* .symtab, as against the exported symbols that stripping leaves. */

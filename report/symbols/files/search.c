@@ -115,8 +115,9 @@ static bool try_image(struct search *search, const char *path, struct span image
                       enum evidence evidence, bool is_its_place)
 {
     struct elf elf;
-    char *objection = elf_init(&elf, image) ? objection_to(search, &elf, evidence)
-                                            : xstrdup("is not an ELF file");
+    char *objection = !elf_init(&elf, image)           ? xstrdup("is not an ELF file")
+                      : path && elf_is_cut_short(&elf) ? xstrdup("is cut short")
+                                                       : objection_to(search, &elf, evidence);
     const char *shown = path ? path : "the image in memory";
     if (objection) {
         refuse(search, shown, objection, is_its_place);

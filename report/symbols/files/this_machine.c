@@ -43,7 +43,7 @@ bool this_machine_made(struct this_machine *machine, const struct recording_info
         return false;
 
     const struct recorded_binary *kernel =
-        recording_info_binary(recording, "[kernel.kallsyms]", &(struct build_id){0});
+        recording_info_binary(recording, KERNEL_PATH, &(struct build_id){0});
     return !kernel || !kernel->build_id.size || !machine->kernel.size ||
            build_id_equal(&kernel->build_id, &machine->kernel);
 }

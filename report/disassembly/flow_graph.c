@@ -108,7 +108,7 @@ static bool is_padding(const struct builder *builder, const struct basic_block *
 static void guess_cases(struct builder *builder)
 {
     struct flow_graph *graph = builder->graph;
-    bool *is_reached = xcalloc(graph->blocks.count + 1, sizeof *is_reached);
+    bool *is_reached = xcalloc(graph->blocks.count, sizeof *is_reached);
     vec_for_each (struct flow_edge, edge, &graph->edges)
         if (edge->kind != EDGE_NEXT || is_reached[edge->from] ||
             !is_padding(builder, &graph->blocks.items[edge->from]))
@@ -149,7 +149,7 @@ static void tidy_edges(struct flow_graph *graph)
 static void weigh_blocks(struct flow_graph *graph, const struct listing *listing,
                          size_t event_count)
 {
-    graph->weights = xcalloc(graph->blocks.count * event_count + 1, sizeof *graph->weights);
+    graph->weights = xcalloc(graph->blocks.count * event_count, sizeof *graph->weights);
     for (size_t i = 0; i < graph->blocks.count; i++) {
         struct basic_block *block = &graph->blocks.items[i];
         block->weights = graph->weights + i * event_count;
@@ -163,7 +163,7 @@ static void weigh_blocks(struct flow_graph *graph, const struct listing *listing
 void flow_graph_init(struct flow_graph *graph, const struct listing *listing, size_t event_count)
 {
     *graph = (struct flow_graph){0};
-    size_t count = listing->instructions.count + 1;
+    size_t count = listing->instructions.count;
     struct builder builder = {graph, listing, xcalloc(count, sizeof(bool)),
                               xcalloc(count, sizeof(uint32_t))};
     find_blocks(&builder);

@@ -10,7 +10,7 @@ enum { LARGEST_FUNCTION = 4 << 20, LONGEST_INSTRUCTION = 16 };
 
 static struct weight *new_weights(struct drafts *drafts)
 {
-    size_t size = (drafts->analysis->profile.events.count + 1) * sizeof(struct weight);
+    size_t size = drafts->analysis->profile.events.count * sizeof(struct weight);
     return memset(arena_alloc(&drafts->listings->storage, size), 0, size);
 }
 
@@ -71,6 +71,7 @@ static void begin_draft(struct drafts *drafts, struct listing *listing)
     draft.files = locator_find(drafts->analysis->locator, draft.binary);
 
     char *obstacle = obstacle_for(drafts, &draft);
+    listing->has_code = !obstacle;
     if (obstacle)
         drafts_give_up(drafts, listing, obstacle);
     else
@@ -91,7 +92,7 @@ static int compare_drafts(const void *left, const void *right)
 static void survey(struct drafts *drafts)
 {
     const struct profile *profile = &drafts->analysis->profile;
-    struct draft **of_function = xcalloc(profile->functions.count + 1, sizeof(struct draft *));
+    struct draft **of_function = xcalloc(profile->functions.count, sizeof(struct draft *));
     vec_for_each (struct draft, draft, &drafts->all)
         of_function[draft->listing->function] = draft;
 
@@ -134,10 +135,40 @@ uint32_t listing_find(const struct listing *listing, uint64_t address)
     return count ? (uint32_t)count - 1 : NO_ID;
 }
 
+static struct weight *weights_of_instruction(struct drafts *drafts, struct listing *listing,
+                                             const struct frame *frame)
+{
+    uint32_t index = listing_find(listing, frame->address - frame->is_return);
+    struct instruction *instruction = &listing->instructions.items[index == NO_ID ? 0 : index];
+    if (!instruction->weights)
+        instruction->weights = new_weights(drafts);
+    return instruction->weights;
+}
+
+/* `of_frame` remembers the places that were added. */
+static struct weight *weights_of_place(struct drafts *drafts, struct listing *listing,
+                                       const struct frame *frame, struct weight **of_frame)
+{
+    struct weight **weights = &of_frame[frame - drafts->analysis->profile.frames.items];
+    if (!*weights) {
+        *weights = new_weights(drafts);
+        vec_push(&listing->places,
+                 (struct sampled_place){frame->address, frame->location, *weights});
+    }
+    return *weights;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct sampled_place *a = left, *b = right;
+    return ORDER(a->location, b->location);
+}
+
 static void weigh(struct drafts *drafts)
 {
     struct profile *profile = &drafts->analysis->profile;
-    struct listing **of_function = xcalloc(profile->functions.count + 1, sizeof(struct listing *));
+    struct listing **of_function = xcalloc(profile->functions.count, sizeof(struct listing *));
+    struct weight **of_frame = xcalloc(profile->frames.count, sizeof(struct weight *));
     vec_for_each (struct listing, listing, &drafts->listings->of_function)
         of_function[listing->function] = listing;
 
@@ -146,17 +177,15 @@ static void weigh(struct drafts *drafts)
         struct listing *listing = of_function[frame->function];
         if (!listing)
             continue;
+        struct weight *part = listing->problem ? weights_of_place(drafts, listing, frame, of_frame)
+                                               : weights_of_instruction(drafts, listing, frame);
+        weight_add(&part[bucket->event], bucket->weight);
         weight_add(&listing->weights[bucket->event], bucket->weight);
-        if (!listing->instructions.count)
-            continue;
-
-        uint32_t index = listing_find(listing, frame->address - frame->is_return);
-        struct instruction *instruction = &listing->instructions.items[index == NO_ID ? 0 : index];
-        if (!instruction->weights)
-            instruction->weights = new_weights(drafts);
-        weight_add(&instruction->weights[bucket->event], bucket->weight);
     }
+    vec_for_each (struct listing, listing, &drafts->listings->of_function)
+        vec_sort(&listing->places, compare_places);
     free((void *)of_function);
+    free((void *)of_frame);
 }
 
 void listings_init(struct listings *listings, struct analysis *analysis, const uint32_t *functions,
@@ -190,6 +219,7 @@ void listings_deinit(struct listings *listings)
     vec_for_each (struct listing, listing, &listings->of_function) {
         vec_deinit(&listing->instructions);
         vec_deinit(&listing->table_jumps);
+        vec_deinit(&listing->places);
     }
     vec_deinit(&listings->of_function);
     vec_for_each (struct source_file, file, &listings->sources)

@@ -18,13 +18,23 @@ struct instruction {
     const char *source; /* The text of that line, or NULL. Any bytes. */
 };
 
+/* Where samples fell in a function whose instructions cannot be had. */
+struct sampled_place {
+    uint64_t address;  /* As in a frame: it may be NO_ADDRESS. */
+    uint64_t location; /* As in a frame. */
+    struct weight *weights;
+};
+
 struct listing {
     uint32_t function;
     struct weight *weights; /* One for each event. The instructions' weights add up to these. */
-    /* NULL, or why there are no instructions, and what mends that. */
-    const char *problem;
     VEC(struct instruction) instructions; /* In address order. */
     table_jump_list table_jumps;          /* In order of `from`. */
+
+    /* NULL, or why there are no instructions, and what mends that. */
+    const char *problem;
+    bool has_code;                    /* Its bytes were found, so a problem is objdump's. */
+    VEC(struct sampled_place) places; /* In order. Only a listing with a problem has them. */
 };
 
 /* It owns all that its listings point to. */

@@ -197,12 +197,17 @@ def test_without_code(arm64, tmp_path):
     recording = arm64.recording([arm64["callee"]])
     data = recording.write(tmp_path / "data")
     run(ARM64 + "objcopy", "--only-keep-debug", arm64.path, tmp_path / "debug")
-    for options, reason in [((), "--sysroot"),
-                            (("--binaries", tmp_path / "debug"), "no instructions"),
-                            (("--binaries", arm64.path, "--objdump", ARM64 + "objdump -m no-such"),
-                             "binutils-aarch64-linux-gnu")]:
-        [message] = report("annotate", data, *options, status=1).stderr.splitlines()
-        assert reason in message
+    for options, reason, key in [((), "--sysroot", "file_offset"),
+                                 (("--binaries", tmp_path / "debug"), "no instructions", "address")]:
+        result = report("annotate", data, *options)
+        assert reason in result.stderr.splitlines()[0]
+        assert re.search(rf"100.00% .* {arm64['callee']:x}$", result.stdout, re.M)
+        [function] = report_json("annotate", data, *options)["without_code"]
+        assert [(place[key], place["samples"]) for place in function["places"]] == [
+            (hex(arm64["callee"]), 1)]
+    [message] = report("annotate", data, "--binaries", arm64.path, "--objdump",
+                       ARM64 + "objdump -m no-such", status=1).stderr.splitlines()
+    assert "binutils-aarch64-linux-gnu" in message
 
     recording.sample(PID, kernel=[0xffff_0000_0000_1000])
     result = report_json("annotate", recording.write(data), "--binaries", arm64.path)

@@ -54,7 +54,7 @@ static void find_candidates(struct analysis *analysis, candidate_list *candidate
         weight_add(&weights.items[id], bucket->weight);
     }
 
-    struct candidate *all = xcalloc(profile->functions.count + 1, sizeof *all);
+    struct candidate *all = xcalloc(profile->functions.count, sizeof *all);
     for (size_t i = 0; i < weights.count; i++) {
         struct key_pair key = keys.keys.items[i];
         double percent = weight_percent(weights.items[i], profile->events.items[key.b].weight);
@@ -104,18 +104,39 @@ static size_t choose(struct analysis *analysis, enum view_format format, functio
     return left_out;
 }
 
-static bool has_something_to_show(const struct annotation *annotation,
-                                  const struct options *options)
+static bool has_instructions(const struct listings *listings)
 {
-    const struct listings *listings = annotation->listings;
     vec_for_each (const struct listing, listing, &listings->of_function)
         if (!listing->problem)
             return true;
+    return false;
+}
 
-    const struct listing *hottest = listings->of_function.items;
-    if (hottest)
-        return fail("cannot annotate %s in %s: %s", annotation_function(annotation, hottest)->name,
-                    annotation_binary(annotation, hottest)->path, hottest->problem);
+static void tell_of_problem(const struct annotation *annotation, const struct listing *listing,
+                            enum diag_level level)
+{
+    diag_print(level, "cannot show the code of %s in %s: %s",
+               annotation_function(annotation, listing)->name,
+               annotation_binary(annotation, listing)->path, listing->problem);
+}
+
+/* Code that is not at hand is no failure, but code that no tool will list is. */
+static bool check_objdump(const struct annotation *annotation)
+{
+    if (has_instructions(annotation->listings))
+        return true;
+    vec_for_each (const struct listing, listing, &annotation->listings->of_function) {
+        if (listing->has_code) {
+            tell_of_problem(annotation, listing, DIAG_ERRORS);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* When no function was chosen. */
+static bool check_filters(const struct options *options)
+{
     if (options->percent_limit >= 0)
         return true;
     if (options->filter.symbols.count)
@@ -153,8 +174,10 @@ static bool annotate(struct analysis *analysis, enum view_format format)
     struct listings listings;
     listings_init(&listings, analysis, chosen.items, chosen.count, options->source.count != 0);
     struct annotation annotation = {&analysis->profile, &listings, !options->full};
-    bool ok = has_something_to_show(&annotation, options) &&
+    bool ok = (chosen.count ? check_objdump(&annotation) : check_filters(options)) &&
               write_result(&annotation, options->output, format);
+    if (ok && chosen.count && !has_instructions(&listings))
+        tell_of_problem(&annotation, listings.of_function.items, DIAG_WARNINGS);
     if (ok && left_out)
         note("%zu colder function%s not shown; choose with --symbol, --limit or --percent-limit",
              left_out, left_out == 1 ? " is" : "s are");

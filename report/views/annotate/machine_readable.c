@@ -46,6 +46,22 @@ static void write_line(const struct profile *profile, struct json *json,
     json_end_object(json);
 }
 
+static void write_places(const struct profile *profile, struct json *json,
+                         const struct listing *listing)
+{
+    json_begin_array(json, "places");
+    vec_for_each (const struct sampled_place, place, &listing->places) {
+        json_begin_object(json, NULL);
+        if (place->address != NO_ADDRESS)
+            json_hex(json, "address", place->address);
+        else
+            json_hex(json, "file_offset", place->location);
+        write_weights(profile, json, place->weights, listing->weights);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_functions(const struct annotation *annotation, struct json *json, bool listed)
 {
     vec_for_each (const struct listing, listing, &annotation->listings->of_function) {
@@ -62,6 +78,7 @@ static void write_functions(const struct annotation *annotation, struct json *js
             json_end_array(json);
         } else {
             json_string(json, "reason", listing->problem);
+            write_places(annotation->profile, json, listing);
         }
         json_end_object(json);
     }

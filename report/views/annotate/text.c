@@ -90,15 +90,13 @@ static void write_source(struct printer *printer, const struct instruction *inst
     free(text);
 }
 
-static void write_instruction(struct printer *printer, const struct instruction *instruction)
+/* `weights` may be NULL. */
+static void write_shares(struct printer *printer, const struct weight *weights)
 {
     struct output *out = printer->out;
-    write_source(printer, instruction);
-
     for (size_t event = 0; event < event_count(printer); event++) {
-        struct weight weight = instruction_weight(instruction, event);
-        double percent = weight_percent(weight, printer->listing->weights[event]);
-        if (weight.samples) {
+        if (weights && weights[event].samples) {
+            double percent = weight_percent(weights[event], printer->listing->weights[event]);
             output_style(out, style_of_percent(percent));
             output_format(out, "%*.2f%%", SHARE_WIDTH - 1, percent);
             output_style(out, STYLE_PLAIN);
@@ -106,6 +104,13 @@ static void write_instruction(struct printer *printer, const struct instruction 
             output_spaces(out, SHARE_WIDTH);
         }
     }
+}
+
+static void write_instruction(struct printer *printer, const struct instruction *instruction)
+{
+    struct output *out = printer->out;
+    write_source(printer, instruction);
+    write_shares(printer, instruction->weights);
     output_hex(out, instruction->address, printer->address_width + 4);
     output_text(out, ":  ");
     write_line(out, instruction->is_data ? STYLE_DIM : STYLE_PLAIN,
@@ -140,13 +145,26 @@ static void write_cold(struct printer *printer, size_t first, size_t end)
         write_instruction(printer, &instructions[i]);
 }
 
+static void write_places(struct printer *printer)
+{
+    static const char label[] = "  no code: ";
+    output_text(printer->out, label);
+    write_line(printer->out, STYLE_PLAIN, strlen(label), printer->listing->problem);
+
+    vec_for_each (const struct sampled_place, place, &printer->listing->places) {
+        bool has_address = place->address != NO_ADDRESS;
+        write_shares(printer, place->weights);
+        output_format(printer->out, "    %s%" PRIx64 "\n", has_address ? "" : "file offset ",
+                      has_address ? place->address : place->location);
+    }
+}
+
 static void write_listing(struct printer *printer)
 {
     const struct listing *listing = printer->listing;
     write_heading(printer);
     if (listing->problem) {
-        output_text(printer->out, "  no code: ");
-        write_line(printer->out, STYLE_PLAIN, strlen("  no code: "), listing->problem);
+        write_places(printer);
         return;
     }
 

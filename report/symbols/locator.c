@@ -54,7 +54,6 @@ struct locator *locator_create(const struct symbol_settings *settings)
 
     struct locator *locator = xcalloc(1, sizeof *locator);
     locator->places.settings = settings;
-    locator->places.sysroot = settings->sysroot;
     return locator;
 }
 
@@ -119,7 +118,7 @@ struct absence locator_explain(struct locator *locator, const struct binary *bin
         return (struct absence){"no file was found", "pass its .ko file with --binaries"};
     if (strstr(binary->path, "!/"))
         return (struct absence){"inside an archive", "unpack it and pass that with --binaries"};
-    if (locator->places.sysroot)
+    if (locator->places.settings->sysroot)
         return (struct absence){"not found under the sysroot",
                                 "copy from the device, or pass with --binaries"};
     return (struct absence){"not found", "pass the device's files with --sysroot or --binaries"};
@@ -129,10 +128,10 @@ char *locator_find_plain_file(struct locator *locator, const struct recording_in
                               const char *path)
 {
     struct search_places *places = &locator->places;
-    if (!places->sysroot && !this_machine_made(&places->machine, recording))
+    if (!places->settings->sysroot && !this_machine_made(&places->machine, recording))
         return NULL;
 
-    char *local = path_in_root(places->sysroot ? places->sysroot : "", path);
+    char *local = path_in_root(places->settings->sysroot ? places->settings->sysroot : "", path);
     if (local && host_status(local, true).kind != HOST_REGULAR) {
         detail("%s is not there", local);
         free(local);

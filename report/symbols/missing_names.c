@@ -172,7 +172,7 @@ static char *write_note(gap_list *gaps, uint64_t total)
 
 char *missing_names_describe(const struct name_library *library)
 {
-    struct gap *of_binary = xcalloc(library->profile->binaries.count + 1, sizeof *of_binary);
+    struct gap *of_binary = xcalloc(library->profile->binaries.count, sizeof *of_binary);
     uint64_t total = count_nameless(library->profile, of_binary);
 
     gap_list gaps = {0};

@@ -143,7 +143,7 @@ static void try_file(struct search *search, const char *path, enum evidence evid
 
 static const char *root_of(const struct search *search)
 {
-    return search->places->sysroot ? search->places->sysroot : "";
+    return search->places->settings->sysroot ? search->places->settings->sysroot : "";
 }
 
 /* Tries a path on the device where the binary may have a copy or a debug file. Frees `path`. */
@@ -161,7 +161,7 @@ static void try_recorded_path(struct search *search, const char *path)
 {
     struct search_places *places = search->places;
     bool is_device =
-        places->sysroot || this_machine_made(&places->machine, search->binary->recording);
+        places->settings->sysroot || this_machine_made(&places->machine, search->binary->recording);
     char *local = path_in_root(root_of(search), path);
     if (local)
         try_file(search, local, is_device ? BY_NAME : BY_ID_ALONE, is_device);
@@ -286,9 +286,9 @@ static void search_for_file(struct search *search)
     const char *name = path_last_part(path);
 
     /* What has taken the place of a deleted file is seldom the same. */
-    if (path[0] == '/' && was_deleted && !search->id.size && !search->places->sysroot)
+    if (path[0] == '/' && was_deleted && !search->id.size && !search->places->settings->sysroot)
         detail("%s: %s was replaced, and there is no build id to check", name, path);
-    else if (path[0] == '/' || search->places->sysroot)
+    else if (path[0] == '/' || search->places->settings->sysroot)
         try_recorded_path(search, path);
 
     if (!search->id.size)
@@ -296,7 +296,7 @@ static void search_for_file(struct search *search)
     try_by_id(search);
     if (!is_complete(search))
         try_debug_files(search, path);
-    if (search->places->sysroot && !search->result.files.code)
+    if (search->places->settings->sysroot && !search->result.files.code)
         try_guess(search, xformat("/%s", name), BY_ID_ALONE);
     /* None of these can match, but the user wants to hear why. */
     if (search->id.size && !(search->debug_worth & WORTH_SYMBOLS))

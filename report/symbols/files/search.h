@@ -8,7 +8,6 @@
 /* What all searches share. It owns the files that they find. */
 struct search_places {
     const struct symbol_settings *settings;
-    const char *sysroot; /* NULL if the device's files are looked for on this machine itself. */
     struct this_machine machine;
     struct file_index index;
     bool indexed;

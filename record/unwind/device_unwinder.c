@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "record/unwind/libunwind_rules.h"
 
-/* About half a megabyte, and enough for all the hot code of a large program. */
+/* Under a megabyte, and enough for all the hot code of a large program. */
 enum { SITES_MAX = 6000 };
 
 struct device_unwinder {

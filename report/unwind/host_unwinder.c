@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "report/unwind/unwind_tables.h"
 
-enum { SITES_MAX = 1 << 18 };
+enum { SITES_MAX = 1 << 17 };
 
 struct binary_state {
     bool located;

@@ -84,15 +84,18 @@ def test_generated_call_graph(labs, name, recorder):
     assert counts["wrong"] <= 0.005 * counts.total(), counts
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("name", [name for name in PROGRAMS if "clang" not in name])
 def test_the_device_finishes_stacks_itself(labs, name):
-    """With no binaries at hand, report can add nothing to what record stored."""
+    """With no binaries at hand, report can add nothing to what record stored.
+
+    Clang's program is left out, as its main() never returns and so keeps no return address."""
     summary = report_json("info", labs(PROGRAMS[name][0]).recording(name, "device"))
     assert summary["stacks"]["whole"] >= 0.97 * summary["samples"]
 
 
 @pytest.mark.parametrize("name, recorder", [
-    (name, recorder) for name, (*_, recorders) in SCENARIO_PROGRAMS.items() for recorder in recorders
+    (name, recorder) for name, (*_, recorders) in SCENARIO_PROGRAMS.items()
+    for recorder in recorders
 ])
 def test_scenarios(labs, name, recorder):
     arch, build, _ = SCENARIO_PROGRAMS[name]
@@ -105,7 +108,8 @@ def test_scenarios(labs, name, recorder):
 @pytest.mark.parametrize("arch", TABLES)
 def test_damaged_tables_leave_record_running(labs, arch):
     for seed in range(4):
-        assert report_json("info", labs(arch).recording(f"damaged{seed}", "device"))["samples"] > 100
+        recording = labs(arch).recording(f"damaged{seed}", "device")
+        assert report_json("info", recording)["samples"] > 100
 
 
 def test_stripped_functions_are_grouped_by_their_start(labs):

@@ -83,12 +83,13 @@ def test_every_entry_of_exidx(probe, library):
     path = LIBC["armhf"].replace("libc.so.6", library)
     entries = [block.splitlines() for block in binutil("readelf", path, "-u").split("\n\n")
                if block.startswith("0x")]
-    answers = ask(probe, path, "exidx", [int(re.match(r"\w+", head)[0], 16) for head, *_ in entries])
+    starts = [int(re.match(r"\w+", head)[0], 16) for head, *_ in entries]
+    answers = ask(probe, path, "exidx", starts)
     compared = 0
     for (head, *lines), answer in zip(entries, answers):
         if "cantunwind" in head:
             assert answer == "none", head
-        elif any(line.startswith("  0x") for line in lines):  # It decodes only routines it can name.
+        elif any(line.startswith("  0x") for line in lines):  # readelf skips unnamed routines.
             found, truth = parse_rule(answer), rule_of_exidx_listing(lines)
             assert found == truth if truth.base else found[:2] == truth[:2], head
             compared += 1

@@ -143,7 +143,8 @@ class CallGraph:
         """One of "right" (from main to the leaf), "cut", "wrong" and "outside" (of main)."""
         frames = [re.sub(r"\.(cold|part|isra|constprop).*", "", frame) for frame in stack[1:]]
         is_cut = frames[0].startswith("[cut")
-        ours = [(i, name) for i, name in enumerate(frames) if name in self.callers or name == "main"]
+        ours = [(i, name) for i, name in enumerate(frames)
+                if name in self.callers or name == "main"]
         if not ours:
             return "cut" if is_cut else "outside"
         for (above, caller), (below, callee) in zip(ours, ours[1:]):

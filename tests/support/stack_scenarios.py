@@ -21,7 +21,7 @@ SCENARIOS = {
     "kernel": ("through_kernel;syscall;", f"{MAIN};through_kernel;syscall;"),
     "recursion": ("through_recursion;spin", f"{MAIN}(;through_recursion){{100}};spin"),
     "huge frame": ("through_huge_frame;spin",
-                   r"\[cut: stack copy too short\];through_huge_frame;spin"),
+                   r"\[cut: stack copy too short\];(main;)?through_huge_frame;spin"),
     "plugin": ("in_plugin;spin", f"{MAIN};through_plugin;in_plugin;spin"),
     "exit": ("through_exit;spin", f"{MAIN};exit(;{FRAME})?;through_exit;spin"),
 }

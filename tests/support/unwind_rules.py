@@ -138,7 +138,8 @@ def audit(probe, path, calls_only=False):
     # Clang does not save the return address of a function that never returns.
     calls = [(instruction, rule) for instruction, rule in covered
              if re.match(r"bl[xr]?(\w\w)?\t", instruction.text) and rule.slots["ra"][0] == "c"]
-    answers = ask(probe, path, "return", [call.address + call.size + call.thumb for call, _ in calls])
+    answers = ask(probe, path, "return",
+                  [call.address + call.size + call.thumb for call, _ in calls])
     for (call, truth), answer in zip(calls, answers):
         yield "return", verdict(parse_rule(answer), truth), (call, answer, truth)
     if calls_only:

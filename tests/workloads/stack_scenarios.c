@@ -4,7 +4,6 @@
  *     stack_scenarios MILLISECONDS [PLUGIN]
  *
  * With -DPLUGIN this is the plugin. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>

@@ -16,10 +16,9 @@ static void decode_immediate(uint32_t word, struct instruction *out)
     if ((word & 0xbf800000) == 0x91000000) { /* add, sub */
         uint32_t value = field(word, 10, 12) << (flag(word, 22) ? 12 : 0);
         as_arithmetic(out, DO_ADD, rd, rn, negate_unless(!flag(word, 30), value));
-    } else if ((word & 0xff800000) == 0x92000000) { /* and, which can align the sp */
-        as_clobber(out, rd);
     } else if (rd == ZERO_REGISTER) {
-        return;
+        if ((word & 0xff800000) == 0x92000000) /* and, which can align the sp */
+            as_clobber(out, A64_SP);
     } else if ((word & 0x7fc00000) == 0x52800000) { /* movz */
         as_arithmetic(out, DO_CONSTANT, rd, 0, field(word, 5, 16) << (flag(word, 21) ? 16 : 0));
     } else if ((word & 0x7fe00000) == 0x72a00000) { /* movk, lsl #16 */

@@ -36,13 +36,17 @@ static struct rule signal_rule(int32_t registers_at)
 struct rule landmark_signal_return(const struct code *code, uint32_t position)
 {
     position &= ~(uint32_t)code->machine->thumb_bit;
-    for (size_t i = 0; i < COUNT_OF(trampolines); i++) {
-        const struct trampoline *known = &trampolines[i];
-        if (known->elf_machine == code->machine->elf_machine &&
-            (is_trampoline(code, position, known) ||
-             is_trampoline(code, position - known->load_size, known) ||
-             is_trampoline(code, position - known->size, known)))
-            return signal_rule(known->registers_at);
+
+    /* Being behind one counts last: musl's second trampoline starts where its first ends. */
+    for (int is_behind = 0; is_behind <= 1; is_behind++) {
+        for (size_t i = 0; i < COUNT_OF(trampolines); i++) {
+            const struct trampoline *known = &trampolines[i];
+            if (known->elf_machine == code->machine->elf_machine &&
+                (is_behind ? is_trampoline(code, position - known->size, known)
+                           : is_trampoline(code, position, known) ||
+                                 is_trampoline(code, position - known->load_size, known)))
+                return signal_rule(known->registers_at);
+        }
     }
     return (struct rule){.kind = RULE_NONE};
 }

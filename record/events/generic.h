@@ -1,4 +1,4 @@
-/* The events that the kernel defines for every machine, under the names that Linux perf uses. */
+/* The events that every machine has by name, and raw ones, as a `struct event`. */
 #pragma once
 
 #include "record/events/event.h"

@@ -18,11 +18,12 @@ UNIT_TEST(agrees_with_our_own_reader)
 {
     struct located_file file = {0};
     struct unwind_tables tables;
-    struct elf_section text = {0};
+    struct elf_section text;
     struct libunwind_rules *rules = libunwind_rules_create();
     unsigned compared = 0;
 
-    assert_true(elf_init(&file.elf, own_image()) && elf_find_section(&file.elf, ".text", &text));
+    assert_true(elf_init(&file.elf, own_image()));
+    assert_true(elf_find_section(&file.elf, ".text", &text));
     unwind_tables_init(&tables, (struct binary_files){.code = &file});
     for (int round = 0; round < 5000; round++) {
         uint64_t address = text.address + random_below((uint32_t)text.size);

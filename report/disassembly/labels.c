@@ -67,6 +67,15 @@ static void put_own_label(struct buffer *out, const struct function *function, u
     put_label(out, is_short || !offset ? function->name : "", offset);
 }
 
+/* LLVM puts a comment behind an ARM branch. */
+static size_t end_of_operands(struct span text)
+{
+    size_t end = text_find(text, '@');
+    while (end && (text.data[end - 1] == ' ' || text.data[end - 1] == '\t'))
+        end--;
+    return end;
+}
+
 static void rewrite(struct labeller *labeller, const struct draft *draft,
                     struct instruction *instruction)
 {
@@ -74,8 +83,10 @@ static void rewrite(struct labeller *labeller, const struct draft *draft,
     struct span text = text_of(instruction->text);
     struct objdump_label label;
     bool has_label = objdump_find_label(text, &label);
-    if (!has_label)
-        label = (struct objdump_label){instruction->branch.target, text.size, text.size};
+    if (!has_label) {
+        size_t end = end_of_operands(text);
+        label = (struct objdump_label){instruction->branch.target, end, end};
+    }
 
     const struct named_place *place = NULL;
     if (branches_outside(draft, instruction) && label.address == instruction->branch.target) {

@@ -107,6 +107,15 @@ def test_an_inlined_function_is_shown_where_it_was_sampled(tmp_path):
     assert "--inline" in report("annotate", *options, status=1).stderr
 
 
+@pytest.mark.parametrize("objdump", [ARMHF + "objdump", "llvm-objdump"])
+def test_a_label_follows_its_address(objdump, tmp_path):
+    library = build(ARMHF, tmp_path / "lib", SOURCE, *FLAGS)
+    data = library.recording([library["scale"]]).write(tmp_path / "data")
+    lines = functions(data, "--binaries", library.path, "--objdump", objdump)["scale"]["lines"]
+    calls = [line["text"] for line in lines if "callee" in line["text"]]
+    assert calls and all(re.match(r"\S+ +\w+ <callee@plt", text) for text in calls)
+
+
 def test_a_nameless_thumb_function(tmp_path):
     library = build(ARMHF, tmp_path / "lib", SOURCE, *FLAGS, "-fvisibility=hidden",
                     "-funwind-tables", "-Wl,--unresolved-symbols=ignore-all")
@@ -197,8 +206,9 @@ def test_without_code(arm64, tmp_path):
     recording = arm64.recording([arm64["callee"]])
     data = recording.write(tmp_path / "data")
     run(ARM64 + "objcopy", "--only-keep-debug", arm64.path, tmp_path / "debug")
-    for options, reason, key in [((), "--sysroot", "file_offset"),
-                                 (("--binaries", tmp_path / "debug"), "no instructions", "address")]:
+    for options, reason, key in [
+            ((), "--sysroot", "file_offset"),
+            (("--binaries", tmp_path / "debug"), "no instructions", "address")]:
         result = report("annotate", data, *options)
         assert reason in result.stderr.splitlines()[0]
         assert re.search(rf"100.00% .* {arm64['callee']:x}$", result.stdout, re.M)

@@ -49,18 +49,19 @@ static void take_symbols(void *context, void *subject, const struct host_tool *r
     struct job *job = subject;
     struct name_sources *sources = job->sources;
 
-    objdump_parse_symbols(buffer_span(&result->output), &job->file->elf, &sources->symbols);
+    const struct elf *elf = &job->file->elf;
+    bool is_table = objdump_parse_symbols(buffer_span(&result->output), elf, &sources->symbols);
     /* GNU's objdump finds no symbols without section headers, and takes that for an error. */
-    bool succeeded = result->output.size && (tool_succeeded(result) ||
-                                             (!job->file->elf.section_count && result->status > 0));
-    job->is_worth_keeping = succeeded && can_come_from(&sources->symbols, &job->file->elf);
+    bool has_none = !elf->section_count && result->output.size && result->status > 0;
+    bool succeeded = (is_table && tool_succeeded(result)) || has_none;
+    job->is_worth_keeping = succeeded && can_come_from(&sources->symbols, elf);
     /* GNU's objdump may complain of one table and still print the other. */
     if (succeeded || (sources->symbols.symbols.count && result->status > 0))
         return;
 
     symbol_table_deinit(&sources->symbols);
     char *failure = tool_describe_failure(result);
-    bool is_useless = result->start_error || (reading->tool_was_told && !result->output.size);
+    bool is_useless = result->start_error || (reading->tool_was_told && !is_table);
     sources->blame = is_useless ? BLAME_TOOL : BLAME_FILE;
     sources->trouble =
         xformat("%s; %s", failure,

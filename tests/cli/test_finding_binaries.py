@@ -195,3 +195,8 @@ def test_lines_that_are_asked_for_and_missing_are_told_of(builds, tmp_path):
     for option in "--inline", "--sort=srcline":
         assert "no source lines" in report(data, option, "--binaries", tmp_path / "no lines").stderr
         assert not report(data, option, "--binaries", builds["right"].path).stderr
+
+
+def test_a_named_file_that_is_no_binary_is_told_of(builds, tmp_path):
+    data = sample(builds["right"], tmp_path)
+    assert "is not an ELF file" in report(data, "--binaries", data).stderr

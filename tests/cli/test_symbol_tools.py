@@ -101,6 +101,7 @@ def test_no_tool_is_one_message(options, tmp_path):
             (("--objdump", "absent"), {}, "--objdump names 'absent'"),
             ((), {"CMAKE_OBJDUMP": "absent -w"}, "CMAKE_OBJDUMP"),
             (("--objdump", "true"), {}, "printed nothing"),
+            (("--objdump", "echo"), {}, "printed nothing of use"),
             (("--objdump", broken), {}, "cannot load libbfd")]:
         result = report(*options, *extra, status=1, **with_variables(**variables))
         [message] = result.stderr.splitlines()

@@ -57,15 +57,17 @@ static void add_elf(struct file_index *index, const char *path, const struct elf
         previous->next_of_id = file;
 }
 
-static void add_file(struct file_index *index, const char *path)
+static bool add_file(struct file_index *index, const char *path)
 {
     struct span image;
     struct elf elf;
     if (!host_map(path, &image))
-        return;
-    if (elf_init(&elf, image))
+        return false;
+    bool is_elf = elf_init(&elf, image);
+    if (is_elf)
         add_elf(index, path, &elf);
     host_unmap(image);
+    return is_elf;
 }
 
 static void visit(void *context, const char *name)
@@ -95,8 +97,8 @@ void file_index_add(struct file_index *index, const char *path)
     struct walk walk = {0};
     if (host_status(path, true).kind == HOST_DIRECTORY)
         enter_folder(&walk, path);
-    else
-        add_file(index, path);
+    else if (!add_file(index, path))
+        warn("--binaries %s is not an ELF file; if it is a package or an archive, unpack it", path);
 
     while (walk.waiting.count) {
         char *next = walk.waiting.items[--walk.waiting.count];

@@ -134,13 +134,15 @@ static void add_symbol(struct parser *parser, struct symbol_line line, struct sy
                      plain_name(line.name, &parser->name), traits);
 }
 
-void objdump_parse_symbols(struct span text, const struct elf *elf, struct symbol_table *table)
+bool objdump_parse_symbols(struct span text, const struct elf *elf, struct symbol_table *table)
 {
     struct parser parser = {.elf = elf};
     index_sections(&parser);
 
+    bool has_heading = false;
     for (struct span row; text_take_line(&text, &row);) {
         struct symbol_line line;
+        has_heading |= text_ends_with(row, "SYMBOL TABLE:");
         if (split_line(row, &line))
             add_symbol(&parser, line, table);
     }
@@ -149,4 +151,5 @@ void objdump_parse_symbols(struct span text, const struct elf *elf, struct symbo
     blob_set_deinit(&parser.section_names);
     vec_deinit(&parser.section_ends);
     buffer_deinit(&parser.name);
+    return has_heading || table->symbols.count;
 }

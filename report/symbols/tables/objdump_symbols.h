@@ -5,5 +5,6 @@
 #include "report/symbols/tables/symbol_table.h"
 
 /* Fills and finishes `table` with the symbols of code. `elf` is the file that objdump read: it
- * tells which sections hold code, and where they end. Lines of any other shape are skipped. */
-void objdump_parse_symbols(struct span text, const struct elf *elf, struct symbol_table *table);
+ * tells which sections hold code, and where they end. Lines of any other shape are skipped.
+ * False if the text is no symbol table at all. */
+bool objdump_parse_symbols(struct span text, const struct elf *elf, struct symbol_table *table);

@@ -128,7 +128,7 @@ static unsigned long fitness_of(const struct survey *survey, const char *name)
         if (!rest.size)
             return FIT_LLVM;
         return text_take_prefix(&rest, "-")
-                   ? FIT_LLVM_VERSION + strtoul((const char *)rest.data, NULL, 10) % FIT_LLVM
+                   ? FIT_LLVM_VERSION + strtoul((const char *)rest.data, NULL, 10)
                    : FIT_NOT;
     }
     if (survey->llvm_only || !text_ends_with(rest, tool_names[survey->kind].gnu))

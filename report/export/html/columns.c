@@ -12,7 +12,13 @@ struct encoder {
     size_t frame_count;
     VEC(uint32_t) scratch;
     uint32_t *stack_places;
+    uint32_t last_place;
     uint64_t duration, last_weight;
+};
+
+struct placed_bucket {
+    uint32_t place; /* Of its stack. */
+    uint32_t bucket;
 };
 
 static uint32_t number_stack(struct encoder *encoder, int run, const struct bucket *bucket)
@@ -89,8 +95,22 @@ static void put_sample(struct encoder *encoder, const struct page_run *run,
     encoder->last_weight = weight;
 }
 
-/* Each bucket is followed by its samples, so that the page adds them up in one sweep. Adding one
- * turns NO_ID into 0. */
+static int compare_places(const void *left, const void *right)
+{
+    const struct placed_bucket *a = left, *b = right;
+    return a->place != b->place ? ORDER(a->place, b->place) : ORDER(a->bucket, b->bucket);
+}
+
+/* As a step from the one before, which wraps around where the second run starts. */
+static void put_place(struct encoder *encoder, uint32_t place, struct buffer *columns)
+{
+    size_t count = encoder->stacks.blobs.count;
+    buffer_put_uleb(columns, (place + count - encoder->last_place) % count);
+    encoder->last_place = place;
+}
+
+/* Buckets go in the order of their stacks, each followed by its samples, so that the page adds them
+ * up in one sweep. Adding one turns NO_ID into 0. */
 static void put_buckets(struct encoder *encoder, const struct page_run *run, const uint32_t *stacks,
                         struct buffer *columns)
 {
@@ -105,16 +125,23 @@ static void put_buckets(struct encoder *encoder, const struct page_run *run, con
         *list = (struct sample_list){i, list->count + 1};
     }
 
-    for (size_t i = 0; i < profile->buckets.count; i++) {
+    VEC(struct placed_bucket) sorted = {0};
+    for (uint32_t i = 0; i < profile->buckets.count; i++)
+        vec_push(&sorted, (struct placed_bucket){encoder->stack_places[stacks[i]], i});
+    vec_sort(&sorted, compare_places);
+
+    vec_for_each (const struct placed_bucket, placed, &sorted) {
+        uint32_t i = placed->bucket;
         const struct bucket *bucket = &profile->buckets.items[i];
         buffer_put_uleb(columns, run->events[bucket->event] + 1U);
         buffer_put_uleb(columns, run->first_thread + bucket->thread);
-        buffer_put_uleb(columns, encoder->stack_places[stacks[i]]);
+        put_place(encoder, placed->place, columns);
         buffer_put_uleb(columns, run->instructions[i] + 1U);
         buffer_put_uleb(columns, lists[i].count);
         for (size_t at = lists[i].first, left = lists[i].count; left--; at = next[at])
             put_sample(encoder, run, &profile->timeline.items[at], columns);
     }
+    vec_deinit(&sorted);
     free(lists);
     free(next);
 }

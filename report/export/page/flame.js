@@ -37,8 +37,8 @@ export class FlameGraph {
         byId("measure").hidden = !(significant && significant.hasCosts);
         if (state.profile.isComparison)
             byId("flame-titles").append(...RUN_TITLES.map(title => element("h2", "", title)));
-        state.watch(["filter"], () => this.rebuild(this.zoomed.path()));
         state.watch(["search", "selected", "dark"], () => this.draw());
+        state.watch(["filter"], () => this.rebuild(this.zoomed.path()));
         new ResizeObserver(() => this.layOut()).observe(this.scroller);
     }
 

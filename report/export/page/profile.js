@@ -16,7 +16,7 @@ import { byId } from "./dom.js";
  * @property {string} name
  * @property {import("./format.js").Unit} unit
  * @property {{samples: number, weight: number}[]} totals For each run.
- * @property {Verdicts} [significant] In a comparison.
+ * @property {Verdicts} [significant] In a comparison of runs that both have samples.
  *
  * @typedef {object} Verdicts What changed by more than sampling noise.
  * @property {boolean} hasCosts False where the runs have different units.
@@ -53,70 +53,76 @@ import { byId } from "./dom.js";
  * @property {Listing[]} listings
  */
 
-/** @param {string} base64 @returns {() => number} Reads the next ULEB128 number. */
-function numberReader(base64) {
-    const bytes = atob(base64);
-    let at = 0;
-    return () => {
-        let byte = bytes.charCodeAt(at++);
+/** Reads ULEB128 numbers. */
+class NumberReader {
+    /** @param {string} base64 */
+    constructor(base64) {
+        this.bytes = atob(base64);
+        this.at = 0;
+    }
+
+    next() {
+        let byte = this.bytes.charCodeAt(this.at++);
         let value = byte & 127;
         for (let scale = 128; byte > 127; scale *= 128) {
-            byte = bytes.charCodeAt(at++);
+            byte = this.bytes.charCodeAt(this.at++);
             value += (byte & 127) * scale;
         }
         return value;
-    };
+    }
 }
 
 /**
  * Stack s is frames[start[s]] up to frames[start[s + 1]], outermost first. It is stored as the
  * number of frames that it shares with the stack before, and then the others.
- * @param {() => number} read
+ * @param {NumberReader} numbers @param {number} functionCount
  */
-function readStacks(read) {
-    const count = read();
+function readStacks(numbers, functionCount) {
+    const count = numbers.next();
     const start = new Uint32Array(count + 1);
     const innermost = new Uint32Array(count);
-    const frames = new Uint32Array(read());
-    for (let stack = 0, at = 0; stack < count; stack++) {
-        const shared = read();
-        for (let level = 0; level < shared; level++)
-            frames[at++] = frames[start[stack - 1] + level];
-        const end = at + read();
-        while (at < end)
-            frames[at++] = read();
-        start[stack + 1] = end;
-        innermost[stack] = frames[end - 1];
+    // By far the largest array, and touching fresh memory is much of the time to open the page.
+    const frames = new (functionCount <= 2 ** 16 ? Uint16Array : Uint32Array)(numbers.next());
+    for (let stack = 0, at = 0, last = 0; stack < count; last = start[stack++]) {
+        for (const end = at + numbers.next(); at < end;)
+            frames[at++] = frames[last++];
+        for (const end = at + numbers.next(); at < end;)
+            frames[at++] = numbers.next();
+        start[stack + 1] = at;
+        innermost[stack] = frames[at - 1];
     }
     return { count, start, frames, innermost };
 }
 
 /**
  * A bucket is what its samples have in common. Bucket b has samples start[b] up to start[b + 1].
- * Their times count from the first sample of their run.
- * @param {() => number} read @param {number} duration
+ * Their ticks count from the first sample of their run; the longest run ends at `lastTick`.
+ * @param {NumberReader} numbers @param {number} stackCount
  */
-function readBuckets(read, duration) {
-    const lastTick = read();
-    const count = read();
+function readBuckets(numbers, stackCount) {
+    const lastTick = numbers.next();
+    const count = numbers.next();
     const [event, thread, stack, instruction] = [0, 1, 2, 3].map(() => new Int32Array(count));
     const start = new Uint32Array(count + 1);
-    const time = new Float64Array(read());
-    const weight = new Float64Array(time.length);
-    for (let bucket = 0, sample = 0; bucket < count; bucket++) {
-        event[bucket] = read() - 1;
-        thread[bucket] = read();
-        stack[bucket] = read();
-        instruction[bucket] = read() - 1;
-        for (const end = start[bucket + 1] = sample + read(); sample < end; sample++) {
-            time[sample] = read() / lastTick * duration;
-            const newWeight = read();
-            weight[sample] = newWeight ? newWeight - 1 : weight[sample - 1];
+    const total = new Float64Array(count);
+    const tick = new Uint16Array(numbers.next());
+    const weight = new Float64Array(tick.length);
+    for (let bucket = 0, sample = 0, place = 0, lastWeight = 0; bucket < count; bucket++) {
+        event[bucket] = numbers.next() - 1;
+        thread[bucket] = numbers.next();
+        stack[bucket] = place = (place + numbers.next()) % stackCount;
+        instruction[bucket] = numbers.next() - 1;
+        for (const end = start[bucket + 1] = sample + numbers.next(); sample < end; sample++) {
+            tick[sample] = numbers.next();
+            const newWeight = numbers.next();
+            if (newWeight)
+                lastWeight = newWeight - 1;
+            total[bucket] += weight[sample] = lastWeight;
         }
     }
     return {
-        buckets: { count, event, thread, stack, instruction, start },
-        samples: { time, weight },
+        buckets: { count, event, thread, stack, instruction, start, total },
+        samples: { lastTick, tick, weight },
     };
 }
 
@@ -126,8 +132,11 @@ export class Profile {
         const description = JSON.parse(byId("description").textContent || "");
         this.runs = description.runs;
         /** @type {ProfileEvent[]} */
-        this.events = description.events.length ? description.events
-            : [{ name: "Events", unit: "samples", totals: [{ samples: 0, weight: 0 }] }];
+        this.events = description.events.length ? description.events : [{
+            name: "Events",
+            unit: "samples",
+            totals: this.runs.map(() => ({ samples: 0, weight: 0 })),
+        }];
         this.binaries = description.binaries;
         this.functions = description.functions;
         this.threads = description.threads;
@@ -135,9 +144,9 @@ export class Profile {
         this.isComparison = this.runs.length > 1;
         this.duration = Math.max(...this.runs.map(run => run.duration));
 
-        const read = numberReader(byId("columns").textContent || "");
-        this.stacks = readStacks(read);
-        const { buckets, samples } = readBuckets(read, this.duration);
+        const numbers = new NumberReader(byId("columns").textContent || "");
+        this.stacks = readStacks(numbers, this.functions.length);
+        const { buckets, samples } = readBuckets(numbers, this.stacks.count);
         this.buckets = buckets;
         this.samples = samples;
         byId("columns").remove();

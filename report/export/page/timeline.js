@@ -66,13 +66,11 @@ export class Timeline {
     }
 
     makeTracks() {
-        const { samples, buckets, threads, isComparison } = this.state.profile;
+        const { buckets, threads, isComparison } = this.state.profile;
         const weights = threads.map(() => 0);
         for (let bucket = 0; bucket < buckets.count; bucket++) {
-            if (buckets.event[bucket] !== this.event)
-                continue;
-            for (let sample = buckets.start[bucket]; sample < buckets.start[bucket + 1]; sample++)
-                weights[buckets.thread[bucket]] += samples.weight[sample];
+            if (buckets.event[bucket] === this.event)
+                weights[buckets.thread[bucket]] += buckets.total[bucket];
         }
         const busiest = [...threads.keys()].filter(id => weights[id])
             .sort((a, b) => weights[b] - weights[a]);
@@ -94,7 +92,8 @@ export class Timeline {
      * @param {number} bars
      */
     count(bars) {
-        const { samples, buckets, stacks, threads, functions, duration } = this.state.profile;
+        const { samples, buckets, stacks, threads, functions } = this.state.profile;
+        const barsPerTick = bars / (samples.lastTick + 1);
         const counts = this.tracks.map(() => new Float64Array(2 * bars));
         const trackOf = new Int32Array(threads.length).fill(-1);
         this.tracks.forEach((track, index) => track.threads.forEach(id => trackOf[id] = index));
@@ -107,7 +106,7 @@ export class Timeline {
                 continue;
             const layer = inKernel[stacks.innermost[buckets.stack[bucket]]];
             for (let sample = buckets.start[bucket]; sample < buckets.start[bucket + 1]; sample++) {
-                const bar = Math.min(bars - 1, Math.floor(samples.time[sample] / duration * bars));
+                const bar = Math.floor(samples.tick[sample] * barsPerTick);
                 counts[track][2 * bar + layer] += samples.weight[sample];
             }
         }

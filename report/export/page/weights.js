@@ -42,37 +42,40 @@ function addInclusive({ stacks, functions }, { ofStack, inclusive }) {
 }
 
 /**
- * The weight and the number of each bucket's samples between two times.
- * @param {Profile} profile @param {number} from @param {number} to
+ * The buckets' `total` and `start`, as if they held only the samples in `range`.
+ * @param {Profile} profile @param {[number, number]} range
  */
-function weighBuckets({ buckets: { count, start }, samples: { time, weight } }, from, to) {
-    const sums = { weight: new Float64Array(count), samples: new Uint32Array(count) };
-    for (let bucket = 0; bucket < count; bucket++) {
-        for (let sample = start[bucket]; sample < start[bucket + 1]; sample++) {
-            if (time[sample] >= from && time[sample] <= to) {
-                sums.weight[bucket] += weight[sample];
-                sums.samples[bucket]++;
+function clipBuckets({ buckets, samples: { lastTick, tick, weight }, duration }, range) {
+    const [from, to] = range.map(time => time / duration * lastTick);
+    const total = new Float64Array(buckets.count);
+    const start = new Uint32Array(buckets.count + 1);
+    for (let bucket = 0, sample = 0, kept = 0; bucket < buckets.count; bucket++) {
+        for (const end = buckets.start[bucket + 1]; sample < end; sample++) {
+            if (tick[sample] >= from && tick[sample] <= to) {
+                total[bucket] += weight[sample];
+                kept++;
             }
         }
+        start[bucket + 1] = kept;
     }
-    return sums;
+    return { total, start };
 }
 
 /**
  * @param {Profile} profile @param {(Weights | null)[]} ofThread @param {number} event
- * @param {ReturnType<typeof weighBuckets>} sums
+ * @param {ReturnType<typeof clipBuckets>} clipped
  */
-function addSelf({ buckets, stacks }, ofThread, event, sums) {
+function addSelf({ buckets, stacks }, ofThread, event, { total, start }) {
     for (let bucket = 0; bucket < buckets.count; bucket++) {
         const weights = ofThread[buckets.thread[bucket]];
         if (!weights || buckets.event[bucket] !== event)
             continue;
         const stack = buckets.stack[bucket];
-        weights.ofStack[stack] += sums.weight[bucket];
-        weights.self[stacks.innermost[stack]] += sums.weight[bucket];
-        weights.selfSamples[stacks.innermost[stack]] += sums.samples[bucket];
+        weights.ofStack[stack] += total[bucket];
+        weights.self[stacks.innermost[stack]] += total[bucket];
+        weights.selfSamples[stacks.innermost[stack]] += start[bucket + 1] - start[bucket];
         if (buckets.instruction[bucket] >= 0)
-            weights.ofInstruction[buckets.instruction[bucket]] += sums.weight[bucket];
+            weights.ofInstruction[buckets.instruction[bucket]] += total[bucket];
     }
 }
 
@@ -81,8 +84,7 @@ export function weigh(profile, { event, range, threads }) {
     const runs = profile.runs.map(() => new Weights(profile));
     const ofThread = profile.threads.map(
         ({ run }, thread) => !threads || threads.has(thread) ? runs[run] : null);
-    const [from, to] = range || [0, Infinity];
-    addSelf(profile, ofThread, event, weighBuckets(profile, from, to));
+    addSelf(profile, ofThread, event, range ? clipBuckets(profile, range) : profile.buckets);
     for (const weights of runs) {
         addInclusive(profile, weights);
         weights.total = weights.self.reduce((sum, weight) => sum + weight, 0);

@@ -5,8 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The chance of marking anything at all in two runs that differ only by sampling noise. */
-#define FALSE_ALARM_RATE 0.05
+/* The chance of marking anything at all in two runs that differ only by sampling noise. The
+ * customary 5% would let a gate fail one good build in twenty. */
+#define FALSE_ALARM_RATE 0.01
 
 /* Some samples. Their periods may differ, so the sum alone does not tell how sure it is. */
 struct cost {

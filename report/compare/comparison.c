@@ -134,14 +134,23 @@ static bool pair_cpu_times(struct comparison *comparison, const struct event_tot
     return true;
 }
 
+/* Like any view of an empty recording, the result is empty. But a gate must not pass unjudged. */
+static bool accept_empty_run(const struct comparison *comparison, int run)
+{
+    const char *problem = "has no samples to compare; check the filters, or record it again";
+    if (comparison->runs[run].options->fail_above >= 0)
+        return fail("%s %s", run_path(comparison, run), problem);
+    warn("%s %s", run_path(comparison, run), problem);
+    return true;
+}
+
 static bool match_events(struct comparison *comparison)
 {
     const struct event_total *first[RUN_COUNT];
     for (int run = 0; run < RUN_COUNT; run++) {
         first[run] = first_sampled_event(&comparison->runs[run].profile);
         if (!first[run])
-            return fail("%s has no samples to compare; check the filters, or record it again",
-                        run_path(comparison, run));
+            return accept_empty_run(comparison, run);
     }
     pair_events(comparison);
     if (!comparison->events.count)

@@ -24,7 +24,7 @@ struct event_change {
 
 struct comparison {
     struct analysis runs[RUN_COUNT];
-    VEC(struct event_change) events; /* Those with samples in both runs: at least one. */
+    VEC(struct event_change) events; /* Those with samples in both runs: none if one is empty. */
     bool has_costs; /* False where cycles are compared with time: then only shares mean anything. */
 
     struct blob_set names;

@@ -147,7 +147,7 @@ static void write_text(const struct comparison *comparison, struct output *out)
         write_text_functions(comparison, event, out);
         output_char(out, '\n');
     }
-    output_text(out, "* beyond sampling noise\n");
+    output_text(out, comparison->events.count ? "* beyond sampling noise\n" : "Nothing to compare.\n");
 }
 
 /* JSON and CSV. */

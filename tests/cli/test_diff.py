@@ -74,6 +74,8 @@ def test_unnamed_code_is_pooled_only_in_another_build(pair):
     ((200, 800), (400, 600), 20, 3),    # Exactly the limit.
     ((200, 800), (400, 600), 21, 0),
     ((4, 16), (8, 12), 5, 0),           # The same shares from too few samples.
+    ((5, 45), (15, 35), 5, 0),          # Chance does this to one build in forty.
+    ((300, 2700), (480, 2520), 5, 3),
     ((200, 800), (600, 2400), 0, 0),    # A longer run.
     ((0, 1000), (100, 900), 5, 3),      # A new function.
     ((1, 9999), (1, 19), 1, 0),         # One sample of a short run is no evidence.
@@ -166,6 +168,13 @@ def test_what_cannot_be_compared_does_not_pass_the_gate(pair):
         files = pair(some, other)
         assert message in report("diff", *files, "--fail-above", 1, status=1).stderr
     assert "two recordings" in report("diff", files[0], status=2).stderr
+
+
+def test_without_a_gate_an_empty_run_is_only_a_warning(pair):
+    files = pair({"f": 5}, {})
+    result = report("diff", *files)
+    assert result.stdout == "Nothing to compare.\n" and "after.data has no samples" in result.stderr
+    assert report_json("diff", *reversed(files))["events"] == []
 
 
 def test_text_marks_only_real_changes_and_fits_the_terminal(pair):

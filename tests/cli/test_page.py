@@ -195,6 +195,8 @@ def test_keys_reach_everything(page):
     assert page.text("#flame-status").startswith("copy app 50.00%")
     page.press("2", Keys.DOWN, Keys.DOWN)
     assert page.text("#details h2") == "parse"
+    page.press(Keys.ENTER)
+    assert page.driver.switch_to.active_element == page.find("#code .scroller")
 
     page.press("/", Keys.TAB, Keys.TAB, Keys.TAB, Keys.RIGHT)
     first = page.text("#selection")
@@ -352,8 +354,9 @@ def test_hostile_names_stay_text(page):
     assert page.driver.find_elements(By.TAG_NAME, "img") == []
 
 
-def test_an_empty_profile_opens(page):
-    page.open(NamedRecording())
+@pytest.mark.parametrize("runs", [[{}], [{}, {}], [{"main": 5}, {}]])
+def test_a_page_without_samples_opens(page, runs):
+    page.open(*(NamedRecording().add(counts) for counts in runs))
     assert page.text("#flame-status") == "No samples here."
     page.press("2", "3", "n", "1", Keys.DOWN, Keys.ENTER)
 

@@ -110,6 +110,8 @@ function setUpKeys(state, flame) {
         state.update({ tab });
         focusTab(state);
     });
+    // A row that opens its code is then hidden, which would leave the keyboard nowhere.
+    state.watch(["tab"], () => document.activeElement?.closest("[hidden]") && focusTab(state));
     addEventListener("keydown", key => {
         const isTyping = key.target === searchBox && key.key !== "Escape";
         const isChord = key.ctrlKey || key.metaKey || key.altKey;

@@ -95,7 +95,7 @@ export function showSummary(profile) {
 
     byId("summary").append(
         element("div", "panes", ...profile.runs.map((_, index) => runSummary(profile, index))));
-    if (profile.isComparison) {
+    if (profile.events[0].significant) {
         const titles = [...RUN_TITLES, "Change"].map(title => element("th", "number", title));
         byId("summary").append(element("table", "totals",
             element("thead", "", element("tr", "", element("th", "", "Event"), ...titles)),

@@ -68,8 +68,9 @@ function profileColumns({ weights: [{ self, selfSamples, inclusive, total }], un
 
 /** @param {State} state */
 function comparisonColumns({ profile, weights, filter, isFiltered, unit }) {
-    const significant = /** @type {import("./profile.js").Verdicts} */ (
-        profile.events[filter.event].significant);
+    const { significant } = profile.events[filter.event];
+    if (!significant)
+        return [];
     // The verdicts are about whole runs.
     const marks = isFiltered ? { share: [], cost: [] } : significant;
     const costs = weights.map(run => significant.withCallees ? run.inclusive : run.self);

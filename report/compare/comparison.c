@@ -52,6 +52,21 @@ static uint32_t *name_functions(struct comparison *comparison, int run)
     return names;
 }
 
+/* For each name, whether it gets a row. --symbol goes by either run, since the other may know the
+ * function only as a clone. */
+static bool *choose_names(struct comparison *comparison)
+{
+    bool *chosen = xcalloc(comparison->names.blobs.count, sizeof *chosen);
+    for (int run = 0; run < RUN_COUNT; run++) {
+        struct analysis *analysis = &comparison->runs[run];
+        for (uint32_t id = 0; id < analysis->profile.functions.count; id++)
+            if (!analysis->options->filter.symbols.count ||
+                filter_passes_function(&analysis->filter, id))
+                chosen[comparison->function_names[run][id]] = true;
+    }
+    return chosen;
+}
+
 /* Events. */
 
 /* The length of `cycles` in `cycles:uP`. perf adds such modifiers unasked. */
@@ -238,11 +253,13 @@ static int compare_cost_changes(const void *left, const void *right)
     return order ? order : compare_share_changes(a, b);
 }
 
-static void finish_rows(struct event_change *event, bool has_costs, bool by_cost)
+static void finish_rows(struct event_change *event, const bool *chosen, bool has_costs,
+                        bool by_cost)
 {
     size_t kept = 0;
     vec_for_each (struct change, change, &event->functions) {
-        if (change->cost[BEFORE].samples || change->cost[AFTER].samples) {
+        if (chosen[change - event->functions.items] &&
+            (change->cost[BEFORE].samples || change->cost[AFTER].samples)) {
             measure(change, event->total.cost, has_costs);
             event->functions.items[kept++] = *change;
         }
@@ -276,24 +293,31 @@ static void decide(struct comparison *comparison)
 bool comparison_init(struct comparison *comparison, const struct options *options)
 {
     *comparison = (struct comparison){.has_costs = true};
-    /* The timeline has each sample's own period. */
+    /* The timeline has each sample's own period. A function alone would always have all of the
+     * samples that pass --symbol, so its share could never grow. */
+    unsigned needs =
+        NEED_STACKS | NEED_TIMELINE | (options->filter.symbols.count ? NEED_ALL_FUNCTIONS : 0);
     for (int run = 0; run < RUN_COUNT; run++)
-        if (!analysis_init(&comparison->runs[run], options, &options->files.items[run], 1,
-                           NEED_STACKS | NEED_TIMELINE))
+        if (!analysis_init(&comparison->runs[run], options, &options->files.items[run], 1, needs))
             return false;
     if (!match_events(comparison))
         return false;
 
     for (int run = 0; run < RUN_COUNT; run++)
         comparison->function_names[run] = name_functions(comparison, run);
+    bool *chosen = choose_names(comparison);
     vec_for_each (struct event_change, event, &comparison->events) {
         for (uint32_t name = 0; name < comparison->names.blobs.count; name++)
             vec_push(&event->functions,
                      (struct change){.name = blob_set_text(&comparison->names, name)});
         for (int run = 0; run < RUN_COUNT; run++)
             add_run(comparison, event, run);
-        finish_rows(event, comparison->has_costs, options->absolute);
+        finish_rows(event, chosen, comparison->has_costs, options->absolute);
+        if (!event->functions.count)
+            warn("no function that passes --symbol has samples of %s; check the name",
+                 event->total.name);
     }
+    free(chosen);
     decide(comparison);
     return true;
 }

@@ -147,7 +147,8 @@ static void write_text(const struct comparison *comparison, struct output *out)
         write_text_functions(comparison, event, out);
         output_char(out, '\n');
     }
-    output_text(out, comparison->events.count ? "* beyond sampling noise\n" : "Nothing to compare.\n");
+    output_text(out,
+                comparison->events.count ? "* beyond sampling noise\n" : "Nothing to compare.\n");
 }
 
 /* JSON and CSV. */
@@ -304,6 +305,8 @@ enum exit_status diff_run(const struct options *options)
         (void)fail("diff compares two recordings; run report diff BEFORE AFTER");
         return STATUS_USAGE;
     }
+    if (options->sort && strcmp(options->sort, "symbol") != 0)
+        warn("diff has a row for each function, so it ignores --sort %s", options->sort);
 
     /* The page says which names are missing, but a gate must not pass for want of them. */
     bool gated = options->fail_above >= 0;

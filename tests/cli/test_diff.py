@@ -91,6 +91,14 @@ def test_gate_ignores_what_shrank(pair):
     assert gate(files, 5) == 0
 
 
+def test_gate_on_one_function(pair):
+    files = pair({"f.isra.0": 600, "g": 1400, "h": 1000}, {"f": 900, "g": 1100, "h": 1000})
+    assert {name: row["share_change"] for name, row in rows(*files, "--symbol", "f").items()} == {
+        "f": 10}
+    assert [gate(files, 5, "--symbol", name) for name in "fh"] == [3, 0]
+    assert "check the name" in report("diff", *files, "--symbol", "absent").stderr
+
+
 def test_gate_names_the_function_whatever_is_shown(pair):
     files = pair({"f": 100, "g": 900}, {"f": 300, "g": 500, "h": 200})
     result = report("diff", *files, "--fail-above", 5, "--limit", 1, "-q", status=3)

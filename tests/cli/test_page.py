@@ -339,8 +339,31 @@ def test_comparison(page):
     assert len(set(page.box_colour(0.95, 2)[:3])) == 1
 
     page.press("2")
-    assert page.texts(".name") == ["parse", "main", "old", "draw"]
+    assert page.texts(".name") == ["parse", "draw", "old", "main"]
     assert page.texts("#table .more") == ["+45.00", "+1.1 ms"]
+
+
+def test_a_narrow_window_shows_names_and_does_not_scroll_sideways(page):
+    size = page.driver.get_window_size()
+    page.driver.set_window_size(480, 900)
+    try:
+        page.open(two_phases(), two_phases())
+        for tab in "123":
+            page.press(tab)
+            assert page.driver.execute_script(
+                "return document.documentElement.scrollWidth - document.body.offsetWidth") <= 0
+        page.press("2")
+        assert page.find(".name").rect["width"] > 100
+    finally:
+        page.driver.set_window_size(size["width"], size["height"])
+
+
+def test_timeline_draws_each_thread_when_it_ran(page):
+    page.open(two_phases())
+    assert page.driver.execute_script(
+        "return [...document.querySelectorAll('.track canvas')].map(canvas => [0.05, 0.95].map("
+        "across => canvas.getContext('2d').getImageData(across * canvas.width, canvas.height - 1,"
+        " 1, 1).data[3] > 0))") == [[True, False], [False, True]]
 
 
 def test_hostile_names_stay_text(page):

@@ -111,7 +111,10 @@ function setUpKeys(state, flame) {
         focusTab(state);
     });
     // A row that opens its code is then hidden, which would leave the keyboard nowhere.
-    state.watch(["tab"], () => document.activeElement?.closest("[hidden]") && focusTab(state));
+    state.watch(["tab"], () => {
+        if (state.tab === "code" && !byId("tabs").contains(document.activeElement))
+            focusTab(state);
+    });
     addEventListener("keydown", key => {
         const isTyping = key.target === searchBox && key.key !== "Escape";
         const isChord = key.ctrlKey || key.metaKey || key.altKey;

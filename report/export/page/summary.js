@@ -45,8 +45,9 @@ function stacksFact({ whole, cut, unverified }) {
     if (!whole && !cut)
         return fact("Whole stacks", unverified ? "not verifiable" : "no stacks recorded");
     const share = whole / (whole + cut + unverified);
-    // Rounded down, so that 100% means all.
-    return fact("Whole stacks", `${Math.floor(1000 * share) / 10}%`, share < 0.9 ? "warn" : "good");
+    // 100% means all.
+    const shown = share < 1 ? Math.min(100 * share, 99.9).toFixed(1) : 100;
+    return fact("Whole stacks", `${shown}%`, share < 0.9 ? "warn" : "good");
 }
 
 /** @param {Profile} profile @param {number} index */

@@ -37,6 +37,7 @@ function shareColumn(title, weights, total) {
 }
 
 /**
+ * It sorts by size, as the text view does: else the largest gains would be the last of many rows.
  * @param {string} title @param {(id: number) => number} value
  * @param {(value: number) => string} format @param {number[]} significant @returns {Column}
  */
@@ -44,7 +45,7 @@ function changeColumn(title, value, format, significant) {
     const marked = new Set(significant);
     return {
         title,
-        value,
+        value: id => Math.abs(value(id)),
         cell: id => {
             if (!marked.has(id))
                 return element("td", "number change muted", format(value(id)));

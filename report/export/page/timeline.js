@@ -31,6 +31,8 @@ export class Timeline {
     constructor(state) {
         this.state = state;
         this.event = -1;
+        /** Of the tracks; 0 until the page is laid out. */
+        this.width = 0;
         /** @type {Track[]} */
         this.tracks = [];
         this.marker = element("div", "range");
@@ -47,7 +49,12 @@ export class Timeline {
         byId("clear-filter").addEventListener("click", () => this.clear());
         state.watch(["filter"], () => this.showFilter());
         state.watch(["dark"], () => this.draw());
-        addEventListener("resize", () => this.draw());
+        new ResizeObserver(() => {
+            if (this.width !== this.surface.clientWidth) {
+                this.width = this.surface.clientWidth;
+                this.draw();
+            }
+        }).observe(this.surface);
     }
 
     clear() {
@@ -114,8 +121,9 @@ export class Timeline {
     }
 
     draw() {
-        const { events, duration } = this.state.profile;
-        const width = this.surface.clientWidth;
+        const { width, state: { profile: { events, duration } } } = this;
+        if (!width)
+            return;
         // With only a sample or two to a bar, the picture would show the sampling rate.
         const samples = events[this.event].totals[0].samples;
         const bars = Math.ceil(Math.min(width / NARROWEST_BAR, Math.max(40, samples / 8)));
@@ -163,11 +171,9 @@ export class Timeline {
     showFilter() {
         const { event, range, threads } = this.state.filter;
         if (event !== this.event) {
-            const isFirst = this.event < 0;
             this.event = event;
             this.makeTracks();
-            if (!isFirst)
-                this.draw();
+            this.draw();
         }
         this.showRange(range);
         for (const track of this.tracks) {
@@ -176,7 +182,7 @@ export class Timeline {
         }
         const clear = /** @type {HTMLButtonElement} */ (byId("clear-filter"));
         clear.disabled = !this.state.isFiltered;
-        clear.textContent = clear.disabled ? "Drag to choose a range" : "Show everything";
+        clear.textContent = clear.disabled ? "Drag for a range" : "Show everything";
     }
 
     /** @param {PointerEvent} start */

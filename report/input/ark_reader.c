@@ -1,8 +1,11 @@
 /* Ark traces behind the reader interface. They are small, and are parsed in memory. */
+#include "common/diag.h"
 #include "common/memory.h"
 #include "report/input/ark/ark.h"
 #include "report/input/ark/rows.h"
 #include "report/input/reader.h"
+
+enum { TRACE_SIZE_MAX = 1 << 30 };
 
 struct ark_state {
     struct buffer bytes;
@@ -22,7 +25,9 @@ static bool ark_open(struct recording *recording)
     struct ark_state *ark = recording->state = xcalloc(1, sizeof *ark);
 
     source_stream(recording->source);
-    source_append(recording->source, UINT64_MAX, &ark->bytes);
+    if (source_append(recording->source, TRACE_SIZE_MAX + 1, &ark->bytes))
+        return fail("%s is an Ark trace of more than %d MiB, which is the limit; split the run",
+                    recording->info.path, TRACE_SIZE_MAX >> 20);
     if (source_problem(recording->source))
         return recording_fail_to_read(recording);
     ark->trace = ark_trace_open(buffer_span(&ark->bytes), &recording->settings, &recording->info);

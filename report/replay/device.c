@@ -48,12 +48,15 @@ static uint32_t add_binary(struct device *device, struct binary binary)
 
 static enum binary_kind kind_of_path(const char *path)
 {
-    static const char *const anonymous[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
-                                            "/memfd:", "[anon:",    "[heap]",         "[stack"};
+    static const char *const anonymous[] = {
+        "//anon",  "/dev/zero", "/anon_hugepage", "/SYSV", "/dev/ashmem/",
+        "/memfd:", "[anon:",    "[heap]",         "[stack"};
 
     if (starts_with(path, "[vdso"))
         return BINARY_VDSO;
-    if (!path[0] || starts_with_any(path, anonymous, COUNT_OF(anonymous)))
+    /* Some recorders name JIT code after the file that lists its symbols. */
+    bool is_jit_map = starts_with(path, "/tmp/perf-") && strstr(path, ".map");
+    if (!path[0] || is_jit_map || starts_with_any(path, anonymous, COUNT_OF(anonymous)))
         return BINARY_ANONYMOUS;
     return BINARY_FILE;
 }

@@ -34,7 +34,7 @@ if(THUMBPROF_RECORD)
 endif()
 if(THUMBPROF_REPORT)
     install_program(report "show where a recorded program spent its time" record)
-    install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+    install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
     install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 endif()
 

@@ -2,7 +2,7 @@
 """Times report beside Linux perf on recordings that perf makes, and checks that they agree.
 
 Usage: tests/bench/report_speed.py DIR [PART...]
-DIR keeps the recordings (2.5 GB) between runs. PART: jobs, growth, system, large.
+DIR keeps the recordings (4.5 GB) between runs. PART: jobs, growth, system, large.
 """
 
 import collections
@@ -46,13 +46,17 @@ def measure_from_pipe(command, name):
 
 
 def record(name, *arguments):
-    """A name that ends in .pipe gets perf's pipe mode."""
     if not Path(name).exists():
         print(f"recording {name}", file=sys.stderr)
-        piped = name.endswith(".pipe")
-        with open("part" if piped else os.devnull, "wb") as stdout:
-            subprocess.run(["perf", "record", "-q", "-N", "-e", "cpu-clock",
-                            "-o", "-" if piped else "part", *arguments], check=True, stdout=stdout)
+        output_of("perf", "record", "-N", "-e", "cpu-clock", "-o", "part", *arguments)
+        os.rename("part", name)
+    return name
+
+
+def convert(name, *command):
+    if not Path(name).exists():
+        with open("part", "wb") as part:
+            subprocess.run(command, check=True, stdout=part)
         os.rename("part", name)
     return name
 
@@ -65,8 +69,8 @@ def maze():
     return "./maze"
 
 
-def chains(name, seconds):
-    return record(name, "-c", "20000", "-g", maze(), str(seconds))
+def chains(name, millions):
+    return record(name, "-c", "20000", "-g", maze(), str(20 * millions))
 
 
 def require_same(what, ours, theirs):
@@ -137,7 +141,7 @@ def compare(title, name, ours, theirs):
 
 
 def jobs():
-    a = chains("A.data", 20)
+    a = chains("A.data", 1)
     b = record("B.data", "-c", "200000", "-m", "2048", "--call-graph", "dwarf", maze(), "10")
     check_answers(a, b)
     compare("top on A", a, "top", "report --stdio --no-children -g none")
@@ -148,13 +152,12 @@ def jobs():
 
 def growth():
     top = [REPORT, "top", "--no-cache"]
-    for label, seconds in (("A", 20), ("10A", 200)):
-        plain = chains(f"{label}.data", seconds)
-        if not Path(plain + ".gz").exists():
-            output_of("gzip", "-1k", plain)
-        piped = chains(f"{label}.pipe", seconds)
+    for label, millions in (("A", 1), ("10A", 10)):
+        plain = chains(f"{label}.data", millions)
+        zipped = convert(f"{label}.gz", "gzip", "-1c", plain)
+        piped = convert(f"{label}.pipe", "perf", "inject", "-i", plain, "-o", "-")
         for form, cost in (("file", measure(*top, plain, runs=3)),
-                           ("gzip", measure(*top, plain + ".gz", runs=1)),
+                           ("gzip", measure(*top, zipped, runs=1)),
                            ("pipe", measure_from_pipe([*top, "-"], piped))):
             print(f"top on {label:<4}{form}  {cost.seconds:6.2f} s {cost.megabytes:4.0f} MB")
 
@@ -165,7 +168,8 @@ def system():
     Path("brief.c").write_text("int main(void) { for (volatile int i = 0; i < 500000; i++); }")
     for number in range(400):
         if not Path(f"many/{number}").exists():
-            output_of("gcc", "brief.c", f"-Wl,--build-id=0x{number + 1:040x}", "-o", f"many/{number}")
+            output_of("gcc", "brief.c", f"-Wl,--build-id=0x{number + 1:040x}",
+                      "-o", f"many/{number}")
     for rounds in (5, 50):
         name = record(f"system{rounds}.data", "-a", "-g", "-F", "5000", "sh", "-c",
                       f"for i in $(seq {rounds}); do for p in many/*; do $p; done; done")

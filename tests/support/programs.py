@@ -40,14 +40,14 @@ def report_json(*arguments, **options):
 
 
 def folded(*arguments, **options):
-    """Sample counts by stack, which is a tuple of the command's name and frames, outermost first."""
+    """Sample counts by stack: a tuple of the command's name and the frames, outermost first."""
     text = report("export", "--format", "folded", "--weight", "samples", *arguments, **options)
     lines = (line.rsplit(" ", 1) for line in text.stdout.splitlines())
     return {tuple(stack.split(";")): int(weight) for stack, weight in lines}
 
 
 def board(arch, directory, command, status=0, **settings):
-    """Runs a shell command on an emulated board, in `directory`. `settings` are BOARD_ variables."""
+    """Runs a shell command on an emulated board, in `directory`, with BOARD_ variables."""
     environment = {**os.environ, **{key: str(value) for key, value in settings.items()}}
     return run(ROOT / "toolchain/board", arch, directory, command, status=status, env=environment,
                timeout=900)

@@ -31,7 +31,7 @@ APART void in_plugin(void (*work)(void))
 #else
 
 static long milliseconds;
-static volatile sig_atomic_t handled;
+static volatile sig_atomic_t waiting;
 
 static long now(void)
 {
@@ -62,20 +62,24 @@ APART static void *through_endless_leaf(void *unused)
 
 APART static void on_signal(int number)
 {
-    spin();
-    handled = number;
+    (void)number;
+    if (waiting)
+        spin();
+    waiting = 0;
 }
 
 APART static void on_signal_with_info(int number, siginfo_t *info, void *context)
 {
-    (void)info, (void)context;
-    spin();
-    handled = number;
+    (void)number, (void)info, (void)context;
+    if (waiting)
+        spin();
+    waiting = 0;
 }
 
+/* The alarm repeats, and only one that arrives in here counts. */
 APART static void interrupted(void)
 {
-    while (!handled)
+    for (waiting = 1; waiting;)
         sink++;
 }
 
@@ -85,10 +89,10 @@ APART static void through_signal(const struct sigaction *action)
     volatile char room[8 + sink % 8];
 
     room[0] = 0;
-    handled = 0;
     sigaction(SIGALRM, action, NULL);
-    ualarm(1000, 0);
+    ualarm(5000, 5000);
     interrupted();
+    ualarm(0, 0);
     sink += (unsigned)room[0];
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """How many call stacks are right, for generated programs built in many ways.
 
-Needs the presets host, armhf and arm64. Prints a table in Markdown."""
+Needs the presets host, armhf and arm64. Prints shares of all samples, as a table in Markdown."""
 
 import argparse
 import collections
@@ -34,6 +34,7 @@ MATRIX = [
     ("arm64", Build("armhf", "gcc", "-O2 -static")),
 ]
 RECORDERS = ("device", "host")
+VERDICTS = ("right", "outside", "cut", "wrong")
 
 
 def measure(arch, builds, folder, options):
@@ -54,20 +55,20 @@ def measure(arch, builds, folder, options):
             for seed, graph in enumerate(graphs):
                 counts += graph.tally(lab.stacks(f"p{number}-{seed}", recorder))
             cells.append(" / ".join(f"{100 * counts[verdict] / counts.total():.2f}"
-                                    for verdict in ("right", "cut", "wrong")))
+                                    for verdict in VERDICTS))
         print(f"| {arch} | {build.arch} `{build.compiler} {build.flags}` | {' | '.join(cells)} |",
               flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=2, help="programs for each build")
-    parser.add_argument("--time", type=int, default=300, help="milliseconds for each run")
+    parser.add_argument("--seeds", type=int, default=1, help="programs for each build")
+    parser.add_argument("--time", type=int, default=1000, help="milliseconds for each run")
     parser.add_argument("--only", default="", help="only the builds whose row has this text")
     parser.add_argument("--keep", type=Path, help="a new folder to leave the recordings in")
     options = parser.parse_args()
 
-    print("| Board | Program | `-g`: right / cut / wrong, % | `--call-graph dwarf` |")
+    print(f"| Board | Program | `-g`: {' / '.join(VERDICTS)}, % | `--call-graph dwarf` |")
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         for arch in ("armhf", "arm64"):

@@ -78,10 +78,7 @@ def labs(tmp_path_factory):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_generated_call_graph(labs, name, recorder):
     arch, _, least = PROGRAMS[name]
-    counts = GRAPH.tally(labs(arch).stacks(name, recorder))
-    assert counts.total() > 700
-    assert counts["right"] >= least * counts.total(), counts
-    assert counts["wrong"] <= 0.005 * counts.total(), counts
+    GRAPH.check(labs(arch).stacks(name, recorder), least_right=least, least_samples=700)
 
 
 @pytest.mark.parametrize("name", [name for name in PROGRAMS if "clang" not in name])
@@ -121,5 +118,4 @@ def test_stripped_functions_are_grouped_by_their_start(labs):
                     lab.recording("no-tables", "host"))
     named = {tuple(names.get(frame, frame) for frame in stack): count
              for stack, count in stacks.items()}
-    counts = GRAPH.tally(named)
-    assert counts["right"] >= 0.95 * counts.total(), counts
+    GRAPH.check(named, least_right=0.95, least_samples=700)

@@ -63,9 +63,8 @@ def test_generated_call_graph_on_this_machine(tmp_path, mode, flags):
     graph = CallGraph(seed=5)
     (tmp_path / "graph.c").write_text(graph.source)
     run("cc", "-w", *flags.split(), tmp_path / "graph.c", "-o", tmp_path / "graph", "-lm")
-    counts = graph.tally(folded(record_here(tmp_path, mode, tmp_path / "graph", 400)))
-    assert counts["right"] >= 0.98 * counts.total() > 100, counts
-    assert counts["wrong"] <= 0.005 * counts.total(), counts
+    stacks = folded(record_here(tmp_path, mode, tmp_path / "graph", 400))
+    graph.check(stacks, least_right=0.98, least_samples=100)
 
 
 @pytest.fixture(scope="module")

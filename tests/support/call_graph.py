@@ -156,11 +156,16 @@ class CallGraph:
         return "cut" if is_cut and (ours[0][0] == 1 or ours[0][1] in self.called_back) else "wrong"
 
     def tally(self, stacks):
-        """Samples by verdict, from a dictionary of stacks and their counts.
-
-        Whole stacks outside main are left out: in so short a run the loader has a large share."""
+        """All samples by verdict, from a dictionary of stacks and their counts."""
         result = collections.Counter()
         for stack, count in stacks.items():
             result[self.judge(stack)] += count
-        del result["outside"]
         return result
+
+    def check(self, stacks, least_right, least_samples):
+        """A test's run is so short that start-up has a large share, so that is bounded apart."""
+        counts = self.tally(stacks)
+        total = counts.total() - counts["outside"]
+        assert total >= least_samples and counts["outside"] <= 0.1 * total, counts
+        assert counts["right"] >= least_right * total, counts
+        assert counts["wrong"] <= 0.005 * total, counts

@@ -2,6 +2,7 @@
 
 #include "common/unwind/code/decode_thumb.h"
 #include "common/unwind/code/flow.h"
+#include "common/unwind/code/literals.h"
 
 enum { PROLOGUES_TRIED = 4, FUNCTION_SIZE_MAX = 1 << 17, PROLOGUE_GAP_MAX = 32 };
 
@@ -15,6 +16,7 @@ struct findings {
     bool reached;
     bool contradicted; /* It returns with a frame left over, so the start was none. */
     bool sp_varies; /* It calls alloca(), so the sp is no guide on a path that we did not take. */
+    bool has_computed_goto;
     uint32_t call_that_ends; /* One that was seen not to return. */
     struct path at_position;
 
@@ -81,12 +83,22 @@ static void note_jump(struct flow *flow, struct findings *findings)
     if (!has_frame(&flow->path.values, machine))
         return;
     if (!instruction_returns(flow->code, &flow->instruction)) {
+        findings->has_computed_goto = true;
         flow_guess_next(flow);
     } else if (flow->path.last_call != NO_POSITION) {
         findings->call_that_ends = flow->path.last_call;
     } else {
         findings->contradicted |= !flow->path.doubtful;
     }
+}
+
+/* The cases of a computed goto may share one jump, so a case can start behind any plain branch. */
+static void note_branch(struct flow *flow, const struct findings *findings)
+{
+    if (findings->has_computed_goto && !findings->reached &&
+        flow->instruction.operation == DO_JUMP && flow->instruction.condition == ALWAYS &&
+        has_frame(&flow->path.values, flow->code->machine))
+        flow_guess_next(flow);
 }
 
 static void note_instruction(const struct flow *flow, uint32_t position, bool exact,
@@ -138,6 +150,7 @@ static void follow(const struct code *code, uint32_t start, uint32_t position, b
             flow_abandon_path(&flow); /* Into a tail call, perhaps. */
         } else {
             note_instruction(&flow, position, exact, findings);
+            note_branch(&flow, findings);
             if (flow_execute(&flow))
                 note_jump(&flow, findings);
         }
@@ -186,6 +199,12 @@ static uint32_t decode_previous(const struct code *code, uint32_t position,
     return position;
 }
 
+/* The function before ends in constants, some of which read as a push or a `sub sp`. */
+static bool is_literal(const struct code *code, uint32_t position)
+{
+    return literal_pool_at(code, position & ~2U);
+}
+
 /* Room for variable arguments, and on AArch64 the whole frame, is made before lr is saved. */
 uint32_t prologue_start(const struct code *code, uint32_t position)
 {
@@ -199,7 +218,8 @@ uint32_t prologue_start(const struct code *code, uint32_t position)
         int32_t sp_change = instruction_sp_change(code, &instruction);
         if (instruction.operation == DO_INVALID || instruction.operation == DO_CALL ||
             instruction_jumps(code, &instruction) || sp_change > 0 ||
-            instruction_saves_link(code, &instruction))
+            instruction_saves_link(code, &instruction) ||
+            (sp_change < 0 && is_literal(code, position)))
             break;
         if (instruction.operation == DO_ADD_SCALED && instruction.destination == code->machine->sp)
             size_register = instruction.operand;
@@ -273,7 +293,7 @@ struct rule rule_before_any_call(const struct code *code, uint32_t position)
         if (instruction.operation == DO_INVALID || instruction.operation == DO_CALL ||
             (ends_code && !jumps_within))
             break;
-        if (instruction_sp_change(code, &instruction) < 0)
+        if (instruction_sp_change(code, &instruction) < 0 && !is_literal(code, at))
             start = at;
     }
 

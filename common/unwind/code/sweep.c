@@ -60,6 +60,8 @@ static bool skip_literals(struct sweeper *s)
             s->at = at += 4;
         else if (padding)
             at += padding;
+        else if (s->at != before && position_set_has(&s->literals, at + 8))
+            at += 8; /* A 64-bit constant, which Thumb loads through its address. */
         else
             break;
     }

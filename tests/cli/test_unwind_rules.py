@@ -145,3 +145,56 @@ def test_bounds_of_stripped_functions(probe, built, tmp_path, build):
         if answer.split()[::2] != [f"{starts[instruction.function]:x}",
                                    "thumb" if instruction.thumb else "arm"])
     assert wrong.total() <= len(code) * 0.01, wrong
+
+
+def assemble(folder, source):
+    """Returns the ARM program, stripped, and the addresses of its labels."""
+    (folder / "code.s").write_text(f".syntax unified\n.globl _start\n_start: b .\n{source}\n")
+    run("arm-linux-gnueabihf-gcc", "-nostdlib", "-static", folder / "code.s", "-o", folder / "code")
+    symbols = map(str.split, binutil("nm", folder / "code").splitlines())
+    labels = {name: int(address, 16) for address, _, name in symbols}
+    binutil("strip", folder / "code")
+    return folder / "code", labels
+
+
+def test_a_literal_before_a_prologue_is_no_part_of_it(probe, tmp_path):
+    path, labels = assemble(tmp_path, """.thumb
+        ldr r0, 1f; bx lr
+        1: .word 0x000cb0b4  @ sub sp, #208
+        push {r4, lr}; sub sp, #8
+        2: bl _start; here: b 2b""")
+    rule = parse_rule(ask(probe, path, "return", [labels["here"] + 1])[0])
+    assert (rule.offset, rule.slots["ra"]) == (16, "c-4")
+
+
+def test_cases_that_share_one_computed_goto(probe, tmp_path):
+    path, labels = assemble(tmp_path, """.arm
+        push {r4, lr}; mov r4, r0
+        1: ldr r3, [r4], #4; mov pc, r3
+        add r0, r0, #1; b 1b
+        here: add r0, r0, #2; b 1b
+        pop {r4, pc}""")
+    rule = parse_rule(ask(probe, path, "pc", [labels["here"]])[0].removeprefix("arm "))
+    assert (rule.offset, rule.slots["ra"]) == (8, "c-4")
+
+
+def test_a_constant_loaded_through_its_address_starts_no_function(probe, tmp_path):
+    path, labels = assemble(tmp_path, """.thumb
+        first: push {r4, lr}; ldr r0, 1f; adr r3, 2f; ldrd r2, r3, [r3]; ldr r1, 3f; pop {r4, pc}
+        .balign 4
+        1: .word 0x000505ac
+        2: .word 0x05265c00, 0
+        3: .word 0x0005059e
+        second: push {r4, lr}; pop {r4, pc}""")
+    start, end, _ = ask(probe, path, "function", [labels["first"]])[0].split()
+    assert (int(start, 16), int(end, 16)) == (labels["first"], labels["second"])
+
+
+@pytest.mark.parametrize("triplet", ("arm-linux-gnueabihf", "arm-linux-gnueabi"))
+def test_the_exception_unwinder_is_left_through_its_own_registers(probe, triplet):
+    path = f"/usr/{triplet}/lib/libgcc_s.so.1"
+    call = next(instruction for instruction in unwind_rules.instructions(path)
+                if instruction.function.startswith("_Unwind_RaiseException@")
+                and instruction.text.startswith("bl\t"))
+    answer, = ask(probe, path, "return", [call.address + call.size + call.thumb])
+    assert re.match(r"call sure \*13\+60 ra=.\+68 ", answer)

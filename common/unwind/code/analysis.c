@@ -1,6 +1,7 @@
 #include "common/unwind/code/analysis.h"
 
 #include "common/unwind/code/from_start.h"
+#include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/to_return.h"
 
 enum { ENTRY_CODE_MAX = 160, X86_ENTRY_CODE_MAX = 64 };
@@ -55,8 +56,10 @@ static struct rule rule_without_table(const struct question *question, struct ru
 /* At a call, tables come first. */
 static struct rule rule_for_return_address(const struct question *question)
 {
-    struct rule rule = question->table_rule(question->context);
+    struct rule rule = landmark_exception_entry(question->code, question->position);
 
+    if (rule.kind == RULE_NONE)
+        rule = question->table_rule(question->context);
     if (rule.kind != RULE_NONE)
         return rule;
     rule = rule_by_return(question);

@@ -56,6 +56,30 @@ struct rule landmark_vdso_signal_return(void)
     return signal_rule(A64_SIGFRAME);
 }
 
+/* _Unwind_RaiseException and its kin store r0 to r15, and then unwind that copy in place. So what
+ * looks like their return address moves outwards, and only fits the sp that is stored with it. */
+struct rule landmark_exception_entry(const struct code *code, uint32_t position)
+{
+    enum { REGISTERS_AT = 8 };
+    /* ldr lr, [sp, #64]; add sp, #72; in Thumb also bx lr */
+    static const uint32_t endings[2][2] = {{0xe59de040, 0xe28dd048}, {0xe040f8dd, 0x4770b012}};
+    const struct machine *machine = code->machine;
+    const uint32_t *ending = endings[position & 1];
+
+    if (machine->elf_machine != ELF_ARM || code_word(code, position) != ending[0] ||
+        code_word(code, position + 4) != ending[1])
+        return (struct rule){.kind = RULE_NONE};
+
+    struct rule rule = rule_for_call(TRUST_TABLE, ARM_SP, REGISTERS_AT + 4 * ARM_SP);
+    rule.indirect = true;
+    for (size_t i = 0; i < machine->preserved_count; i++)
+        rule_place_register(
+            &rule, machine, i,
+            (struct place){PLACE_FROM_BASE, REGISTERS_AT + 4 * machine->preserved[i]});
+    rule_place_return(&rule, (struct place){PLACE_FROM_BASE, REGISTERS_AT + 4 * ARM_PC});
+    return rule;
+}
+
 /* The length of the x86 `call r/m64` that starts at these bytes, or 0 if they are none. */
 static uint32_t x86_indirect_call_size(const uint8_t *at, uint32_t available)
 {

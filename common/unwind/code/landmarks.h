@@ -12,3 +12,6 @@ bool landmark_call_before(const struct code *code, uint32_t position, uint32_t *
 struct rule landmark_signal_return(const struct code *code, uint32_t position);
 /* The same for AArch64's, which is in the vDSO, when the vDSO cannot be read. */
 struct rule landmark_vdso_signal_return(void);
+
+/* For the return address in an entry of libgcc's exception unwinder on ARM, else RULE_NONE. */
+struct rule landmark_exception_entry(const struct code *code, uint32_t position);

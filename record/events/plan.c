@@ -213,8 +213,14 @@ static void set_rate(const struct options *options, struct event *event)
 
 static void set_stacks(const struct plan *plan, const struct options *options, struct attr *attr)
 {
-    if (plan->call_graph != CALL_GRAPH_NONE)
-        attr->sample_type |= SAMPLE_CALLCHAIN;
+    const bool *has = plan->support.has;
+
+    if (plan->call_graph == CALL_GRAPH_NONE)
+        return;
+    attr->sample_type |= SAMPLE_CALLCHAIN;
+    /* New kernels take a chain for a look into the kernel, even that of a user-only event. */
+    if (!has[CAN_SAMPLE_KERNEL] && has[CAN_OMIT_KERNEL_CHAIN])
+        attr->flags |= ATTR_EXCLUDE_KERNEL_CHAIN;
     if (plan->call_graph >= CALL_GRAPH_DWARF) {
         attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
         attr->flags |= ATTR_EXCLUDE_USER_CHAIN;

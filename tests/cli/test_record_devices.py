@@ -83,6 +83,14 @@ def test_a_kernel_that_refuses_all_is_explained(error, words, arguments):
     assert words in record(*arguments, env=fake_device(open_error=error), status=125).stderr
 
 
+@pytest.mark.parametrize("method", ["unwind", "dwarf", "fp"])
+def test_a_user_who_may_not_see_the_kernel_still_gets_stacks(method):
+    result = record("--call-graph", method, scenes(), "early", 100, env=fake_device(user_only=1))
+    assert "kernel's share is left out" in result.stderr and "lacks stack" not in result.stderr
+    assert any(stack[-2:] == ("main", "early") for stack in folded("perf.data"))
+    assert re.search(r" early\n\s+\w+ main\n", perf("script", "perf.data", "-F", "ip,sym"))
+
+
 def test_linux_3_4_is_enough():
     result = record("-g", "-e", "cpu-clock,faults", scenes(), "early", 100,
                     env=fake_device(old_kernel=1))

@@ -3,6 +3,7 @@
  *
  *     FAKE_OPEN_ERROR=N      every perf_event_open fails with that errno
  *     FAKE_OLD_KERNEL=1      attrs that Linux 3.4 does not know are refused
+ *     FAKE_USER_ONLY=1       what could show the kernel is forbidden, as to a user of a new Linux
  *     FAKE_PMU=absent|works  hardware events do not open, or are played by the timer
  *     FAKE_SILENT_CPU=N      on that CPU they open and never yield a sample
  *     FAKE_SHARE=N           counts say that they ran for only 1/N of the time
@@ -83,6 +84,12 @@ static bool is_newer_than_3_4(const struct perf_event_attr *attr)
            (attr->type == PERF_TYPE_SOFTWARE && attr->config >= PERF_COUNT_SW_DUMMY);
 }
 
+static bool could_show_kernel(const struct perf_event_attr *attr)
+{
+    return !attr->exclude_kernel ||
+           ((attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_kernel);
+}
+
 static void play_hardware(struct perf_event_attr *attr, long cpu)
 {
     bool silent = getenv("FAKE_RING") || cpu == setting("FAKE_SILENT_CPU", -2);
@@ -119,6 +126,8 @@ long syscall(long sysno, ...)
         return refuse(setting("FAKE_OPEN_ERROR", 0));
     if (getenv("FAKE_OLD_KERNEL") && is_newer_than_3_4(&attr))
         return refuse(EINVAL);
+    if (getenv("FAKE_USER_ONLY") && could_show_kernel(&attr))
+        return refuse(EACCES);
     if (pmu && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE ||
                 attr.type == PERF_TYPE_RAW || attr.type >= FIRST_FAKE_PMU)) {
         if (strcmp(pmu, "absent") == 0)

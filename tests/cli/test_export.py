@@ -217,6 +217,15 @@ def test_an_empty_profile_gives_valid_files(tmp_path):
     assert "samples/count" in go_pprof(path, "-raw")
 
 
+def test_without_stacks_each_function_stands_on_its_thread(tmp_path):
+    path = NamedRecording(chains=False).add({"parse": 3, "draw": 1}).write(tmp_path / "flat.data")
+    assert folded(path) == {("app", "parse"): 3, ("app", "draw"): 1}
+    assert "parse (3000 ns, 75.00%)" in svg_boxes(path)
+    assert pprof_top(path, "-sample_index=samples") == {"parse": (3, 3), "draw": (1, 1)}
+    thread, = json.loads(export("firefox", path, "--weight", "samples"))["threads"]
+    assert firefox_stacks(thread) == {"parse": 3, "draw": 1}
+
+
 def limit_file_size():
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))

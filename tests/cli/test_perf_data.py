@@ -362,7 +362,7 @@ def test_a_malformed_feature_costs_only_itself():
 
 @pytest.mark.parametrize("data, message", [
     (b"", "is empty"), (b"\x7fELF" + bytes(200), "is not a recording"),
-    (gzip.compress(b"some text, and more of it"), "is not a recording"),
+    (gzip.compress(b"some text, and more of it", mtime=0), "is not a recording"),
     (b"PERFILE2\x68", "cut short at offset 9"),
 ])
 def test_what_holds_no_recording_gets_one_message(data, message):

@@ -8,7 +8,7 @@
 #include "record/system/clock.h"
 #include "record/unwind/device_unwinder.h"
 
-enum { DEFAULT_FREQUENCY = 1000 };
+enum { DEFAULT_FREQUENCY = 1000, TIMER_PERIOD_MIN = 10000 };
 
 #define USER_ONLY (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HYPERVISOR)
 
@@ -198,6 +198,12 @@ static void set_rate(const struct options *options, struct event *event)
     } else if (!attr->period) {
         attr->period = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
         attr->flags |= ATTR_FREQ;
+    }
+    /* The kernel would lengthen it silently, and each sample would then weigh too little. */
+    if (event_is_clock(event) && !(attr->flags & ATTR_FREQ) && attr->period < TIMER_PERIOD_MIN) {
+        warn("the period of %s is in nanoseconds, and is raised to the kernel's least, %d",
+             event->name, TIMER_PERIOD_MIN);
+        attr->period = TIMER_PERIOD_MIN;
     }
     /* Asked for the period of a software event that has a fixed one, Linux samples every count. */
     if (!(attr->flags & ATTR_FREQ) && attr->period > 1)

@@ -119,6 +119,11 @@ def test_a_frequency_beyond_the_kernels_limit_is_lowered():
     assert "perf_event_max_sample_rate is" in record("-F", 10**9, "true").stderr
 
 
+def test_a_period_below_the_timers_least_is_raised():
+    assert "in nanoseconds" in record(*TIMER, "-c", 100, scenes(), "early", 10).stderr
+    assert rows(weight="period")["early"] == 10000 * rows()["early"]
+
+
 def test_several_events_and_groups():
     record("-e", "{cpu-clock,page-faults/period=10/}:u", "-e", "task-clock/name=mine/u", scenes(),
            "early", 50, "faults", 1000)

@@ -90,6 +90,7 @@ static bool replace_with_timer(event_list *events, bool only_cycles)
                                                : flags & ATTR_EXCLUDE_USER ? ":k"
                                                                            : ""),
                 .attr = {.type = TYPE_SOFTWARE, .period = event->attr.period, .flags = flags},
+                .follows = event->follows,
             };
             has_timer = true;
         }

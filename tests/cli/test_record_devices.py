@@ -49,6 +49,11 @@ def test_without_a_pmu_the_timer_is_used():
     assert "cannot open event cache-misses" in result.stderr and "--list" in result.stderr
 
 
+def test_the_timer_takes_the_place_of_cycles_in_its_group():
+    record("-e", "{faults,cycles,minor-faults}:u", "true", env=fake_device(pmu="absent"))
+    assert "{faults,cpu-clock:u,minor-faults}" in perf("report", "perf.data", "--header-only")
+
+
 def test_a_working_pmu_is_used():
     result = record(scenes(), "early", 50, env=fake_device(pmu="works"))
     assert "cpu-clock" not in result.stderr and event_names() == ["cycles"]

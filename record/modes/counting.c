@@ -1,6 +1,7 @@
 /* --count-only: totals instead of samples. */
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/diag.h"
 #include "record/events/counters.h"
@@ -96,12 +97,17 @@ static bool start(struct counting *c, const struct options *options)
                        target->is_command && !options->paused))
         return false;
     if (options->output && strcmp(options->output, "-") != 0)
-        c->out = fopen(options->output, "we");
+        c->out = fopen(options->output, "ae");
     if (!c->out)
         return fail("cannot create %s: %s", options->output, strerror(errno));
     if (!target->is_command && !options->paused)
         enable_events(c, true);
-    return run_start(&c->run);
+    if (!run_start(&c->run))
+        return false;
+    /* Only now, so that a failed start leaves earlier counts alone. A pipe refuses, harmlessly. */
+    if (c->out != stdout)
+        (void)!ftruncate(fileno(c->out), 0);
+    return true;
 }
 
 static void count_until_end(struct counting *c, uint64_t interval)

@@ -147,3 +147,11 @@ def test_intervals_add_up():
            "faults", 2000, "early", 300, "faults", 2000)
     lines = counts(Path("counts").read_text())
     assert len(lines) > 2 and 4000 <= sum(count for _, count in lines) < 4500
+
+
+def test_only_a_good_start_replaces_earlier_counts():
+    Path("counts").write_text("earlier")
+    record("--count-only", "-o", "counts", "./absent", status=127)
+    assert Path("counts").read_text() == "earlier"
+    record("--count-only", "-o", "counts", "true")
+    assert "earlier" not in Path("counts").read_text() and counts(Path("counts").read_text())

@@ -176,6 +176,19 @@ static bool report_sizes(int error, struct ring_sizes wanted, struct ring_sizes 
     return !error;
 }
 
+/* Said at the start, or a long run would only end with the news that all of it was lost. */
+static void check_room_for_stacks(const struct plan *plan, size_t ring_size)
+{
+    uint32_t copy_size = 0;
+
+    vec_for_each (const struct event, event, &plan->events)
+        copy_size = MAX(copy_size, event->attr.user_stack_size);
+    if (copy_size >= ring_size)
+        warn("a ring of %zu KB cannot hold a sample with %u bytes of stack; raise -m, or lower "
+             "BYTES in --call-graph",
+             ring_size / 1024, copy_size);
+}
+
 bool rings_open(struct rings *rings, struct plan *plan, const struct target *target,
                 const struct options *options)
 {
@@ -194,6 +207,7 @@ bool rings_open(struct rings *rings, struct plan *plan, const struct target *tar
     } while ((error == EPERM || error == ENOMEM) && shrink(&sizes));
     if (!report_sizes(error, wanted, sizes))
         return false;
+    check_room_for_stacks(plan, sizes.data);
 
     rings->waits = xcalloc(rings->cpus.count + 1, sizeof *rings->waits);
     for (size_t i = 0; i < rings->cpus.count; i++)

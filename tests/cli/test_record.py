@@ -148,6 +148,11 @@ def test_lost_samples_are_stored_and_announced():
     assert lost == info()["lost"] > 50 and agreed_count()
 
 
+def test_a_ring_too_small_for_one_sample_is_pointed_out():
+    assert "cannot hold a sample" in record("-g", "-m", "32K", "true").stderr
+    assert "cannot hold a sample" not in record("-g", "-m", "64K", "true").stderr
+
+
 @pytest.mark.parametrize("script, status", [("exit 0", 0), ("exit 7", 7), ("kill -SEGV $$", 139)])
 def test_the_commands_status_is_passed_on(script, status):
     assert record("-q", "sh", "-c", script, status=status).stderr == ""

@@ -78,12 +78,12 @@ static void print_pmu(const struct listing *listing, const struct pmu *pmu)
     event_list events = {0};
 
     /* Some events leave a term to the user, "core=?". They do not open as they are. */
-    diag_set_level(DIAG_SILENT);
+    enum diag_level level = diag_set_level(DIAG_SILENT);
     if (pmu->kind == EVENT_SPE)
         add_pmu_event(pmu, "", &events);
     vec_for_each (char *, name, &names)
         add_pmu_event(pmu, *name, &events);
-    diag_set_level(DIAG_NOTES);
+    diag_set_level(level);
     print_section(listing, pmu->name, &events);
     name_list_deinit(&names);
 }

@@ -74,6 +74,7 @@ def test_check_and_list_tell_what_works():
     assert re.search(r"own programs +yes", lines) and re.search(r"mmap2 +no: .*3\.16", lines)
     listed = record("--list", env=fake_device(pmu="absent")).stdout.split()
     assert "cpu-clock" in listed and "cycles" not in listed
+    assert record("--list", "-q").stderr == ""
     assert record("--list", "dTLB-load", env=fake_device(pmu="works")).stdout.split() == [
         "Cache:", "dTLB-loads", "dTLB-load-misses"]
 

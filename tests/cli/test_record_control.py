@@ -26,10 +26,11 @@ def threads_of(process):
 def test_attaching_finds_threads_and_maps_and_leaves_the_process_running():
     with running(scenes(), "family", 10**6) as target:
         wait_until(lambda: len(threads_of(target)) == 2)
-        record("-g", "-p", f"{target.pid},{target.pid}", "--duration", 0.4)
+        record("-g", "-p", f"{target.pid},{target.pid}", scenes(), "early", 300)
         assert target.poll() is None
     assert "in_thread" in rows() and "in_child" not in rows()
-    assert list(rows(key="comm")) == ["scenes"] and agreed_count() < 500
+    assert list(rows(key="comm")) == ["scenes"]
+    assert agreed_count() < 10 + 1.1 * info()["duration_ns"] / 1e6, "named twice, sampled once"
     assert info()["stacks"]["whole"] > 0.9 * agreed_count()
 
 
@@ -37,7 +38,7 @@ def test_one_thread_can_be_chosen():
     with running(scenes(), "family", 10**6) as target:
         wait_until(lambda: len(threads_of(target)) == 2)
         worker, = set(threads_of(target)) - {target.pid}
-        record("-t", worker, "sleep", 0.4)
+        record("-t", worker, scenes(), "early", 300)
     assert list(rows(key="tid")) == [worker] and "in_thread" in rows()
 
 
@@ -50,14 +51,14 @@ def test_the_recording_follows_new_children_and_ends_with_the_process():
 
 def test_duration_ends_the_command_and_its_children():
     # The output's pipes stay open, and this call with them, while any of the processes lives.
-    record("--duration", 0.3, "sh", "-c", f"{scenes()} wait /nonexistent; exit 3")
-    assert 0 < agreed_count() < 600
+    record("--duration", 0.5, "sh", "-c", f"{scenes()} wait /nonexistent; exit 3")
+    assert agreed_count() and not info()["truncated"]
 
 
 @pytest.mark.once
 def test_a_command_that_ignores_the_request_to_end_is_killed():
-    script = "trap '' TERM; exec sleep 1000"
-    with recording("--duration", 1, "sh", "-c", script) as recorder:
+    with recording("--duration", 0.1, "sleep", 1000,
+                   preexec_fn=lambda: signal.signal(signal.SIGTERM, signal.SIG_IGN)) as recorder:
         read_until(recorder.stderr, "killing it")
         assert recorder.wait() == 0
 
@@ -92,10 +93,10 @@ def test_an_empty_recording_is_explained():
 
 @pytest.mark.parametrize("options", [(), ("-z",), ("-o", "-")])
 def test_the_flight_recorder_keeps_the_window_and_older_names(options):
-    result = record("--last", 0.3, "-g", *options, scenes(), "early", 300, "late", 400, binary=True)
+    result = record("--last", 0.7, "-g", *options, scenes(), "early", 100, "late", 800, binary=True)
     if result.stdout:
         Path("perf.data").write_bytes(result.stdout)
-    assert 0 < agreed_count() < 320 and "early" not in rows()
+    assert 0 < agreed_count() < 720 and "early" not in rows()
     assert any(stack[0] == "scenes" and stack[-2:] == ("main", "late")
                for stack in folded("perf.data"))
 

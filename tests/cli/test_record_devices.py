@@ -106,7 +106,7 @@ def test_linux_3_4_is_enough():
 
 
 def test_the_flight_recorder_works_without_a_clock_to_read():
-    record("--last", 0.3, "-e", "cpu-clock", scenes(), "early", 100, "late", 400,
+    record("--last", 0.7, "-e", "cpu-clock", scenes(), "early", 100, "late", 800,
            env=fake_device(old_kernel=1))
     assert "late" in rows() and "early" not in rows()
 
@@ -181,7 +181,7 @@ def test_perf_decodes_an_spe_trace_whose_ring_wraps(form):
             format__load_filter="config:33", caps__min_interval=1024)
     Path("ring").touch()
     Path("aux").write_bytes(b"".join(spe_record(0x1000 + 4 * i, 100 + i) for i in range(300)))
-    result = record("-e", "arm_spe/load_filter=1/", "-m", "4,1", *form, "sleep", 0.5,
+    result = record("-e", "arm_spe/load_filter=1/", "-m", "4,1", *form, scenes(), "early", 300,
                     env=fake_device(pmu="works", sysfs="sysfs", ring="ring", aux="aux", log="log"))
     assert "9600 bytes of trace" in result.stderr and opened(type=105, config=1 << 33 | 1)
 

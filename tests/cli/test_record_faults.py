@@ -36,6 +36,8 @@ def test_a_killed_recording_is_read_with_its_names(form):
         with recording("-g", *TIMER, *form, scenes(), "early", 100, *FOREVER,
                        stdout=output) as recorder:
             wait_until(lambda: has_samples_in("waiting"))
+            # Linux perf reads only what the header counts, and that is written after a sync.
+            wait_until(lambda: "-o" in form or "waiting" in perf("script", "perf.data"))
             recorder.kill()
             recorder.wait()
     facts = info()
@@ -59,10 +61,14 @@ def test_a_signal_finishes_the_file_and_reaches_the_command(number):
 
 
 def test_the_header_never_counts_data_that_a_power_cut_could_lose():
-    record(*TIMER, scenes(), "early", 1100, env=fake_device(log="log"))
+    Path("log").touch()
+    with recording(*TIMER, scenes(), "wait", "go", env=fake_device(log="log")) as recorder:
+        wait_until(lambda: Path("log").read_text().count("write 0\n") >= 3)
+        Path("go").touch()
+        assert recorder.wait() == 0
     changes = Path("log").read_text().splitlines()
     headers = [i for i, change in enumerate(changes) if change == "write 0"]
-    assert len(headers) >= 4, "the start, two checkpoints a second, the end"
+    assert len(headers) >= 4, "the start, checkpoints, the end"
     assert all(changes[i - 1] == changes[i + 1] == "sync 0" for i in headers)
     assert changes.index("rename 0") > headers[0]
 
@@ -144,7 +150,7 @@ def test_a_stalled_medium_does_not_stall_the_rings():
 
 @pytest.mark.once
 def test_the_backlog_is_bounded_and_its_loss_counted():
-    messages = record_with_stalled_medium("-F", 5000, "--call-graph", "dwarf,32K", "-m", "8M",
+    messages = record_with_stalled_medium("-F", 5000, "--call-graph", "dwarf,8K", "-m", "16M",
                                           "-e", "task-clock:u", scenes(), "early", 3000)
     assert "the output is too slow" in messages
     assert info()["lost"] == int(re.search(r"lost (\d+)", messages)[1])

@@ -122,14 +122,28 @@ static int put_records(struct output *output, struct span records)
     return error;
 }
 
-/* The size of as many of the first records as fit in `limit`. */
+/* The size of the first record, and of as many more as fit in `limit`. */
 static size_t size_of_prefix(struct span records, size_t limit)
 {
-    size_t size = 0;
+    size_t size = record_with_payload(records.data).size;
 
     while (size < records.size && size + record_with_payload(records.data + size).size <= limit)
         size += record_with_payload(records.data + size).size;
     return size;
+}
+
+/* Tries ever smaller pieces, until not even the next record fits. */
+static void fill_up(struct output *output, struct span records)
+{
+    for (size_t limit = records.size / 2; records.size;) {
+        size_t size = size_of_prefix(records, limit);
+        if (put_records(output, span_part(records, 0, size)) == 0)
+            records = span_part(records, size, records.size - size);
+        else if (size > record_with_payload(records.data).size)
+            limit = size / 2;
+        else
+            break;
+    }
 }
 
 void output_append(struct output *output, struct span records)
@@ -139,12 +153,8 @@ void output_append(struct output *output, struct span records)
 
     int error = put_records(output, records);
     /* What a stream has taken of a failed write cannot be taken back. */
-    if (error == BEYOND_MAX_SIZE || (means_no_room(error) && !output->destination.is_stream)) {
-        for (size_t limit = records.size / 2, size; (size = size_of_prefix(records, limit));
-             limit /= 2)
-            if (put_records(output, (struct span){records.data, size}) == 0)
-                records = span_part(records, size, records.size - size);
-    }
+    if (error == BEYOND_MAX_SIZE || (means_no_room(error) && !output->destination.is_stream))
+        fill_up(output, records);
     check(output, error);
 }
 

@@ -1,13 +1,15 @@
-/* The parts of record that are pure logic: ABI layouts, merging rings, and the table of names. */
+/* The parts of record that are pure logic: ABI layouts, merging rings, names and size limits. */
 #include <linux/perf_event.h>
 #include <stdio.h>
 
 #include "tests/unit/unit.h"
 
+#include "common/perf/task_records.h"
 #include "record/sampler/off_cpu.h"
 #include "record/sampler/ring.h"
 #include "record/symbols/name_table.h"
 #include "record/system/machine.h"
+#include "record/writer/output.h"
 
 #define ASSERT_SAME_PLACE(ours, field, theirs, their_field)                                        \
     assert_int_equal(offsetof(struct ours, field), offsetof(struct theirs, their_field))
@@ -198,6 +200,35 @@ UNIT_TEST(blocked_time_is_stored_once)
     buffer_deinit(&out);
 }
 
+static void put_sample_of_size(struct buffer *out, size_t size)
+{
+    size_t start = record_begin(out, RECORD_SAMPLE, 0);
+
+    buffer_put_zeros(out, size - sizeof(struct record_header));
+    record_end(out, start);
+}
+
+UNIT_TEST(an_output_is_filled_to_its_limit_past_a_large_record)
+{
+    enum { SMALL = 56, LARGE = 8000, COUNT = 500 };
+    struct metadata metadata = {0};
+    struct buffer records = {0};
+
+    for (size_t i = 0; i < COUNT; i++)
+        put_sample_of_size(&records, i == 10 ? LARGE : SMALL);
+    for (uint64_t limit = 10000; limit < records.size; limit += 997) {
+        struct output_settings settings = {"/dev/null", .max_size = limit, .metadata = &metadata};
+        struct output *output = output_open(&settings);
+        struct output_totals totals;
+        assert_non_null(output);
+        output_publish(output, ".old");
+        output_append(output, buffer_span(&records));
+        assert_int_equal(output_close(output, &totals), OUTPUT_AT_LIMIT);
+        assert_in_range(totals.size, limit - SMALL, limit);
+    }
+    buffer_deinit(&records);
+}
+
 UNIT_TEST(cpu_lists_are_parsed_strictly)
 {
     static const char *const bad[] = {"", "1,", ",1", "2-1", "1-", "-1", "1024", "1 2", "0x1"};
@@ -223,6 +254,7 @@ int main(void)
         cmocka_unit_test(rings_merge_in_order_across_wraps_and_past_4_gb),
         cmocka_unit_test(the_name_table_gives_back_every_function),
         cmocka_unit_test(blocked_time_is_stored_once),
+        cmocka_unit_test(an_output_is_filled_to_its_limit_past_a_large_record),
         cmocka_unit_test(cpu_lists_are_parsed_strictly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

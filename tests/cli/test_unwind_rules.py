@@ -167,6 +167,12 @@ def test_a_literal_before_a_prologue_is_no_part_of_it(probe, tmp_path):
     assert (rule.offset, rule.slots["ra"]) == (16, "c-4")
 
 
+def test_the_first_push_of_a_function_that_never_returns(probe, tmp_path):
+    """The rule has to be sure, or that of .ARM.exidx would be preferred."""
+    path, labels = assemble(tmp_path, ".arm; here: push {r4, lr}; 1: bl _start; b 1b")
+    assert ask(probe, path, "pc", [labels["here"]]) == ["arm call sure 13+0 ra=r14"]
+
+
 def test_cases_that_share_one_computed_goto(probe, tmp_path):
     path, labels = assemble(tmp_path, """.arm
         push {r4, lr}; mov r4, r0

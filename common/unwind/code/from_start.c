@@ -251,8 +251,8 @@ struct rule rule_from_prologue(const struct code *code, uint32_t position, bool 
     struct rule guess = none;
     struct findings findings;
 
-    for (uint32_t back = step; back <= MIN(position, FUNCTION_SIZE_MAX) && tried < PROLOGUES_TRIED;
-         back += step) {
+    for (uint32_t back = exact ? 0 : step;
+         back <= MIN(position, FUNCTION_SIZE_MAX) && tried < PROLOGUES_TRIED; back += step) {
         if (!saves_link_at(code, position - back))
             continue;
         follow(code, prologue_start(code, position - back), position, exact, &findings);

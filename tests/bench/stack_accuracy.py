@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """How many call stacks are right, for generated programs built in many ways.
 
 Needs the presets host, armhf and arm64. Prints shares of all samples, as a table in Markdown."""

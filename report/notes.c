@@ -36,7 +36,7 @@ static void describe_short_copy(const struct analysis *analysis, struct buffer *
     if (size < LARGEST_STACK_COPY)
         buffer_format(line, "record with --call-graph unwind,%" PRIu32 ", or ",
                       MIN(4 * size, LARGEST_STACK_COPY));
-    buffer_format(line, "try --join)");
+    buffer_format(line, "try --join; after a fork, pages not yet touched end a copy too)");
 }
 
 /* A short copy is no binary's fault, so all of those are one cause. */

@@ -134,7 +134,7 @@ def check_answers(a, b):
 def compare(title, name, ours, theirs):
     floor = measure("cat", name).seconds
     our = measure(REPORT, *ours.split(), "--no-cache", name)
-    their = measure("perf", *theirs.split(), "-i", name, runs=2)
+    their = measure("perf", *theirs.split(), "-i", name, runs=1 if "tree" in ours else 3)
     print(f"{title:<16} perf {their.seconds:6.2f} s {their.megabytes:5.0f} MB   "
           f"report {our.seconds:6.3f} s {our.megabytes:4.0f} MB   "
           f"{their.seconds / our.seconds:5.1f}x perf   {our.seconds / floor:4.1f}x reading it")

@@ -169,8 +169,7 @@ static void check_every_cut(const struct script *script, bool piped, bool gzippe
             continue;
 
         /* Only a plain pipe can end between two records unnoticed. */
-        bool between = size == needed || size == start ||
-                       (whole && size == start + script->ends.items[whole - 1]);
+        bool between = size == start || (whole && size == start + script->ends.items[whole - 1]);
         assert_int_equal(read_in_order(recording, script), whole);
         assert_int_equal(recording_info(recording)->truncated, !(between && piped && !gzipped));
         recording_close(recording);

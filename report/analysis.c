@@ -46,17 +46,21 @@ bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *
 
     vec_push(&analysis->recordings, recording);
     namer_add_recording(analysis->namer, recording_info(recording));
-    return replay_recording(recording, &(struct replay_settings){
-                                           .profile = &analysis->profile,
-                                           .filter = &analysis->filter,
-                                           .unwinder = analysis->unwinder,
-                                           .joiner = analysis->joiner,
-                                           .stacks = analysis->needs & NEED_STACKS,
-                                           .visit = visit,
-                                           .context = context,
-                                           .pause = look_ahead,
-                                           .pause_context = analysis,
-                                       });
+    return replay_recording(
+        recording,
+        &(struct replay_settings){
+            .profile = &analysis->profile,
+            .filter = &analysis->filter,
+            .unwinder = analysis->unwinder,
+            .joiner = analysis->joiner,
+            .stacks = analysis->needs & NEED_STACKS,
+            .count_leaves = !(analysis->needs & (NEED_STACKS | NEED_TIMELINE | NEED_BRANCHES)),
+            .count_cpus = analysis->needs & NEED_CPUS,
+            .visit = visit,
+            .context = context,
+            .pause = look_ahead,
+            .pause_context = analysis,
+        });
 }
 
 bool analysis_name(struct analysis *analysis)
@@ -74,15 +78,14 @@ static inline void count(struct analysis *analysis, const struct replayed_sample
 {
     struct profile *profile = &analysis->profile;
     const struct sample *sample = &replayed->entry->sample;
-    struct bucket bucket = {
+    struct bucket kind = {
         .event = replayed->event,
         .thread = replayed->thread,
         .ending = replayed->ending,
         .cpu = analysis->needs & NEED_CPUS ? sample->cpu : -1,
-        .weight = {1, period},
     };
 
-    uint32_t id = profile_count(profile, stack, bucket);
+    uint32_t id = profile_count(profile, stack, &kind, period);
     if (analysis->needs & NEED_TIMELINE)
         vec_push(&profile->timeline, (struct moment){sample->time, period, id});
 }

@@ -173,20 +173,18 @@ static inline bool buckets_are_alike(const struct bucket *a, const struct bucket
            a->cpu == b->cpu;
 }
 
-/* Adds the weight to the bucket of its kind, and returns that bucket. `samples.stack` is ignored.
- * A stack of one frame, which is all that top counts, usually needs no hashing. */
+/* Adds a sample to the bucket of its stack and kind, and returns that bucket. A stack of one frame,
+ * which is all that top counts, usually needs no hashing. */
 static inline uint32_t profile_count(struct profile *profile, struct stack stack,
-                                     struct bucket samples)
+                                     const struct bucket *kind, uint64_t period)
 {
     uint32_t id = NO_ID;
 
     if (stack.depth == 1 && stack.frames[0] < profile->bucket_of_frame.count)
         id = profile->bucket_of_frame.items[stack.frames[0]];
-    if (id == NO_ID || !buckets_are_alike(&profile->buckets.items[id], &samples)) {
-        struct bucket kind = samples; /* So that the usual path keeps `samples` in registers. */
-        id = profile_find_bucket(profile, stack, &kind);
-    }
-    weight_add(&profile->buckets.items[id].weight, samples.weight);
+    if (id == NO_ID || !buckets_are_alike(&profile->buckets.items[id], kind))
+        id = profile_find_bucket(profile, stack, kind);
+    weight_add(&profile->buckets.items[id].weight, (struct weight){1, period});
     return id;
 }
 

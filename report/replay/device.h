@@ -6,7 +6,7 @@
 #include "report/input/recording.h"
 #include "report/profile/profile.h"
 
-enum { FRAME_CACHE_BITS = 15 };
+enum { FRAME_CACHE_BITS = 16 };
 
 struct cached_frame {
     uint64_t address;
@@ -32,13 +32,18 @@ void device_deinit(struct device *device);
 /* Any entry but a sample. */
 void device_apply(struct device *device, const struct entry *entry);
 
-static inline struct task *device_task(struct device *device, int32_t pid, int32_t tid)
+/* NULL if it is not known yet, and tasks_get() would have to change the table. */
+static inline struct task *device_find_task(struct device *device, int32_t pid, int32_t tid)
 {
-    const struct task *last = device->last_task;
+    if (!device->last_task || device->last_task->tid != tid)
+        device->last_task = tasks_find(&device->tasks, tid);
+    return device->last_task && device->last_task->process->pid == pid ? device->last_task : NULL;
+}
 
-    if (!last || last->tid != tid || last->process->pid != pid)
-        device->last_task = tasks_get(&device->tasks, pid, tid);
-    return device->last_task;
+/* Makes up a task that it has not heard of. */
+static inline struct task *device_get_task(struct device *device, int32_t pid, int32_t tid)
+{
+    return device->last_task = tasks_get(&device->tasks, pid, tid);
 }
 
 /* The profile's thread for this task, under its present name. */
@@ -61,10 +66,10 @@ static inline uint32_t device_frame(struct device *device, const struct address_
                                     uint64_t address, bool is_return)
 {
     uint32_t context = frame_context(device, space, is_return);
-    /* Neighbouring instructions get neighbouring slots, so a hot loop takes few cache lines. */
-    uint32_t scatter =
-        ((uint32_t)(address >> 6) + context) * 0x9e3779b1U >> (32 - FRAME_CACHE_BITS);
-    struct cached_frame *slot = &device->cache[scatter ^ (address >> 1 & 31)];
+    /* Neighbouring instructions get neighbouring slots: they cannot collide, and share cache lines.
+     */
+    uint32_t start = ((uint32_t)(address >> (FRAME_CACHE_BITS + 1)) + context) * 0x9e3779b1U >> 16;
+    struct cached_frame *slot = &device->cache[(start + (address >> 1)) % BIT(FRAME_CACHE_BITS)];
 
     if (UNLIKELY(slot->address != address || slot->context != context))
         *slot = (struct cached_frame){address, context,

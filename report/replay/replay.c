@@ -1,6 +1,7 @@
 #include "report/replay/replay.h"
 
 #include "common/diag.h"
+#include "report/replay/leaf_batch.h"
 
 enum { SOFTWARE_DUMMY = 9, ENTRIES_PER_PAUSE = 4096 };
 
@@ -12,12 +13,13 @@ struct replay {
     struct replay_settings settings;
     struct device device;
     struct stack_builder builder;
+    struct leaf_batch leaves;
     VEC(uint32_t) events; /* The profile's for each of the recording's. */
     bool selective, started;
     uint64_t start;
 
     struct ending last_ending;
-    uint32_t last_ending_id, no_ending_id, innermost;
+    uint32_t last_ending_id, no_ending_id;
 };
 
 static uint32_t add_event(struct replay *replay, const struct recorded_event *event)
@@ -50,16 +52,14 @@ static uint32_t event_of(struct replay *replay, uint32_t recorded)
     return *event;
 }
 
-static bool passes(struct replay *replay, const struct replayed_sample *replayed)
+static bool passes(struct replay *replay, uint32_t thread, const struct sample *sample)
 {
     struct filter *filter = replay->settings.filter;
-    const struct sample *sample = &replayed->entry->sample;
 
     if (!replay->started)
         replay->start = sample->time;
     replay->started = true;
-    return filter_passes_thread(filter, replayed->thread) &&
-           filter_passes_cpu(filter, sample->cpu) &&
+    return filter_passes_thread(filter, thread) && filter_passes_cpu(filter, sample->cpu) &&
            filter_passes_time(filter, sample->time, replay->start);
 }
 
@@ -76,45 +76,63 @@ static uint32_t ending_id(struct replay *replay, struct ending ending)
 
 static void add_stack(struct replay *replay, struct replayed_sample *replayed)
 {
-    const struct entry *entry = replayed->entry;
-    const struct recording_info *info = replay->device.recording;
-    const struct attr *attr = &info->events.items[entry->event].attr;
-
-    /* Stacks that we unwind are built even when only their ends are wanted, for the closing note.
-     * A chain from elsewhere would need all its names to tell its end. */
-    bool ours = info->unwound_on_device || sample_can_unwind(attr, &entry->sample);
-    if (!replay->settings.stacks && !ours && (attr->sample_type & SAMPLE_IP)) {
-        replay->innermost = device_frame(
-            &replay->device, space_of_mode(replayed->task, entry->mode), entry->sample.ip, false);
-        replayed->stack = (struct stack){&replay->innermost, 1};
-        replayed->ending = replay->no_ending_id;
-        return;
-    }
-
     struct ending ending;
-    replayed->stack = stack_build(&replay->builder, entry, replayed->task, &ending);
+
+    replayed->stack = stack_build(&replay->builder, replayed->entry, replayed->task, &ending);
     if (!replay->settings.stacks) {
         replayed->stack.depth = 1;
-        ending.end = ending.end == STACK_FRAME_POINTERS ? STACK_UNVERIFIED : ending.end;
+        if (ending.end == STACK_FRAME_POINTERS || ending.end == STACK_UNVERIFIED)
+            ending.end = STACK_NONE;
     }
     replayed->ending = ending_id(replay, ending);
 }
 
+/* Stacks that we unwind are built even when only their ends are wanted, for the closing note. A
+ * chain from elsewhere would need all its names to tell its end. */
+static bool counts_as_leaf(const struct replay *replay, const struct entry *entry)
+{
+    const struct recording_info *info = replay->device.recording;
+    const struct attr *attr = &info->events.items[entry->event].attr;
+
+    return replay->settings.count_leaves && (attr->sample_type & SAMPLE_IP) &&
+           !info->unwound_on_device && !sample_can_unwind(attr, &entry->sample);
+}
+
 static bool replay_sample(struct replay *replay, const struct entry *entry)
 {
-    struct task *task = device_task(&replay->device, entry->sample.pid, entry->sample.tid);
-    struct replayed_sample replayed = {
-        .entry = entry,
-        .replay = replay,
-        .task = task,
-        .event = event_of(replay, entry->event),
-        .thread = LIKELY(task->tag != NO_ID) ? task->tag : device_thread(&replay->device, task),
-    };
+    struct device *device = &replay->device;
+    const struct sample *sample = &entry->sample;
+    struct task *task = device_find_task(device, sample->pid, sample->tid);
 
-    if ((replay->selective && !passes(replay, &replayed)) || replayed.event == EVENT_FILTERED)
+    if (UNLIKELY(!task)) {
+        leaf_batch_count(&replay->leaves, device);
+        task = device_get_task(device, sample->pid, sample->tid);
+    }
+    uint32_t event = event_of(replay, entry->event);
+    uint32_t thread = LIKELY(task->tag != NO_ID) ? task->tag : device_thread(device, task);
+    if ((replay->selective && !passes(replay, thread, sample)) || event == EVENT_FILTERED)
         return true;
+
+    if (counts_as_leaf(replay, entry)) {
+        struct leaf *leaf = leaf_batch_add(&replay->leaves, device);
+        leaf->space = space_of_mode(task, entry->mode);
+        leaf->address = sample->ip;
+        leaf->period = sample->period;
+        leaf->kind.event = event;
+        leaf->kind.thread = thread;
+        leaf->kind.ending = replay->no_ending_id;
+        leaf->kind.cpu = replay->settings.count_cpus ? sample->cpu : -1;
+        return true;
+    }
+    struct replayed_sample replayed = {entry, replay, task, .event = event, .thread = thread};
     add_stack(replay, &replayed);
     return replay->settings.visit(replay->settings.context, &replayed);
+}
+
+static void replay_change(struct replay *replay, const struct entry *entry)
+{
+    leaf_batch_count(&replay->leaves, &replay->device);
+    device_apply(&replay->device, entry);
 }
 
 static bool any_event_passes(const struct replay *replay)
@@ -154,10 +172,11 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
         if (LIKELY(entry->kind == ENTRY_SAMPLE))
             ok = replay_sample(&replay, entry);
         else
-            device_apply(&replay.device, entry);
+            replay_change(&replay, entry);
         if (count % ENTRIES_PER_PAUSE == 0)
             settings->pause(settings->pause_context, recording_progress(recording));
     }
+    leaf_batch_count(&replay.leaves, &replay.device);
     learn_events(&replay);
     ok = ok && !recording_failed(recording) && any_event_passes(&replay);
 

@@ -23,6 +23,8 @@ struct replay_settings {
     struct host_unwinder *unwinder;
     struct joiner *joiner; /* May be NULL. */
     bool stacks;           /* Without, a stack is its innermost frame. */
+    bool count_leaves;     /* Such a sample may go straight into the profile, with no visit. */
+    bool count_cpus;
     sample_visitor *visit;
     void *context;
     /* Called every few thousand entries, with how much is read, as recording_progress() gives it.

@@ -46,25 +46,26 @@ size_t text_take_blanks(struct span *text)
 
 struct span text_take_word(struct span *text)
 {
-    size_t count = 0;
-    while (count < text->size && !is_blank(text->data[count]))
-        count++;
-    return text_take(text, count);
+    struct span before_space = {text->data, text_find(*text, ' ')};
+    return text_take(text, text_find(before_space, '\t'));
 }
 
 size_t text_take_hex(struct span *text, uint64_t *value)
 {
+    /* A table, since no CPU can predict whether the next digit is a letter. */
+    static const uint8_t digit_plus_one[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
+        12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16};
     struct span rest = *text;
     text_take_prefix(&rest, "0x");
 
     uint64_t sum = 0;
     size_t count = 0;
     for (; count < rest.size; count++) {
-        unsigned digit = rest.data[count] - (unsigned)'0';
-        unsigned letter = (rest.data[count] | 0x20U) - 'a';
-        if (digit > 9 && letter > 5)
+        unsigned digit = digit_plus_one[rest.data[count]];
+        if (!digit)
             break;
-        sum = sum << 4 | (digit <= 9 ? digit : letter + 10);
+        sum = sum << 4 | (digit - 1);
     }
     if (count == 0 || count > 16)
         return 0;

@@ -23,12 +23,9 @@ struct script {
 /* The closing notes are worked out from the profile. */
 static void count(struct profile *profile, const struct held_sample *sample)
 {
-    profile_count(profile, (struct stack){sample->stack.frames, 1},
-                  (struct bucket){.event = sample->event,
-                                  .thread = sample->thread,
-                                  .ending = sample->ending,
-                                  .cpu = -1,
-                                  .weight = {1, sample->period}});
+    struct bucket kind = {
+        .event = sample->event, .thread = sample->thread, .ending = sample->ending, .cpu = -1};
+    profile_count(profile, (struct stack){sample->stack.frames, 1}, &kind, sample->period);
 }
 
 static bool write_batch(struct script *script)

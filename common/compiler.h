@@ -20,6 +20,7 @@
 #define NEVER_INLINE __attribute__((noinline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PREFETCH __builtin_prefetch
 #define swap_u16 __builtin_bswap16
 #define swap_u32 __builtin_bswap32
 #define swap_u64 __builtin_bswap64
@@ -32,6 +33,7 @@
 #define NEVER_INLINE __declspec(noinline)
 #define LIKELY(condition) (condition)
 #define UNLIKELY(condition) (condition)
+#define PREFETCH(address) ((void)(address))
 #define swap_u16 _byteswap_ushort
 #define swap_u32 _byteswap_ulong
 #define swap_u64 _byteswap_uint64

@@ -102,8 +102,8 @@ struct profile {
     struct blob_set strings, stacks, binary_keys, event_keys;
     struct key_set frame_keys, function_keys, thread_keys, ending_keys;
     struct hash_index bucket_index;
-    VEC(uint32_t) first_bucket;    /* By stack. */
-    VEC(uint32_t) bucket_of_frame; /* The last one whose stack was that frame alone, or NO_ID. */
+    VEC(uint32_t) first_bucket;           /* By stack. */
+    VEC(uint32_t) bucket_of_frame;        /* See profile_last_bucket(). */
     uint32_t cut_labels[STACK_END_COUNT]; /* The frame plus one, once made. */
 };
 
@@ -173,15 +173,19 @@ static inline bool buckets_are_alike(const struct bucket *a, const struct bucket
            a->cpu == b->cpu;
 }
 
+/* The last one whose stack was this frame alone, or NO_ID. */
+static inline uint32_t profile_last_bucket(const struct profile *profile, uint32_t frame)
+{
+    return frame < profile->bucket_of_frame.count ? profile->bucket_of_frame.items[frame] : NO_ID;
+}
+
 /* Adds a sample to the bucket of its stack and kind, and returns that bucket. A stack of one frame,
  * which is all that top counts, usually needs no hashing. */
 static inline uint32_t profile_count(struct profile *profile, struct stack stack,
                                      const struct bucket *kind, uint64_t period)
 {
-    uint32_t id = NO_ID;
+    uint32_t id = stack.depth == 1 ? profile_last_bucket(profile, stack.frames[0]) : NO_ID;
 
-    if (stack.depth == 1 && stack.frames[0] < profile->bucket_of_frame.count)
-        id = profile->bucket_of_frame.items[stack.frames[0]];
     if (id == NO_ID || !buckets_are_alike(&profile->buckets.items[id], kind))
         id = profile_find_bucket(profile, stack, kind);
     weight_add(&profile->buckets.items[id].weight, (struct weight){1, period});

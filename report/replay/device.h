@@ -61,15 +61,20 @@ static inline uint32_t frame_context(const struct device *device, const struct a
     return (uint32_t)(version + 1) << 2 | (space ? 2U : 0U) | is_return;
 }
 
-/* The same, through a cache: a profile has few distinct addresses. */
+/* Neighbouring instructions get neighbouring slots: they cannot collide, and share cache lines. */
+static inline struct cached_frame *frame_slot(const struct device *device, uint32_t context,
+                                              uint64_t address)
+{
+    uint32_t start = ((uint32_t)(address >> (FRAME_CACHE_BITS + 1)) + context) * 0x9e3779b1U >> 16;
+    return &device->cache[(start + (address >> 1)) % BIT(FRAME_CACHE_BITS)];
+}
+
+/* device_find_frame() through a cache: a profile has few distinct addresses. */
 static inline uint32_t device_frame(struct device *device, const struct address_space *space,
                                     uint64_t address, bool is_return)
 {
     uint32_t context = frame_context(device, space, is_return);
-    /* Neighbouring instructions get neighbouring slots: they cannot collide, and share cache lines.
-     */
-    uint32_t start = ((uint32_t)(address >> (FRAME_CACHE_BITS + 1)) + context) * 0x9e3779b1U >> 16;
-    struct cached_frame *slot = &device->cache[(start + (address >> 1)) % BIT(FRAME_CACHE_BITS)];
+    struct cached_frame *slot = frame_slot(device, context, address);
 
     if (UNLIKELY(slot->address != address || slot->context != context))
         *slot = (struct cached_frame){address, context,

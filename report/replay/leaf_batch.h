@@ -1,7 +1,7 @@
 /* Counts samples by their innermost frame alone, many at a time.
  *
  * Reading a recording pushes the profile's tables out of the CPU's cache, so each sample would wait
- * for memory twice. In a short loop over a batch, those waits overlap. */
+ * for memory twice. A batch is asked for ahead, and those waits overlap. */
 #pragma once
 
 #include "report/replay/device.h"
@@ -24,10 +24,16 @@ struct leaf_batch {
 /* Adds them to the device's profile. Call it before any task or map changes. */
 void leaf_batch_count(struct leaf_batch *batch, struct device *device);
 
-/* The next one, for the caller to fill. */
-static inline struct leaf *leaf_batch_add(struct leaf_batch *batch, struct device *device)
+/* The caller fills in its kind and period. */
+static inline struct leaf *leaf_batch_add(struct leaf_batch *batch, struct device *device,
+                                          const struct address_space *space, uint64_t address)
 {
     if (UNLIKELY(batch->count == LEAF_BATCH_SIZE))
         leaf_batch_count(batch, device);
-    return &batch->leaves[batch->count++];
+    PREFETCH(frame_slot(device, frame_context(device, space, false), address));
+
+    struct leaf *leaf = &batch->leaves[batch->count++];
+    leaf->space = space;
+    leaf->address = address;
+    return leaf;
 }

@@ -114,9 +114,8 @@ static bool replay_sample(struct replay *replay, const struct entry *entry)
         return true;
 
     if (counts_as_leaf(replay, entry)) {
-        struct leaf *leaf = leaf_batch_add(&replay->leaves, device);
-        leaf->space = space_of_mode(task, entry->mode);
-        leaf->address = sample->ip;
+        struct leaf *leaf =
+            leaf_batch_add(&replay->leaves, device, space_of_mode(task, entry->mode), sample->ip);
         leaf->period = sample->period;
         leaf->kind.event = event;
         leaf->kind.thread = thread;

@@ -115,7 +115,8 @@ def check_answers(a, b):
 
     second_steps = collections.Counter()
     for path, samples in paths.items():
-        if path.startswith("step_0_0;"):
+        # A sample in a prologue skips a layer. Those branches are too thin to be shown.
+        if path.startswith("step_0_0;step_1_"):
             second_steps[path.split(";")[1]] += samples
     branches = our_rows("tree", a, "--symbol", "step_0_0", "--percent-limit", "0.5")
     require_same("tree", {row["symbol"]: int(row["samples"])
@@ -127,8 +128,17 @@ def check_answers(a, b):
         stack, samples = line.rsplit(" ", 1)
         ours[";".join(filter(in_maze, stack.split(";")))] += int(samples)
     del ours[""]
-    require_same("folded", ours, script_paths("perf", "script", "--no-inline", "-i", b))
-    print(f"The answers agree. A has {len(paths)} distinct paths.")
+    theirs = script_paths("perf", "script", "--no-inline", "-i", b)
+    # perf ends a few stacks early. Each of those must be the inner end of one that only we have.
+    only_ours, only_theirs = ours - theirs, theirs - ours
+    for path in sorted(only_theirs.elements(), key=len, reverse=True):
+        longer = next((whole for whole in +only_ours if whole.endswith(";" + path)), None)
+        if longer:
+            only_ours[longer] -= 1
+            theirs.update({longer: 1, path: -1})
+    require_same("folded", ours, +theirs)
+    print(f"The answers agree. A has {len(paths)} distinct paths. "
+          f"perf cut {only_theirs.total()} stacks of B short.")
 
 
 def compare(title, name, ours, theirs):

@@ -101,6 +101,7 @@ static bool are_one_file(const char *path, const char *other_path)
            one.modified == other.modified;
 }
 
+/* Ahead of a file, a bare word that names none was meant as a view. */
 static bool check_first_operand(const char *word)
 {
     if (find_view(word) || strpbrk(word, "./\\-") || host_status(word, false).kind != HOST_MISSING)
@@ -118,7 +119,8 @@ static bool take_operands(struct options *options, const cli_list *operands)
 {
     size_t from_standard_input = 0;
 
-    if (operands->count && !check_first_operand(operands->items[0]))
+    if (operands->count && operands->count + options->files.count > 1 &&
+        !check_first_operand(operands->items[0]))
         return false;
     options->view = operands->count ? find_view(operands->items[0]) : NULL;
     for (size_t i = options->view ? 1 : 0; i < operands->count; i++)

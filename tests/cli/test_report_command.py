@@ -33,7 +33,7 @@ def recording(tmp_path):
     (["--cpu", "3-1"], "--cpu needs numbers"), (["--time", "2,1"], "ends before it starts"),
     (["--time", "noon"], "--time needs seconds"), (["--weight", "kg"], "period or samples"),
     (["--fail-above", "1"], "belongs to diff"), (["-", "-"], "only once"),
-    (["tre"], "the views are top, tree")])
+    (["tre", "perf.data"], "the views are top, tree")])
 def test_bad_usage_gets_one_line_and_status_2(arguments, complaint):
     result = report(*arguments, status=2)
     assert complaint in result.stderr and result.stderr.count("\n") == 1 and not result.stdout

@@ -4,7 +4,7 @@
 usage: tests/bench/record_cost.py [armhf|arm64]...
 
 Build the presets host, armhf and arm64 first. The boards count instructions instead of time, so
-the figures do not depend on this machine or its load. Both profilers sample at 1000 Hz and copy
+the figures hardly depend on this machine or its load. Both profilers sample at 1000 Hz and copy
 8 KB of stack. The exit status is 1 if a target is missed.
 """
 

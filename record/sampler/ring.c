@@ -13,15 +13,27 @@ void ring_copy(const struct ring *ring, size_t offset, void *out, size_t size)
     memcpy((uint8_t *)out + before_wrap, ring->bytes, size - before_wrap);
 }
 
-/* Records are multiples of 8 bytes, so neither a header nor a time ever wraps. */
+/* Even a word can wrap. The kernel cuts a stack copy at the top of the address space without
+ * padding it, so a record's size need not be a multiple of 8. */
+static inline void read_word(const struct ring *ring, size_t offset, void *word)
+{
+    size_t start = place_of(ring, offset);
+
+    if (LIKELY(ring->size - start >= sizeof(uint64_t)))
+        memcpy(word, ring->bytes + start, sizeof(uint64_t));
+    else
+        ring_copy(ring, offset, word, sizeof(uint64_t));
+}
+
 static void peek(struct ring *ring)
 {
     ring->next_size = 0;
     if (ring->tail == ring->head)
         return;
 
-    struct record_header header = header_at(ring->bytes + place_of(ring, 0));
-    if (UNLIKELY(header.size < sizeof header + TRAILER_SIZE || header.size % 8 ||
+    struct record_header header;
+    read_word(ring, 0, &header);
+    if (UNLIKELY(header.size < sizeof header + TRAILER_SIZE ||
                  header.size > ring->head - ring->tail)) {
         /* No kernel should write this. Starting afresh is better than spinning on it. */
         ring->tail = ring->head;
@@ -30,7 +42,7 @@ static void peek(struct ring *ring)
     }
     size_t time_at =
         header.type == RECORD_SAMPLE ? SAMPLE_TIME_AT : (size_t)header.size - TRAILER_TIME_AT;
-    ring->next_time = load_u64(ring->bytes + place_of(ring, time_at));
+    read_word(ring, time_at, &ring->next_time);
     ring->next_size = header.size;
 }
 

@@ -1,6 +1,8 @@
 #include "record/unwind/libunwind_rules.h"
 
 #include <libunwind.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "common/diag.h"
@@ -132,6 +134,32 @@ static int find_registered_tables(unw_addr_space_t space, unw_word_t *list, void
     return -UNW_ENOINFO;
 }
 
+/* libunwind does not check every register number in a table, and a wild one makes it read outside
+ * its arrays. That costs one rule, and not the recording. Only one thread unwinds. */
+static sigjmp_buf *volatile step_in_progress;
+static struct sigaction usual_fault_action;
+
+static void abandon_step(int number)
+{
+    if (step_in_progress)
+        siglongjmp(*step_in_progress, 1);
+    sigaction(number, &usual_fault_action, NULL); /* The fault comes again, and is fatal. */
+}
+
+static int guarded_step(unw_cursor_t *cursor)
+{
+    sigjmp_buf escape;
+
+    if (sigsetjmp(escape, 0)) {
+        step_in_progress = NULL;
+        return -UNW_EBADFRAME;
+    }
+    step_in_progress = &escape;
+    int status = unw_step(cursor);
+    step_in_progress = NULL;
+    return status;
+}
+
 struct libunwind_rules *libunwind_rules_create(void)
 {
     unw_accessors_t accessors = {
@@ -149,13 +177,17 @@ struct libunwind_rules *libunwind_rules_create(void)
         die("out of memory");
     /* Its cache goes by the pc alone, and ours are addresses in many files. */
     unw_set_caching_policy(rules->space, UNW_CACHE_NONE);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = abandon_step, .sa_flags = SA_NODEFER},
+              &usual_fault_action);
     return rules;
 }
 
 void libunwind_rules_destroy(struct libunwind_rules *rules)
 {
-    if (rules)
-        unw_destroy_addr_space(rules->space);
+    if (!rules)
+        return;
+    sigaction(SIGSEGV, &usual_fault_action, NULL);
+    unw_destroy_addr_space(rules->space);
     free(rules);
 }
 
@@ -251,7 +283,7 @@ struct rule libunwind_rules_find(struct libunwind_rules *rules, const struct elf
     if (!has_table || unw_init_remote(&cursor, rules->space, rules) < 0)
         return none;
 
-    int status = unw_step(&cursor);
+    int status = guarded_step(&cursor);
     if (status < 0 || !rules->entry_found || rules->read_failed)
         return none;
     if (status == 0 && unw_get_reg(&cursor, UNW_REG_IP, &caller) == 0 && caller == 0)

@@ -1,7 +1,7 @@
 #include "report/analysis.h"
 
 #include "common/diag.h"
-#include "report/output/progress.h"
+#include "report/host/progress.h"
 
 bool analysis_begin(struct analysis *analysis, const struct options *options, unsigned needs)
 {

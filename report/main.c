@@ -1,6 +1,6 @@
 #include "common/diag.h"
 #include "report/host/host.h"
-#include "report/output/progress.h"
+#include "report/host/progress.h"
 #include "report/views/view.h"
 
 static enum exit_status run(const struct options *options)

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/cli.h"
+#include "report/binaries/locator.h"
 #include "report/input/recording.h"
 #include "report/profile/filter.h"
-#include "report/symbols/locator.h"
 
 enum exit_status { STATUS_OK, STATUS_FAILED, STATUS_USAGE, STATUS_LIMIT_PASSED };
 

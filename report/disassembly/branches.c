@@ -1,7 +1,7 @@
 #include "report/disassembly/branches.h"
 
 #include "common/elf.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 enum condition { NEVER_CONDITIONAL, ALWAYS_CONDITIONAL, MAY_HAVE_SUFFIX };
 

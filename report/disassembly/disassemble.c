@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "common/memory.h"
+#include "common/text.h"
+#include "report/binaries/elf_traits.h"
 #include "report/disassembly/arm/layout.h"
 #include "report/disassembly/draft.h"
 #include "report/disassembly/excerpt.h"
 #include "report/disassembly/objdump_listing.h"
-#include "report/symbols/files/elf_traits.h"
-#include "report/symbols/text.h"
 #include "report/symbols/tools/tool_batch.h"
 
 /* Up to these, objdump reads the binary itself, once for each function: it can then name the data

@@ -1,6 +1,6 @@
 #include "report/disassembly/excerpt.h"
 
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 enum { SECTION_STRTAB = 3, SECTION_ARM_ATTRIBUTES = 0x70000003 };
 enum { NAMES_SECTION = 1, FIRST_PIECE_SECTION = 2 };

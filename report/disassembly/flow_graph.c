@@ -1,7 +1,7 @@
 #include "report/disassembly/flow_graph.h"
 
 #include "common/memory.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 struct builder {
     struct flow_graph *graph;

@@ -2,9 +2,9 @@
  * other function, and in an excerpt it is nothing of use. So the labels are ours. */
 #include <inttypes.h>
 
+#include "common/text.h"
 #include "report/disassembly/draft.h"
 #include "report/disassembly/objdump_listing.h"
-#include "report/symbols/text.h"
 
 enum { MNEMONIC_WIDTH = 7, LONGEST_REPEATED_NAME = 32 };
 

@@ -1,8 +1,8 @@
 #include "report/disassembly/listing.h"
 
+#include "common/containers/sorted.h"
 #include "common/memory.h"
 #include "report/disassembly/draft.h"
-#include "report/symbols/sorted.h"
 
 /* A function of unknown size is listed up to its last sample, and so is one that claims more than
  * this. No instruction is longer than the second. */

@@ -1,6 +1,6 @@
 #include "report/disassembly/objdump_listing.h"
 
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 /* Raw bytes are groups of hex digits. So is `fadd`, but no space follows a mnemonic. */
 static bool is_raw_bytes(struct span field)

@@ -1,7 +1,7 @@
 /* Gives every instruction its source line, with one addr2line run for each binary. */
 #include "common/diag.h"
+#include "report/binaries/elf_traits.h"
 #include "report/disassembly/draft.h"
-#include "report/symbols/files/elf_traits.h"
 #include "report/symbols/tools/addr2line.h"
 
 /* Generated code can have lines of any length. */

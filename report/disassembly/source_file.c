@@ -2,8 +2,8 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/host/host.h"
-#include "report/symbols/text.h"
 
 /* Frees `path`. */
 static bool try_path(struct source_file *file, char *path)

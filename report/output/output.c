@@ -6,7 +6,7 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
-#include "report/output/progress.h"
+#include "report/host/progress.h"
 
 enum { BLOCK_SIZE = 64 * 1024 };
 

@@ -6,7 +6,7 @@
 #include "common/containers/blob_set.h"
 #include "common/containers/key_set.h"
 #include "common/unwind/stack_end.h"
-#include "report/profile/binary.h"
+#include "report/binaries/binary.h"
 
 #define NO_ADDRESS UINT64_MAX
 

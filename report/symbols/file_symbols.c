@@ -2,10 +2,10 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
-#include "report/symbols/files/elf_traits.h"
+#include "common/text.h"
+#include "report/binaries/elf_traits.h"
 #include "report/symbols/tables/objdump_symbols.h"
 #include "report/symbols/tables/symbol_cache.h"
-#include "report/symbols/text.h"
 #include "report/symbols/tools/tool_batch.h"
 
 struct job {

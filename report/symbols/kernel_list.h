@@ -1,8 +1,8 @@
 /* The kallsyms that a recording's kernel and modules share. Private to report/symbols. */
 #pragma once
 
+#include "report/binaries/locator.h"
 #include "report/symbols/background.h"
-#include "report/symbols/locator.h"
 #include "report/symbols/tables/kallsyms.h"
 
 struct kernel_list {

@@ -1,7 +1,7 @@
 #include "report/symbols/machines.h"
 
 #include "common/elf.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -1,7 +1,7 @@
 #include "report/symbols/missing_names.h"
 
 #include "common/memory.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 /* The note is one line, so it lists only so much. */
 enum { MOST_CAUSES = 6, MOST_BINARIES_PER_CAUSE = 6 };

@@ -4,8 +4,8 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "report/binaries/elf_traits.h"
 #include "report/symbols/file_symbols.h"
-#include "report/symbols/files/elf_traits.h"
 #include "report/symbols/tables/jit_map.h"
 #include "report/unwind/function_bounds.h"
 

@@ -1,8 +1,8 @@
 /* Gives a profile's frames their functions and source lines. */
 #pragma once
 
+#include "report/binaries/locator.h"
 #include "report/profile/profile.h"
-#include "report/symbols/locator.h"
 
 /* The arguments outlive the namer. */
 NEVER_NULL struct namer *namer_create(struct profile *profile, struct locator *locator,

@@ -2,7 +2,7 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 #include "report/symbols/tools/addr2line.h"
 
 struct question {

@@ -1,7 +1,7 @@
 /* Where functions start and end in code without symbols: from unwind tables, or from the code. */
 #pragma once
 
-#include "report/symbols/locator.h"
+#include "report/binaries/locator.h"
 
 struct function_extent {
     uint64_t start, end; /* ELF virtual addresses. */

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/unwind/walker.h"
+#include "report/binaries/locator.h"
 #include "report/input/recording.h"
 #include "report/profile/profile.h"
-#include "report/symbols/locator.h"
 
 /* The `object` of a mapping is the index of a binary in `profile`. Both outlive the unwinder. */
 NEVER_NULL struct host_unwinder *host_unwinder_create(const struct profile *profile,

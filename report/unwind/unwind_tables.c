@@ -1,7 +1,7 @@
 #include "report/unwind/unwind_tables.h"
 
+#include "report/binaries/debug_section.h"
 #include "report/unwind/cfi_rule.h"
-#include "report/unwind/debug_section.h"
 #include "report/unwind/exidx_rule.h"
 
 void unwind_tables_init(struct unwind_tables *tables, struct binary_files files)

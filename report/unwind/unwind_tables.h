@@ -4,7 +4,7 @@
 #include "common/buffer.h"
 #include "common/unwind/exidx_entry.h"
 #include "common/unwind/rule.h"
-#include "report/symbols/locator.h"
+#include "report/binaries/locator.h"
 #include "report/unwind/cfi_table.h"
 
 struct unwind_tables {

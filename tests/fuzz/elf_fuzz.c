@@ -1,7 +1,7 @@
 /* ELF files: their headers, symbols, notes, debug links, compressed sections and PLT. */
-#include "report/symbols/files/elf_traits.h"
+#include "report/binaries/debug_section.h"
+#include "report/binaries/elf_traits.h"
 #include "report/symbols/tables/plt.h"
-#include "report/unwind/debug_section.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Each look-up searches a whole table, so one for every entry would take quadratic time. */

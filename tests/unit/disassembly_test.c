@@ -1,7 +1,7 @@
+#include "common/text.h"
 #include "report/disassembly/arm/pools.h"
 #include "report/disassembly/flow_graph.h"
 #include "report/disassembly/objdump_listing.h"
-#include "report/symbols/text.h"
 #include "tests/unit/unit.h"
 
 UNIT_TEST(branches_in_both_spellings)

@@ -1,6 +1,6 @@
+#include "common/text.h"
 #include "report/symbols/tables/objdump_symbols.h"
 #include "report/symbols/tables/symbol_table.h"
-#include "report/symbols/text.h"
 #include "report/symbols/tools/addr2line.h"
 #include "tests/unit/unit.h"
 

@@ -1,8 +1,8 @@
 #include "report/disassembly/arm/layout.h"
 
+#include "common/containers/sorted.h"
 #include "report/disassembly/arm/a64_pools.h"
 #include "report/disassembly/arm/pools.h"
-#include "report/symbols/sorted.h"
 #include "report/unwind/function_bounds.h"
 
 static int compare_regions(const void *left, const void *right)

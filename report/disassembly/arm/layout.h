@@ -2,8 +2,8 @@
  * mapping symbols where it still has them, and else by reading the code. */
 #pragma once
 
+#include "report/binaries/locator.h"
 #include "report/disassembly/code_piece.h"
-#include "report/symbols/locator.h"
 
 struct arm_layout {
     struct binary_files files;

@@ -6,9 +6,9 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "report/host/device_paths.h"
 #include "report/input/ark/method_names.h"
 #include "report/input/ark/rows.h"
-#include "report/symbols/files/paths.h"
 
 #define MODULE_SPAN BIT(33)
 

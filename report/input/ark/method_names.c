@@ -5,10 +5,10 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "report/host/device_paths.h"
 #include "report/host/host.h"
 #include "report/input/ark/abc.h"
 #include "report/input/ark/zip.h"
-#include "report/symbols/files/paths.h"
 
 static const char default_entry[] = "classes.abc";
 

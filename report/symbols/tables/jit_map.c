@@ -1,6 +1,6 @@
 #include "report/symbols/tables/jit_map.h"
 
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 void jit_map_parse(struct span text, struct symbol_table *table)
 {

@@ -1,9 +1,9 @@
 #include "report/symbols/tables/kallsyms.h"
 
 #include "common/elf.h"
+#include "common/text.h"
 #include "report/host/host.h"
 #include "report/symbols/machines.h"
-#include "report/symbols/text.h"
 
 /* The list has no sizes. Without a limit, its last function would claim all code behind it. */
 enum { LONGEST_FUNCTION = 256 << 10, BLOCK_SIZE = 16 << 10 };

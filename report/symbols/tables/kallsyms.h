@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "report/profile/binary.h"
+#include "report/binaries/binary.h"
 #include "report/symbols/tables/symbol_table.h"
 
 struct kallsyms {

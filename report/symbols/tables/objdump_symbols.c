@@ -1,7 +1,7 @@
 #include "report/symbols/tables/objdump_symbols.h"
 
 #include "common/containers/blob_set.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 /* The seven flag columns of a line. */
 enum { FLAG_SCOPE = 0, FLAG_WEAK = 1, FLAG_INDIRECT = 4, FLAG_DEBUG = 5, FLAG_TYPE = 6, FLAGS = 7 };

@@ -1,7 +1,7 @@
 #include "report/symbols/tables/plt.h"
 
 #include "common/containers/key_set.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 /* Code being decoded: `address` is that of `start`. Instructions are little-endian, also in a
  * big-endian ARM program. */

@@ -1,8 +1,8 @@
 #include "report/symbols/tables/stored_symbols.h"
 
-#include "report/symbols/sorted.h"
+#include "common/containers/sorted.h"
+#include "common/text.h"
 #include "report/symbols/tables/symbol_table.h"
-#include "report/symbols/text.h"
 
 /* Of those at one place, the last is found: so put a name, and then a size, last. */
 static int compare_stored(const void *left, const void *right)

@@ -6,8 +6,8 @@
 #include "common/containers/hash_index.h"
 #include "common/diag.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/host/host.h"
-#include "report/symbols/text.h"
 
 /* Raise it when the layout changes, or the way in which a table is made. */
 enum { CACHE_VERSION = 1 };

@@ -1,8 +1,8 @@
 #include "report/symbols/tables/symbol_table.h"
 
 #include "common/containers/hash_index.h"
-#include "report/symbols/sorted.h"
-#include "report/symbols/text.h"
+#include "common/containers/sorted.h"
+#include "common/text.h"
 
 void symbol_table_add(struct symbol_table *table, uint64_t address, uint64_t size, struct span name,
                       unsigned traits)

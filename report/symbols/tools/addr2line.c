@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/diag.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 void addr2line_begin(struct tool_batch *batch, const struct tool *addr2line, const char *path,
                      void *subject)

@@ -1,7 +1,7 @@
 #include "report/symbols/tools/demangler.h"
 
 #include "common/diag.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
 #include "report/symbols/tools/tool_batch.h"
 
 /* The prefixes are those of C++ and Rust. */

@@ -4,8 +4,8 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
-#include "report/output/progress.h"
-#include "report/symbols/text.h"
+#include "common/text.h"
+#include "report/host/progress.h"
 
 enum { LONGEST_OPTION = 80, LONGEST_COMPLAINT = 300 };
 

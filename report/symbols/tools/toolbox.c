@@ -3,9 +3,9 @@
 #include "common/containers/key_set.h"
 #include "common/diag.h"
 #include "common/memory.h"
-#include "report/symbols/files/paths.h"
+#include "common/text.h"
+#include "report/host/device_paths.h"
 #include "report/symbols/machines.h"
-#include "report/symbols/text.h"
 
 static const struct {
     const char *gnu, *llvm;

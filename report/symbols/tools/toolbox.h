@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "report/binaries/locator.h"
 #include "report/host/host.h"
-#include "report/symbols/locator.h"
 
 enum tool_kind {
     TOOL_OBJDUMP,

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "common/memory.h"
-#include "report/symbols/files/paths.h"
+#include "report/host/device_paths.h"
 #include "report/views/annotate/annotation.h"
 
 enum {

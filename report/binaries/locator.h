@@ -5,7 +5,7 @@
 
 #include "common/cli.h"
 #include "common/elf.h"
-#include "report/profile/binary.h"
+#include "report/binaries/binary.h"
 
 /* A string is NULL if not given. */
 struct symbol_settings {

@@ -1,7 +1,7 @@
-#include "report/symbols/files/this_machine.h"
+#include "report/binaries/this_machine.h"
 
+#include "common/text.h"
 #include "report/host/host.h"
-#include "report/symbols/text.h"
 
 /* Such files have no size, and cannot be mapped. */
 static void read_kernel_file(const char *path, struct buffer *contents)

@@ -1,4 +1,4 @@
-#include "report/output/progress.h"
+#include "report/host/progress.h"
 
 #include "common/diag.h"
 #include "report/host/host.h"

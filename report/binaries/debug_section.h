@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "report/symbols/locator.h"
+#include "report/binaries/locator.h"
 
 /* The contents of `.debug_NAME` or `.zdebug_NAME`, in the file or else in `storage`. Empty if there
  * is no such section, and, with a warning, if it cannot be decompressed. */

@@ -1,10 +1,10 @@
-#include "report/symbols/files/paths.h"
+#include "report/host/device_paths.h"
 
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/host/host.h"
-#include "report/symbols/text.h"
 
 /* As Linux's own. */
 enum { MOST_LINKS = 40, LONGEST_PATH = 4096 };

@@ -1,14 +1,14 @@
-#include "report/symbols/files/search.h"
+#include "report/binaries/search.h"
 
 #include <errno.h>
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "common/text.h"
+#include "report/binaries/elf_traits.h"
+#include "report/host/device_paths.h"
 #include "report/host/host.h"
-#include "report/symbols/files/elf_traits.h"
-#include "report/symbols/files/paths.h"
 #include "report/symbols/machines.h"
-#include "report/symbols/text.h"
 
 /* What speaks for a file, if there is no build id to compare. */
 enum evidence {

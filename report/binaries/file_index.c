@@ -1,13 +1,13 @@
-#include "report/symbols/files/file_index.h"
+#include "report/binaries/file_index.h"
 
 #include <errno.h>
 
 #include "common/diag.h"
 #include "common/elf.h"
 #include "common/memory.h"
+#include "report/host/device_paths.h"
 #include "report/host/host.h"
-#include "report/output/progress.h"
-#include "report/symbols/files/paths.h"
+#include "report/host/progress.h"
 
 struct walk {
     VEC(char *) waiting;

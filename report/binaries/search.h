@@ -1,9 +1,9 @@
 /* One binary's search: where its files may lie, and whether what lies there is really it. */
 #pragma once
 
-#include "report/symbols/files/file_index.h"
-#include "report/symbols/files/this_machine.h"
-#include "report/symbols/locator.h"
+#include "report/binaries/file_index.h"
+#include "report/binaries/locator.h"
+#include "report/binaries/this_machine.h"
 
 /* What all searches share. It owns the files that they find. */
 struct search_places {

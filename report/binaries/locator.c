@@ -1,14 +1,14 @@
-#include "report/symbols/locator.h"
+#include "report/binaries/locator.h"
 
 #include <errno.h>
 
 #include "common/containers/key_set.h"
 #include "common/diag.h"
 #include "common/memory.h"
+#include "report/binaries/elf_traits.h"
+#include "report/binaries/search.h"
+#include "report/host/device_paths.h"
 #include "report/host/host.h"
-#include "report/symbols/files/elf_traits.h"
-#include "report/symbols/files/paths.h"
-#include "report/symbols/files/search.h"
 
 struct locator {
     struct search_places places;

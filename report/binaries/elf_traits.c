@@ -1,8 +1,8 @@
-#include "report/symbols/files/elf_traits.h"
+#include "report/binaries/elf_traits.h"
 
 #include <zlib.h>
 
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 static bool is_code_segment(struct elf_segment segment)
 {

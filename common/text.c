@@ -1,4 +1,4 @@
-#include "report/symbols/text.h"
+#include "common/text.h"
 
 size_t text_find(struct span text, char c)
 {

@@ -1,4 +1,4 @@
-#include "report/unwind/debug_section.h"
+#include "report/binaries/debug_section.h"
 
 #include <stdlib.h>
 #include <zlib.h>

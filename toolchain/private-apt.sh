@@ -20,3 +20,19 @@ unpack_packages() {
         dpkg -x "$package" "$2"
     done
 }
+
+own_release() {
+    sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
+
+# release_apt STATE_FOLDER ARCHITECTURE RELEASE apt-get|apt-cache ARGUMENT...
+# As private_apt, for any release of Debian, from the mirror that this machine uses.
+release_apt() {
+    mkdir -p "$1"
+    # shellcheck disable=SC2016
+    apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
+        awk -v own="$(own_release)" -v wanted="$3" \
+            '$2 == own && !found++ { print "deb", $1, wanted, "main" }' >"$1/sources.list"
+    private_apt "$1" "$2" "$4" -oDir::Etc::SourceList="$1/sources.list" -oDir::Etc::SourceParts=- \
+        "${@:5}"
+}

@@ -2,7 +2,7 @@
 
 #include "common/diag.h"
 #include "report/host/host.h"
-#include "report/input/ark/ark.h"
+#include "report/input/ark/rows.h"
 #include "report/views/view.h"
 
 static bool set_weight(void *field, const char *value, const char *option)
@@ -15,7 +15,7 @@ static bool set_weight(void *field, const char *value, const char *option)
 
 static bool set_ark_layout(void *field, const char *value, const char *option)
 {
-    if (!ark_layout_is_known(value))
+    if (!ark_layout_named(value))
         return fail("%s is 32A, 32B, 32C, 64A, 64B or 64C, not '%s'", option, value);
     return cli_set_text(field, value, option);
 }

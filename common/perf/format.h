@@ -146,6 +146,8 @@ struct attr {
 _Static_assert(sizeof(struct attr) == 128, "the largest attr that Linux perf 6.1 accepts");
 _Static_assert(sizeof(struct file_header) == 104, "the header has no padding");
 
+#define NANOSECONDS_PER_SECOND UINT64_C(1000000000) /* Every time is in nanoseconds. */
+
 enum attr_type {
     TYPE_HARDWARE,
     TYPE_SOFTWARE,
@@ -154,6 +156,9 @@ enum attr_type {
     TYPE_RAW,
     TYPE_BREAKPOINT
 };
+
+/* Configs of TYPE_SOFTWARE. */
+enum { SOFTWARE_CPU_CLOCK, SOFTWARE_TASK_CLOCK, SOFTWARE_CONTEXT_SWITCHES = 3, SOFTWARE_DUMMY = 9 };
 
 #define ATTR_DISABLED BIT(0)
 #define ATTR_INHERIT BIT(1)

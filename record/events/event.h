@@ -5,13 +5,6 @@
 #include "common/perf/format.h"
 #include "record/system/machine.h"
 
-enum software_event {
-    SOFTWARE_CPU_CLOCK = 0,
-    SOFTWARE_TASK_CLOCK = 1,
-    SOFTWARE_CONTEXT_SWITCHES = 3,
-    SOFTWARE_DUMMY = 9,
-};
-
 enum event_kind {
     EVENT_PLAIN,
     EVENT_CORE, /* Counted by a CPU's own PMU. */

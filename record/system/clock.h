@@ -1,11 +1,12 @@
 /* Times, which are nanoseconds everywhere in record. */
 #pragma once
 
-#include <stdint.h>
 #include <time.h>
 
-#define MILLISECOND UINT64_C(1000000)
-#define SECOND UINT64_C(1000000000)
+#include "common/perf/format.h"
+
+#define SECOND NANOSECONDS_PER_SECOND
+#define MILLISECOND (SECOND / 1000)
 #define NEVER UINT64_MAX
 
 /* The kernel's default for samples. No system call reads it. */

@@ -1,8 +1,13 @@
-/* What recording.c needs from the reader of a format. To add one, add a row to its table. */
+/* What recording.c needs from the reader of a format. To add one, add a row to its table.
+ *
+ * Parsers print nothing: bytes that are short or make no sense leave their cursor `overrun`. The
+ * reader that made the cursor knows the offset, and warns or calls recording_fail(). */
 #pragma once
 
+#include "common/diag.h"
+#include "report/input/entry.h"
 #include "report/input/field_writer.h"
-#include "report/input/recording.h"
+#include "report/input/recording_info.h"
 #include "report/input/source.h"
 
 enum { READER_HEAD_SIZE = 112 };
@@ -12,7 +17,7 @@ struct part {
     struct source *source;
 };
 
-/* All that a reader is given. It outlives the reader, which fills in `info` and sets `failed`. */
+/* All that a reader is given. It outlives the reader, which fills in `info`. */
 struct recording {
     struct source *source; /* That of the latest part. */
     struct input_settings settings;
@@ -40,8 +45,14 @@ struct reader {
 
 extern const struct reader perf_reader, ark_reader;
 
+/* These make a new part the source. */
+void recording_add_part(struct recording *recording, FILE *file, struct source *source);
+bool recording_open_part(struct recording *recording, const char *path);
 /* Makes PATH.0 the source, then PATH.1 and so on. The earlier ones stay open. False if there are no
  * more, or on a failure. */
 bool recording_open_next_part(struct recording *recording);
+
+/* fail(), which also ends the stream. */
+#define recording_fail(recording, ...) ((recording)->failed = true, fail(__VA_ARGS__))
 /* Says that the source could not be read, and why. Returns false. */
 bool recording_fail_to_read(struct recording *recording);

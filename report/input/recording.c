@@ -1,24 +1,11 @@
 #include "report/input/recording.h"
 
-#include <errno.h>
-#include <inttypes.h>
-
-#include "common/diag.h"
 #include "common/memory.h"
 #include "report/host/host.h"
 #include "report/input/reader.h"
 
 /* Formats with no magic number come last. */
 static const struct reader *const readers[] = {&perf_reader, &ark_reader};
-
-bool recording_fail_to_read(struct recording *recording)
-{
-    const char *problem = source_problem(recording->source);
-
-    recording->failed = true;
-    return fail("cannot read %s at offset %" PRIu64 ": %s", recording->info.path,
-                source_offset(recording->source), problem ? problem : "it changed meanwhile");
-}
 
 static bool choose_reader(struct recording *recording, struct span head)
 {
@@ -39,36 +26,6 @@ static bool choose_reader(struct recording *recording, struct span head)
     return fail("%s is not a recording: offset 0 starts neither a perf.data nor an Ark trace; name "
                 "a file that record, perf, simpleperf or hiperf wrote, plain or gzipped",
                 path);
-}
-
-static void add_part(struct recording *recording, FILE *file, struct source *source)
-{
-    vec_push(&recording->parts, (struct part){file, source});
-    recording->source = source;
-}
-
-static bool open_part(struct recording *recording, const char *path)
-{
-    FILE *file = host_open(path, "r");
-
-    recording->failed = !file;
-    if (!file)
-        return fail("cannot open %s: %s; %s", path, strerror(errno),
-                    errno == EACCES ? "a recording is private to who made it, so chown or chmod it"
-                                    : "name a recording, or make one with record");
-    add_part(recording, file, source_of_file(file));
-    return true;
-}
-
-bool recording_open_next_part(struct recording *recording)
-{
-    if (!recording->path)
-        return false;
-
-    char *path = xformat("%s.%zu", recording->path, recording->parts.count - 1);
-    bool opened = host_status(path, true).kind == HOST_REGULAR && open_part(recording, path);
-    free(path);
-    return opened;
 }
 
 static struct recording *create(const char *name, const struct input_settings *settings)
@@ -105,14 +62,14 @@ struct recording *recording_open(const char *path, const struct input_settings *
     struct recording *recording = create(is_input ? "standard input" : path, settings);
 
     if (is_input) {
-        add_part(recording, NULL, source_of_file(stdin));
+        recording_add_part(recording, NULL, source_of_file(stdin));
         return start(recording);
     }
     /* Linux perf can make a folder of its perf.data. */
     recording->path = xformat("%s/data", path);
     if (host_status(recording->path, true).kind != HOST_REGULAR)
         recording->path[strlen(path)] = '\0';
-    open_part(recording, recording->path);
+    recording_open_part(recording, recording->path);
     return start(recording);
 }
 
@@ -121,7 +78,7 @@ struct recording *recording_open_memory(const char *name, struct span bytes,
 {
     struct recording *recording = create(name, settings);
 
-    add_part(recording, NULL, source_of_memory(bytes));
+    recording_add_part(recording, NULL, source_of_memory(bytes));
     return start(recording);
 }
 

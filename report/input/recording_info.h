@@ -45,6 +45,8 @@ struct recording_info {
 
     bool unwound_on_device; /* RECORDING_UNWOUND. */
     bool stores_symbols;    /* Its recorder adds those that samples hit, as it goes. */
+    bool of_bytecode;       /* A runtime walked its own stacks: frames are whole methods. */
+    bool hides_losses;      /* Its recorder keeps no count of lost samples. */
     bool has_wall_clock;
     int64_t wall_clock_offset; /* Add to a sample's time for nanoseconds since 1970. */
 

@@ -4,7 +4,7 @@
 
 #include "common/diag.h"
 
-enum { NANOSECONDS_PER_SECOND = 1000000000, MOST_DIGITS = 10 };
+enum { MOST_DIGITS = 10 };
 
 /* Few enough digits that no caller overflows. */
 static bool take_integer(const char **at, int64_t *value)

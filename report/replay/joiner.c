@@ -1,22 +1,25 @@
+/* What has been seen is kept as a forest of joints, each a frame that points to its caller's joint.
+ * A place is a thread, a frame and an sp, and has one newest joint. A joint's caller is set once:
+ * when a place turns up with another caller it gets a new joint, so stacks that were cut earlier
+ * keep the callers of their own time. Frames with no sp share the place with sp 0. That has only
+ * one joint, which stops lending as soon as two samples disagree about its caller. */
 #include "report/replay/joiner.h"
 
 #include "common/memory.h"
 #include "common/unwind/walker.h"
 
-/* In place of a caller. */
-#define CALLER_UNKNOWN NO_ID
-#define CALLER_NONE (NO_ID - 1)
-#define CALLER_VARIES (NO_ID - 2)
+#define CALLER_UNKNOWN NO_ID      /* Every stack through this joint was cut here. */
+#define CALLER_NONE (NO_ID - 1)   /* It is the outermost frame of a whole stack. */
+#define CALLER_VARIES (NO_ID - 2) /* It has no sp, and has had different callers. */
 
-/* One frame of one thread, for as long as its callers stay the same. */
 struct joint {
-    uint32_t frame, thread, caller;
+    uint32_t frame, thread, caller; /* `caller` is a joint, or one of the above. */
 };
 
 struct joiner {
     VEC(struct joint) joints;
-    struct key_set places; /* Thread and frame, and sp or else 0. */
-    VEC(uint32_t) newest;  /* The joint at each place. */
+    struct key_set places; /* place_of() and the sp. */
+    VEC(uint32_t) newest;  /* Joints, by the numbers in `places`. */
 };
 
 struct joiner *joiner_create(void)
@@ -39,6 +42,7 @@ static uint64_t place_of(struct joint joint)
     return (uint64_t)joint.thread << 32 | joint.frame;
 }
 
+/* Returns the newest joint at this place, after making it agree with `seen`. */
 static uint32_t learn(struct joiner *joiner, struct joint seen, uint64_t sp)
 {
     uint32_t place = key_set_intern(&joiner->places, place_of(seen), sp);
@@ -77,6 +81,7 @@ void joiner_add_finished(struct joiner *joiner, uint32_t thread, struct stack fr
     joiner_add_walk(joiner, thread, frames, NULL, true);
 }
 
+/* Where no walk got further, the stacks that the device finished may know the caller. */
 static uint32_t caller_of(const struct joiner *joiner, uint32_t id)
 {
     struct joint joint = joiner->joints.items[id];

@@ -3,7 +3,7 @@
 #include "common/diag.h"
 #include "report/replay/leaf_batch.h"
 
-enum { SOFTWARE_DUMMY = 9, ENTRIES_PER_PAUSE = 4096 };
+enum { ENTRIES_PER_PAUSE = 4096 };
 
 /* In place of a profile's event. */
 #define EVENT_FILTERED NO_ID

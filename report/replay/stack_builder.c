@@ -1,16 +1,19 @@
+/* A stack is innermost first: kernel frames, then user frames, and it is never empty. The first
+ * frame of each of those parts is the address that was running. Every other one is a return
+ * address, which is looked up in the call before it (`is_return`). */
 #include "report/replay/stack_builder.h"
 
 enum {
     KERNEL_CHAIN_LIMIT = 127, /* The default of kernel.perf_event_max_stack. */
-    ARK_CHAIN_LIMIT = 100,
-    LOWEST_CODE_ADDRESS = 2, /* Walks by frame pointer leave zeros and ones. */
+    LOWEST_CODE_ADDRESS = 2,  /* A walk by frame pointer can end on 0 or 1: no frames. */
 };
 
-/* What the stored chain held. */
+/* What add_chain() found in the chain that the recorder stored. */
 struct chain_shape {
-    size_t length;     /* Without its markers. */
-    size_t user_start; /* In the frames. */
-    bool has_user_part, guessed;
+    size_t length;      /* Its addresses, not counting the markers between its parts. */
+    size_t user_start;  /* Where user frames start, or would start, in the builder's frames. */
+    bool has_user_part; /* It has at least one user address. */
+    bool guessed;       /* The recorder took some of its frames from another sample. */
 };
 
 static enum cpu_mode mode_of_marker(uint64_t marker)
@@ -20,13 +23,16 @@ static enum cpu_mode mode_of_marker(uint64_t marker)
                                     : MODE_GUEST_USER;
 }
 
-/* The chain nearly always opens with the ip again. With a precise event it opens with the place
- * where the interrupt came instead; old ARM kernels open it with the first caller. */
+/* Whether the chain's first address stands for the ip, which is a frame already. It nearly always
+ * does. For a precise event it is a little later, where the interrupt came, but is the same frame.
+ * On old ARM kernels it is the first caller, and must be kept. */
 static bool repeats_ip(const struct attr *attr, const struct entry *entry, uint64_t address)
 {
     return (address | 1) == (entry->sample.ip | 1) || (attr->flags & ATTR_PRECISE_MASK);
 }
 
+/* Starts the frames afresh, with the ip and then the stored chain. A marker in the chain says whose
+ * addresses follow; `space` is NULL while those are the kernel's. */
 static struct chain_shape add_chain(struct stack_builder *builder, const struct attr *attr,
                                     const struct entry *entry, const struct task *task)
 {
@@ -44,7 +50,7 @@ static struct chain_shape add_chain(struct stack_builder *builder, const struct 
     for (size_t i = 0; i < chain.count; i++) {
         uint64_t address = words_at(chain, i);
         if (address >= CONTEXT_FIRST_MARKER) {
-            /* hiperf marks frames that it borrowed from another sample with a second marker. */
+            /* After a second user marker come callers that hiperf took from another sample. */
             is_return = address == CONTEXT_USER && shape.has_user_part;
             shape.guessed |= is_return;
             space = space_of_mode(task, mode_of_marker(address));
@@ -76,14 +82,16 @@ static struct stack frames_from(const struct stack_builder *builder, size_t star
     return (struct stack){builder->frames.items + start, builder->frames.count - start};
 }
 
+/* Unwinds the sample's copy of the user stack, and puts the result behind the kernel frames. */
 static struct ending add_walk(struct stack_builder *builder, const struct entry *entry,
                               struct task *task, struct chain_shape shape)
 {
     struct device *device = builder->device;
     const struct address_space *space = &task->process->space;
 
-    /* Only our own recorder leaves the registers of the first frame that it has not stored. Others
-     * that store both describe the same frames twice, and the longer account is taken. */
+    /* Our recorder stores the registers of the first frame that is not in its chain, so the walk
+     * continues the chain. Other recorders store the sample's own registers: the walk then covers
+     * the same frames as the chain's user part, and replaces it unless it is shorter. */
     bool resumed = shape.has_user_part && device->recording->unwound_on_device;
     const struct walk *walk =
         host_unwinder_walk(builder->unwinder, device->recording, space, entry, resumed);
@@ -91,7 +99,7 @@ static struct ending add_walk(struct stack_builder *builder, const struct entry 
     if (!resumed && walk->depth < builder->frames.count - shape.user_start)
         return shape.has_user_part ? (struct ending){STACK_UNVERIFIED, NO_ID, NO_ID} : ending;
 
-    /* A sample in user code keeps its ip as the innermost frame. */
+    /* The walk's frames go from `start` on, but frame 0, the ip, is never replaced. */
     size_t start = resumed ? builder->frames.count : shape.user_start;
     builder->frames.count = MAX(start, MIN(builder->frames.count, 1));
     for (size_t i = builder->frames.count - start; i < walk->depth; i++)
@@ -106,6 +114,9 @@ static struct ending add_walk(struct stack_builder *builder, const struct entry 
     return ending;
 }
 
+/* How far to trust a sample that has a chain and nothing to unwind. If its event asked for stack
+ * copies (`unwound`), the recorder has unwound the copy and dropped it; else the kernel followed
+ * frame pointers. */
 static enum stack_end end_of_chain(const struct recording_info *recording, const struct attr *attr,
                                    const struct entry *entry, struct chain_shape shape)
 {
@@ -115,11 +126,11 @@ static enum stack_end end_of_chain(const struct recording_info *recording, const
         return STACK_NONE;
     if (shape.guessed)
         return STACK_JOINED;
-    if (strcmp(recording->format, "ark") == 0)
-        return shape.length < ARK_CHAIN_LIMIT ? STACK_WHOLE : STACK_TOO_DEEP;
     if (!unwound && shape.length == (attr->max_stack ? attr->max_stack : KERNEL_CHAIN_LIMIT))
         return STACK_TOO_DEEP;
-    if (!shape.has_user_part) /* A kernel thread has none. */
+    if (recording->of_bytecode)
+        return STACK_WHOLE;
+    if (!shape.has_user_part) /* That is right only for a kernel thread. */
         return entry->mode == MODE_KERNEL && shape.length ? STACK_WHOLE : STACK_UNVERIFIED;
     if (!unwound)
         return STACK_FRAME_POINTERS;

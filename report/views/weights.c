@@ -13,7 +13,7 @@ void event_heading_write(struct output *out, const struct event_total *event, bo
     output_style(out, STYLE_PLAIN);
     output_format(out, ": %" PRIu64 " sample%s", weight.samples, weight.samples == 1 ? "" : "s");
     if (event->in_nanoseconds)
-        output_format(out, ", %.3f s", (double)weight.period / 1e9);
+        output_format(out, ", %.3f s", (double)weight.period / NANOSECONDS_PER_SECOND);
     else if (weight.period != weight.samples)
         output_format(out, ", %" PRIu64 " events", weight.period);
     output_char(out, '\n');

@@ -1,5 +1,6 @@
 /* Ark traces, by fit and under one layout that may be wrong. */
 #include "report/input/ark/ark.h"
+#include "report/input/ark/rows.h"
 #include "tests/fuzz/entries.h"
 
 static void read_trace(struct span input, const char *layout)
@@ -23,7 +24,7 @@ static void fuzz(struct span input)
 {
     static const char *const layouts[] = {"32A", "32B", "32C", "64A", "64B", "64C"};
 
-    ark_trace_recognize(span_part(input, 0, MIN(input.size, ARK_HEAD_SIZE)));
+    ark_recognize(input);
     read_trace(input, NULL);
     read_trace(input, layouts[input.size % COUNT_OF(layouts)]);
 }

@@ -9,10 +9,10 @@ static void fuzz(struct span input)
     if (!magic || magic < input.data + 2)
         return;
 
-    size_t raw_size = (size_t)(magic - 2 - input.data), bad_offset = 0;
-    struct span data = span_part(input, raw_size, input.size - raw_size);
+    size_t raw_size = (size_t)(magic - 2 - input.data);
+    struct cursor data = cursor_over(span_part(input, raw_size, input.size - raw_size), false);
     struct tracing_formats formats = {0};
-    require(tracing_formats_read(&formats, data, &bad_offset) || bad_offset <= data.size);
+    tracing_formats_read(&formats, &data);
 
     /* In a block of its own, so that reading past it shows. */
     uint8_t *raw = memcpy(xmalloc(raw_size), input.data, raw_size);

@@ -170,7 +170,7 @@ struct ark_trace *ark_trace_open(struct span bytes, const struct input_settings 
     const struct ark_layout *layout =
         settings->ark_layout ? ark_layout_named(settings->ark_layout) : ark_layout_by_fit(bytes);
     if (!layout) {
-        diag_print(DIAG_ERRORS, "--ark-layout %s is unknown; give 32 or 64 and then A, B or C",
+        (void)fail("--ark-layout %s is unknown; give 32 or 64 and then A, B or C",
                    settings->ark_layout);
         return NULL;
     }
@@ -188,8 +188,10 @@ struct ark_trace *ark_trace_open(struct span bytes, const struct input_settings 
             add_symbols(trace, i, settings->sysroot);
 
     struct attr attr = {.period = 1, .sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_CALLCHAIN};
+    attr.max_stack = ARK_FRAMES_MAX;
     vec_push(&info->events, (struct recorded_event){.name = "samples", .attr = attr});
     info->format = "ark";
+    info->of_bytecode = info->hides_losses = true;
     trace->rows = little_endian_cursor(trace->file);
     return trace;
 }

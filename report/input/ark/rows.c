@@ -1,7 +1,6 @@
 #include "report/input/ark/rows.h"
 
 #include "common/containers/key_set.h"
-#include "report/input/ark/ark.h"
 
 #define MODULE_MARKER UINT32_MAX /* Also in a word of 64 bits. */
 
@@ -18,17 +17,12 @@ const struct ark_layout *ark_layout_named(const char *name)
     return NULL;
 }
 
-bool ark_layout_is_known(const char *name)
-{
-    return ark_layout_named(name) != NULL;
-}
-
 static bool sample_is_sound(uint32_t status, uint64_t depth)
 {
     return status <= ARK_STATUS_SUSPENDED && depth >= 1 && depth <= ARK_FRAMES_MAX;
 }
 
-bool ark_trace_recognize(struct span head)
+bool ark_recognize(struct span head)
 {
     struct cursor words = little_endian_cursor(head);
     uint32_t first = cursor_u32(&words), second = cursor_u32(&words);

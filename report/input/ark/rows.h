@@ -36,6 +36,8 @@ struct ark_frame {
     uint32_t method; /* The offset of its record in the module's file. */
 };
 
+/* The format has no magic, so try the others first. */
+bool ark_recognize(struct span head);
 /* NULL if there is none of that name. */
 const struct ark_layout *ark_layout_named(const char *name);
 /* The layout under which most of the file makes sense. */

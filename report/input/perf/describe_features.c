@@ -1,7 +1,8 @@
 #include "report/input/perf/describe.h"
 
-#include "report/input/perf/features.h"
+#include "report/input/perf/hiperf.h"
 #include "report/input/perf/layout.h"
+#include "report/input/perf/simpleperf.h"
 
 #define CAPABILITIES "[u32 name:str value:str ]"
 

@@ -1,61 +1,44 @@
 #include "report/input/perf/features.h"
 
-#include "common/perf/task_records.h"
 #include "report/input/perf/describe.h"
+#include "report/input/perf/hiperf.h"
+#include "report/input/perf/simpleperf.h"
+#include "report/input/perf/simpleperf_symbols.h"
 
-const char *feature_take_string(struct cursor *c)
-{
-    struct cursor field = cursor_over(cursor_take(c, cursor_u32(c)), false);
-    if (cursor_left(&field) == 0)
-        return "";
-
-    const char *text = cursor_string(&field);
-    c->overrun |= field.overrun;
-    return text;
-}
-
-bool feature_is_one_string(struct cursor c)
-{
-    uint32_t first = cursor_u32(&c);
-    return first == cursor_left(&c);
-}
-
-static bool keep_string(struct perf_file *file, struct cursor *c, const char **kept)
+static void keep_string(struct perf_file *file, struct cursor *c, const char **kept)
 {
     const char *text = feature_take_string(c);
     if (*text)
         *kept = recording_info_keep(file->info, text);
-    return !c->overrun;
 }
 
-static bool apply_hostname(struct perf_file *file, struct cursor *c)
+static void apply_hostname(struct perf_file *file, struct cursor *c)
 {
-    return keep_string(file, c, &file->info->hostname);
+    keep_string(file, c, &file->info->hostname);
 }
 
-static bool apply_os_release(struct perf_file *file, struct cursor *c)
+static void apply_os_release(struct perf_file *file, struct cursor *c)
 {
-    return keep_string(file, c, &file->info->os_release);
+    keep_string(file, c, &file->info->os_release);
 }
 
-static bool apply_arch(struct perf_file *file, struct cursor *c)
+static void apply_arch(struct perf_file *file, struct cursor *c)
 {
-    return keep_string(file, c, &file->info->arch);
+    keep_string(file, c, &file->info->arch);
 }
 
-static bool apply_cpu_description(struct perf_file *file, struct cursor *c)
+static void apply_cpu_description(struct perf_file *file, struct cursor *c)
 {
-    return keep_string(file, c, &file->info->cpu_description);
+    keep_string(file, c, &file->info->cpu_description);
 }
 
-static bool apply_cpu_count(struct perf_file *file, struct cursor *c)
+static void apply_cpu_count(struct perf_file *file, struct cursor *c)
 {
     cursor_skip(c, 4); /* Those present; hiperf has another number here. */
     file->info->cpu_count = cursor_u32(c);
-    return !c->overrun;
 }
 
-static bool apply_command_line(struct perf_file *file, struct cursor *c)
+static void apply_command_line(struct perf_file *file, struct cursor *c)
 {
     struct buffer line = {0};
 
@@ -65,23 +48,21 @@ static bool apply_command_line(struct perf_file *file, struct cursor *c)
     if (line.size)
         file->info->command_line = recording_info_keep(file->info, buffer_text(&line));
     buffer_deinit(&line);
-    return !c->overrun;
 }
 
-static bool apply_clock_data(struct perf_file *file, struct cursor *c)
+static void apply_clock_data(struct perf_file *file, struct cursor *c)
 {
     cursor_skip(c, 8); /* Version, and which clock. */
     uint64_t wall = cursor_u64(c);
     uint64_t sample_clock = cursor_u64(c);
     if (c->overrun)
-        return false;
+        return;
     file->info->has_wall_clock = true;
     file->info->wall_clock_offset = (int64_t)(wall - sample_clock);
-    return true;
 }
 
 /* A description goes with the event that has its ids, or else with the one in its place. */
-static bool apply_event_descriptions(struct perf_file *file, struct cursor *c)
+static void apply_event_descriptions(struct perf_file *file, struct cursor *c)
 {
     uint32_t count = cursor_u32(c);
     uint32_t attr_size = cursor_u32(c);
@@ -98,59 +79,38 @@ static bool apply_event_descriptions(struct perf_file *file, struct cursor *c)
         if (event)
             event_set_name(event, name, file->info);
     }
-    return !c->overrun;
 }
 
-bool feature_apply_event_type(struct perf_file *file, struct cursor entry)
+void feature_apply_event_type(struct perf_file *file, struct cursor *entry)
 {
-    uint64_t config = cursor_u64(&entry);
+    uint64_t config = cursor_u64(entry);
     char name[EVENT_TYPE_NAME_SIZE + 1] = {0}; /* In a pipe, it may lack its NUL. */
 
-    memcpy(name, entry.at, MIN(cursor_left(&entry), EVENT_TYPE_NAME_SIZE));
+    memcpy(name, entry->at, MIN(cursor_left(entry), EVENT_TYPE_NAME_SIZE));
     vec_for_each (struct event, event, &file->events.all) {
         if (!event->named && event->attr.config == config) {
             event_set_name(event, name, file->info);
             break;
         }
     }
-    return !entry.overrun;
 }
 
-static bool apply_build_ids(struct perf_file *file, struct cursor *c)
+static void apply_build_ids(struct perf_file *file, struct cursor *c)
 {
     while (cursor_left(c) >= RECORD_HEADER_SIZE) {
         struct record_header header = record_header_at(c->at, c->swap);
         struct cursor entry = cursor_over(cursor_take(c, header.size), c->swap);
         struct build_id_record binary;
         cursor_skip(&entry, RECORD_HEADER_SIZE);
-        if (!build_id_record_decode(header, &entry, &binary))
-            return false;
+        c->overrun = !build_id_record_decode(header, &entry, &binary);
+        if (c->overrun)
+            return;
         recording_info_add_binary(file->info, binary.path, &binary.id);
     }
-    return true;
 }
 
-bool feature_apply_tracing_data(struct perf_file *file, struct cursor *c)
-{
-    size_t bad_offset = 0;
-    bool good =
-        tracing_formats_read(&file->formats, (struct span){c->at, cursor_left(c)}, &bad_offset);
-
-    cursor_skip(c, bad_offset);
-    vec_for_each (struct event, event, &file->events.all) {
-        if (event->attr.type != TYPE_TRACEPOINT)
-            continue;
-        const struct tracepoint *format = tracing_formats_find(&file->formats, event->attr.config);
-        file->info->events.items[event->number].tracepoint = format;
-        if (format && !event->named)
-            event_set_name(event, tracepoint_name(format), file->info);
-    }
-    return good;
-}
-
-/* Each returns false, with no message, if the section is malformed. */
-static bool (*const appliers[FEATURE_BITS])(struct perf_file *file, struct cursor *c) = {
-    [FEATURE_TRACING_DATA] = feature_apply_tracing_data,
+static void (*const appliers[FEATURE_BITS])(struct perf_file *file, struct cursor *c) = {
+    [FEATURE_TRACING_DATA] = perf_file_add_tracing_data,
     [FEATURE_BUILD_ID] = apply_build_ids,
     [FEATURE_HOSTNAME] = apply_hostname,
     [FEATURE_OS_RELEASE] = apply_os_release,
@@ -173,7 +133,9 @@ static void apply(struct perf_file *file, size_t number)
     const struct stored_feature *feature = &file->features[number];
     struct cursor c = cursor_over(buffer_span(&feature->bytes), file->swap);
 
-    if (feature->bytes.size && appliers[number] && !appliers[number](file, &c))
+    if (feature->bytes.size && appliers[number])
+        appliers[number](file, &c);
+    if (c.overrun)
         perf_file_ignore(file, feature->section.offset, "feature section");
 }
 

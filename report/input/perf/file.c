@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "common/diag.h"
 #include "report/input/spe/spe.h"
 
 void perf_file_set_dialect(struct perf_file *file, enum dialect dialect)
@@ -11,6 +10,7 @@ void perf_file_set_dialect(struct perf_file *file, enum dialect dialect)
 
     file->dialect = dialect;
     file->info->format = names[dialect];
+    file->info->hides_losses = dialect == DIALECT_HIPERF;
 }
 
 bool perf_file_add_event(struct perf_file *file, const struct attr *attr, uint64_t offset)
@@ -23,6 +23,19 @@ bool perf_file_add_event(struct perf_file *file, const struct attr *attr, uint64
     return true;
 }
 
+void perf_file_add_tracing_data(struct perf_file *file, struct cursor *c)
+{
+    tracing_formats_read(&file->formats, c);
+    vec_for_each (struct event, event, &file->events.all) {
+        if (event->attr.type != TYPE_TRACEPOINT)
+            continue;
+        const struct tracepoint *format = tracing_formats_find(&file->formats, event->attr.config);
+        file->info->events.items[event->number].tracepoint = format;
+        if (format && !event->named)
+            event_set_name(event, tracepoint_name(format), file->info);
+    }
+}
+
 void perf_file_deinit(struct perf_file *file)
 {
     event_table_deinit(&file->events);
@@ -32,8 +45,11 @@ void perf_file_deinit(struct perf_file *file)
     build_ids_deinit(&file->build_ids);
     embedded_symbols_deinit(&file->symbols);
     late_chains_deinit(&file->late_chains);
-    hiperf_deinit(&file->hiperf);
-    simpleperf_deinit(&file->simpleperf);
+    key_set_deinit(&file->hiperf.slots);
+    vec_deinit(&file->hiperf.nodes);
+    buffer_deinit(&file->simpleperf.joined);
+    key_set_deinit(&file->simpleperf.binary_ids);
+    vec_deinit(&file->simpleperf.tables);
     buffer_deinit(&file->vdso.bytes);
     buffer_deinit(&file->tracing_data.bytes);
     if (file->spe)
@@ -44,10 +60,10 @@ bool perf_file_malformed(struct perf_file *file, uint64_t offset, const char *wh
 {
     bool among_records = file->data_start && offset > file->data_start;
 
-    file->recording->failed = true;
-    return fail("%s is malformed at offset %" PRIu64 ": %s; %s", file->info->path, offset, what,
-                among_records ? "a copy cut at that offset gives what comes before"
-                              : "copy it from the device again");
+    return recording_fail(file->recording, "%s is malformed at offset %" PRIu64 ": %s; %s",
+                          file->info->path, offset, what,
+                          among_records ? "a copy cut at that offset gives what comes before"
+                                        : "copy it from the device again");
 }
 
 void perf_file_ignore(struct perf_file *file, uint64_t offset, const char *part)

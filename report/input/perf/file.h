@@ -5,9 +5,7 @@
 #include "report/input/perf/build_ids.h"
 #include "report/input/perf/embedded_symbols.h"
 #include "report/input/perf/events.h"
-#include "report/input/perf/hiperf.h"
 #include "report/input/perf/late_chains.h"
-#include "report/input/perf/simpleperf.h"
 #include "report/input/reader.h"
 #include "report/input/tracing/formats.h"
 
@@ -28,6 +26,19 @@ struct stored_feature {
 struct pieced_together {
     struct buffer bytes;
     bool complete;
+};
+
+struct hiperf {
+    int32_t devhost_pid;  /* 0 unless the kernel is HongMeng. */
+    struct key_set slots; /* Of the stack table: pid and slot. */
+    VEC(uint64_t) nodes;  /* By their numbers in `slots`. */
+};
+
+struct simpleperf {
+    bool off_cpu;
+    struct buffer joined; /* The pieces of a split record. */
+    struct key_set binary_ids;
+    VEC(uint32_t) tables; /* In embedded_symbols, by their numbers in `binary_ids`. */
 };
 
 struct perf_file {
@@ -60,6 +71,7 @@ struct perf_file {
 void perf_file_set_dialect(struct perf_file *file, enum dialect dialect);
 /* False, with a message, if there are too many. */
 bool perf_file_add_event(struct perf_file *file, const struct attr *attr, uint64_t offset);
+void perf_file_add_tracing_data(struct perf_file *file, struct cursor *c);
 void perf_file_deinit(struct perf_file *file);
 
 /* Fails the recording. `what` is wrong at `offset`. Returns false. */

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "common/diag.h"
+#include "common/text.h"
 #include "report/input/perf/features.h"
 
 enum {
@@ -15,11 +15,6 @@ enum {
     LOST_HEADER_SEARCH = 1 << 20,
 };
 
-static bool starts_with(struct span head, const char *magic)
-{
-    return head.size >= MAGIC_SIZE && memcmp(head.data, magic, MAGIC_SIZE) == 0;
-}
-
 /* hiperf and simpleperf write the header last. Until then it is zeros, and ids follow. */
 static bool is_blank(struct span head)
 {
@@ -30,16 +25,16 @@ static bool is_blank(struct span head)
 
 bool header_recognize(struct span head)
 {
-    return starts_with(head, "PERFILE2") || starts_with(head, "2ELIFREP") ||
-           starts_with(head, "PERFFILE") || is_blank(head);
+    return text_starts_with(head, "PERFILE2") || text_starts_with(head, "2ELIFREP") ||
+           text_starts_with(head, "PERFFILE") || is_blank(head);
 }
 
 static bool is_swapped(struct span head)
 {
     /* The old magic reads the same in both orders, but the header's size is small in only one. */
-    if (starts_with(head, "PERFFILE"))
+    if (text_starts_with(head, "PERFFILE"))
         return head.size >= PIPE_HEADER_SIZE && load_u64(head.data + MAGIC_SIZE) > UINT32_MAX;
-    return starts_with(head, "2ELIFREP") != machine_is_big_endian();
+    return text_starts_with(head, "2ELIFREP") != machine_is_big_endian();
 }
 
 static bool fail_cut_short(struct perf_file *file, const char *part)
@@ -216,8 +211,8 @@ static void read_event_types(struct perf_file *file, struct file_section section
     if (section.size)
         read_section(file, section, &types);
     for (struct cursor c = cursor_over(buffer_span(&types), file->swap);
-         cursor_left(&c) >= EVENT_TYPE_SIZE;)
-        feature_apply_event_type(file, cursor_over(cursor_take(&c, EVENT_TYPE_SIZE), file->swap));
+         cursor_left(&c) >= EVENT_TYPE_SIZE; cursor_skip(&c, EVENT_TYPE_SIZE - 8))
+        feature_apply_event_type(file, &c);
     buffer_deinit(&types);
 }
 

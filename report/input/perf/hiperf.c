@@ -1,7 +1,7 @@
 #include "report/input/perf/hiperf.h"
 
 #include "common/memory.h"
-#include "report/input/perf/features.h"
+#include "common/text.h"
 
 enum { SYSTEM_MANAGER_PID = 2 };
 enum { NODE_ADDRESS_BITS = 40, SLOT_BITS = 23, CHAIN_LENGTH_MAX = RECORD_SIZE_MAX / 8 };
@@ -23,21 +23,15 @@ static const struct {
     {"[anon:", "", {.base = BASE_NONE, .is_bytecode = true}},
 };
 
-static bool ends_with(const char *text, const char *suffix)
-{
-    size_t length = strlen(text);
-    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
-}
-
 /* Where the file's code starts, as an address and as an offset, matters only for a plain ELF. */
 static struct embedded_table table_of_path(const char *path, uint64_t address, uint64_t offset)
 {
     for (size_t i = 0; i < COUNT_OF(special_paths); i++) {
-        const char *prefix = special_paths[i].prefix;
-        if (strncmp(path, prefix, strlen(prefix)) == 0 && ends_with(path, special_paths[i].suffix))
+        if (text_starts_with(text_of(path), special_paths[i].prefix) &&
+            text_ends_with(text_of(path), special_paths[i].suffix))
             return special_paths[i].table;
     }
-    if (strstr(path, "libadlt") && ends_with(path, ".so"))
+    if (strstr(path, "libadlt") && text_ends_with(text_of(path), ".so"))
         return (struct embedded_table){.base = BASE_IN_IMAGE};
     return (struct embedded_table){.base = BASE_IN_FILE, .address = address, .offset = offset};
 }
@@ -93,23 +87,22 @@ static void take_symbol_file(struct perf_file *file, struct cursor *c)
     take_symbols(file, table, count, c);
 }
 
-bool hiperf_apply_symbols(struct perf_file *file, struct cursor *c)
+void hiperf_apply_symbols(struct perf_file *file, struct cursor *c)
 {
     for (uint32_t count = cursor_u32(c); count && !c->overrun; count--)
         take_symbol_file(file, c);
-    return !c->overrun;
 }
 
 /* For some weeks of 2023 the stack table had this number. */
-bool hiperf_apply_devhost(struct perf_file *file, struct cursor *c)
+void hiperf_apply_devhost(struct perf_file *file, struct cursor *c)
 {
-    if (!feature_is_one_string(*c))
-        return hiperf_apply_stacks(file, c);
-    file->hiperf.devhost_pid = (int32_t)strtol(feature_take_string(c), NULL, 10);
-    return !c->overrun;
+    if (feature_is_one_string(*c))
+        file->hiperf.devhost_pid = (int32_t)strtol(feature_take_string(c), NULL, 10);
+    else
+        hiperf_apply_stacks(file, c);
 }
 
-bool hiperf_apply_stacks(struct perf_file *file, struct cursor *c)
+void hiperf_apply_stacks(struct perf_file *file, struct cursor *c)
 {
     struct hiperf *hiperf = &file->hiperf;
 
@@ -123,7 +116,6 @@ bool hiperf_apply_stacks(struct perf_file *file, struct cursor *c)
                 vec_push(&hiperf->nodes, node);
         }
     }
-    return !c->overrun;
 }
 
 /* A node holds 40 bits of an address, the slot of its caller, and one bit for the top 24. */
@@ -209,10 +201,4 @@ bool hiperf_decode_sample(const struct hiperf *hiperf, const struct attr *attr, 
     if (hiperf_is_kernel_service(hiperf, owner_of_part(sample, pids, 0)))
         *mode = MODE_KERNEL;
     return true;
-}
-
-void hiperf_deinit(struct hiperf *hiperf)
-{
-    key_set_deinit(&hiperf->slots);
-    vec_deinit(&hiperf->nodes);
 }

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "common/diag.h"
 #include "report/input/perf/features.h"
 #include "report/input/perf/side_records.h"
 
@@ -135,9 +134,12 @@ static void add_to_order(struct intake *intake, const struct record *record)
     bool is_sample = record->header.type == RECORD_SAMPLE;
 
     order_add(&intake->order, record, intake->walk.block);
-    if (record->header.type == RECORD_CALLCHAIN_DEFERRED &&
-        !late_chains_add_deferred(&file->late_chains, record_cursor(record)))
-        perf_file_ignore(file, record->offset, "record");
+    if (record->header.type == RECORD_CALLCHAIN_DEFERRED) {
+        struct cursor body = record_cursor(record);
+        late_chains_add_deferred(&file->late_chains, &body);
+        if (body.overrun)
+            perf_file_ignore(file, record->offset, "record");
+    }
     if (is_sample && file->info->sample_records == 1)
         switch_times_begin(times, file);
     if (times->weighing) {

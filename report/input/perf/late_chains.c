@@ -3,12 +3,12 @@
 /* It ends a chain, with the cookie behind it. No tid equals it, so it also serves in keys. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
-static bool add(struct late_chains *late, uint64_t owner, uint64_t number, struct cursor *c)
+static void add(struct late_chains *late, uint64_t owner, uint64_t number, struct cursor *c)
 {
     struct span stored = cursor_take_array(c, cursor_u64(c), 8);
     struct buffer chain = {0};
     if (c->overrun)
-        return false;
+        return;
 
     buffer_put_u64(&chain, CONTEXT_USER);
     for (struct cursor words = cursor_over(stored, c->swap);
@@ -21,18 +21,17 @@ static bool add(struct late_chains *late, uint64_t owner, uint64_t number, struc
     late->chain_of_key.items[key] = blob_set_intern(&late->chains, chain.data, chain.size);
     late->expected = true;
     buffer_deinit(&chain);
-    return true;
 }
 
-bool late_chains_add_timed(struct late_chains *late, int32_t tid, uint64_t time, struct cursor *c)
+void late_chains_add_timed(struct late_chains *late, int32_t tid, uint64_t time, struct cursor *c)
 {
-    return add(late, (uint32_t)tid, time, c);
+    add(late, (uint32_t)tid, time, c);
 }
 
-bool late_chains_add_deferred(struct late_chains *late, struct cursor body)
+void late_chains_add_deferred(struct late_chains *late, struct cursor *body)
 {
-    uint64_t cookie = cursor_u64(&body);
-    return add(late, CONTEXT_USER_DEFERRED, cookie, &body);
+    uint64_t cookie = cursor_u64(body);
+    add(late, CONTEXT_USER_DEFERRED, cookie, body);
 }
 
 static bool has_user_part(const struct sample *sample)

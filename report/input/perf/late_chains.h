@@ -17,11 +17,10 @@ struct late_chains {
     struct blob_set chains;
 };
 
-/* `c` stands at a count of addresses. A later chain replaces one with the same key. False, with no
- * message, on overrun. */
-bool late_chains_add_timed(struct late_chains *late, int32_t tid, uint64_t time, struct cursor *c);
+/* `c` stands at a count of addresses. A later chain replaces one with the same key. */
+void late_chains_add_timed(struct late_chains *late, int32_t tid, uint64_t time, struct cursor *c);
 /* The same for the body of a RECORD_CALLCHAIN_DEFERRED. */
-bool late_chains_add_deferred(struct late_chains *late, struct cursor body);
+void late_chains_add_deferred(struct late_chains *late, struct cursor *body);
 
 /* Gives a sample the user frames that it lacks. The result is put together in `chain`. */
 void late_chains_complete(const struct late_chains *late, struct sample *sample,

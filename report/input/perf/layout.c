@@ -2,17 +2,14 @@
 
 #include <stdlib.h>
 
+#include "common/text.h"
+
 enum { NAME_SIZE = 32 };
 
 static const char *next_word(const char *word)
 {
     word += strcspn(word, " ");
     return word + (*word == ' ');
-}
-
-static bool has_type(const char *type, const char *prefix)
-{
-    return strncmp(type, prefix, strlen(prefix)) == 0;
 }
 
 /* The number that ends a type, as in "u32" and "text16"; 0 if there is none. */
@@ -28,15 +25,14 @@ static uint64_t take_number(struct cursor *c, const char *type)
 
 static struct span take_bytes(struct cursor *c, const char *type)
 {
-    if (has_type(type, "str"))
+    if (*type == 's')
         return cursor_take(c, cursor_u32(c));
-    if (has_type(type, "bits"))
+    if (strncmp(type, "bits", 4) == 0)
         return cursor_take_array(c, (cursor_u64(c) + 63) / 64, 8);
     if (size_of_type(type))
         return cursor_take(c, MIN(size_of_type(type), cursor_left(c)));
 
-    const char *text = cursor_string(c);
-    return (struct span){(const uint8_t *)text, strlen(text)};
+    return text_of(cursor_string(c));
 }
 
 static void write_scalar(struct layout_reader *reader, const char *name, const char *type)
@@ -76,9 +72,9 @@ static const char *write_word(struct layout_reader *reader, const char *name, co
         write_scalar(reader, name, type);
         return next_word(word);
     }
-    uint64_t count = *type == '*'             ? UINT64_MAX
-                     : has_type(type, "cpus") ? reader->cpu_count
-                                              : take_number(&reader->bytes, type);
+    uint64_t count = *type == '*'   ? UINT64_MAX
+                     : *type == 'c' ? reader->cpu_count
+                                    : take_number(&reader->bytes, type);
     field_begin_array(reader->out, name);
     for (; count && cursor_left(&reader->bytes); count--)
         layout_write_value(reader, NULL, next_word(word));

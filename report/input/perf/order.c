@@ -1,13 +1,17 @@
+/* A run is a stretch of neighbouring records in one block whose keys never fall (or always fall, if
+ * it is stored backwards). Only the open run grows. All others are in a min-heap, by the key of the
+ * first record that they have not given out, so the top holds the earliest record of all. That may
+ * go once its key is at most `limit`. Equal keys go in file order. */
 #include "report/input/perf/order.h"
 
 #include "common/memory.h"
 
 struct run {
-    struct order_key key; /* Of its first record. */
-    uint64_t number;      /* The same. It breaks ties. */
+    struct order_key key; /* Of the next record that it will give out. */
+    uint64_t number;      /* That record's position in the file. */
     struct block *block;
-    uint32_t at, end;
-    uint8_t *fetched; /* NULL, or the bytes from `fetched_at` to `end`. */
+    uint32_t at, end; /* In the block: what is left of the run. */
+    uint8_t *fetched; /* NULL, or its own copy of the bytes from `fetched_at` to `end`. */
     uint32_t fetched_at;
     bool backwards; /* Stored newest first. `fetched` has its records turned round. */
 };
@@ -46,6 +50,7 @@ static void close_run(struct order *order)
     order->open = NULL;
 }
 
+/* Puts `run` at the top, and sinks it to where its key belongs. */
 static inline void replace_top(struct order *order, struct run *run)
 {
     struct run **heap = order->heap.items;
@@ -60,7 +65,9 @@ static inline void replace_top(struct order *order, struct run *run)
     heap[at] = run;
 }
 
-/* A sample with no time stays behind the record before it. */
+/* The key of a record, given that of the one before it in the file. Records with a time are in even
+ * epochs and those with none in odd ones, so each change between the two starts a later epoch. A
+ * sample with no time is the exception: it takes the key before it, and so stays next in line. */
 static struct order_key key_after(const struct order *order, struct order_key previous,
                                   const struct record *record)
 {
@@ -74,7 +81,8 @@ static struct order_key key_after(const struct order *order, struct order_key pr
     return (struct order_key){previous.epoch | 1, previous.time};
 }
 
-/* Where the time ends in a sample of this run, or SIZE_MAX if there is no shortcut through it. */
+/* The fast path reads a sample's time at a fixed offset, without finding its event. Returns where
+ * that time ends in the record, or SIZE_MAX, which no record is long enough for, to turn it off. */
 static size_t quick_time_end(const struct order *order, const struct run *run,
                              struct order_key previous)
 {
@@ -87,8 +95,7 @@ static inline size_t size_at(const uint8_t *bytes)
     return load_u16(bytes + offsetof(struct record_header, size));
 }
 
-/* The same for nearly all records, without looking for their event: returns the time of the whole
- * sample at `bytes`, or 0 to leave that record to key_after(). */
+/* The time of the sample at `bytes`. 0 unless a whole sample is there and has a usable time. */
 static inline uint64_t quick_time(const uint8_t *bytes, const uint8_t *end, size_t time_end)
 {
     size_t left = (size_t)(end - bytes);
@@ -100,8 +107,9 @@ static inline uint64_t quick_time(const uint8_t *bytes, const uint8_t *end, size
     return time == UINT64_MAX ? 0 : time;
 }
 
-/* A run's second record sets its direction. Equal times end a run that goes backwards, so that they
- * keep their order. */
+/* Whether the next record fits the open run. The second record sets the direction. A backward run
+ * is given out from its end, so each new record becomes its first; it takes no equal keys, because
+ * those would come out in the wrong order. */
 static bool extend_run(struct order *order, struct order_key key, uint64_t number)
 {
     struct run *run = order->open;
@@ -178,6 +186,7 @@ static inline struct record_header checked_header(const struct order *order, con
     return (struct record_header){0};
 }
 
+/* Reverses the order of the records in `fetched`. False unless they fill it exactly. */
 static bool turn_round(const struct order *order, struct run *run)
 {
     size_t left = run->end - run->at, size;
@@ -193,7 +202,8 @@ static bool turn_round(const struct order *order, struct run *run)
     return left == 0;
 }
 
-/* NULL if it could not be fetched. */
+/* The run's next record: in place, unless the block has left memory or the run must be turned
+ * round. NULL if it could not be read again. */
 static inline const uint8_t *first_bytes(struct order *order, struct run *run)
 {
     if (LIKELY(run->block->data && !run->backwards))
@@ -208,7 +218,7 @@ static inline const uint8_t *first_bytes(struct order *order, struct run *run)
     return order->failed ? NULL : run->fetched + (run->at - run->fetched_at);
 }
 
-/* In the recording, of the run's first record, which has `size` bytes. */
+/* Where the run's next record, of `size` bytes, is in the recording. For messages. */
 static inline uint64_t offset_of(const struct run *run, size_t size)
 {
     size_t at = UNLIKELY(run->backwards) ? run->end - (run->at - run->fetched_at) - size : run->at;
@@ -278,7 +288,8 @@ bool order_next(struct order *order, struct record *record, uint64_t *time)
     return true;
 }
 
-/* Before this time, the run at the top needs no comparing with the others. */
+/* The top run's records that are earlier than this are due, and go before those of any other run:
+ * the second earliest run is always one of the top's two children. */
 static inline uint64_t time_of_challenger(const struct order *order, uint64_t epoch)
 {
     uint64_t time = order->limit.epoch == epoch ? order->limit.time : UINT64_MAX;
@@ -289,7 +300,8 @@ static inline uint64_t time_of_challenger(const struct order *order, uint64_t ep
     return time;
 }
 
-/* It takes a sample only if another follows, so it never ends a run. */
+/* A sample is taken only if another follows it in its run. That one gives the run its new key, and
+ * no run is freed while `samples` points into it. order_next() takes the rest. */
 size_t order_next_samples(struct order *order, struct stored_sample *samples, size_t room)
 {
     size_t count = 0;

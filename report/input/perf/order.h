@@ -7,8 +7,8 @@
 #include "report/input/perf/blocks.h"
 #include "report/input/perf/events.h"
 
-/* Nothing overtakes a record that has no time, nor is overtaken by it: such records have the odd
- * epochs to themselves. */
+/* Keys compare by epoch, then by time. A record with no time starts a new epoch, which keeps it
+ * behind all that came before it in the file and ahead of all that comes after. */
 struct order_key {
     uint64_t epoch, time;
 };
@@ -27,10 +27,11 @@ struct order {
     bool zero_is_no_time;
 
     VEC(struct run *) heap;
-    struct run *open;  /* The one that is being added to, or NULL. */
-    struct run *spent; /* The latest to run out: its last record may still be in use. */
-    struct order_key latest, newest, newest_before_round;
-    struct order_key limit; /* What comes no later than this may go. */
+    struct run *open;        /* The one that is being added to, or NULL. */
+    struct run *spent;       /* The latest to run out: its last record may still be in use. */
+    struct order_key latest; /* Of the record added last. */
+    struct order_key newest, newest_before_round; /* The greatest: now, and as this round began. */
+    struct order_key limit;                       /* What comes no later than this may go. */
     bool failed;
 };
 
@@ -39,7 +40,8 @@ void order_add(struct order *order, const struct record *record, struct block *b
 /* A shortcut after order_add(), for the `size` bytes behind that record: adds the samples there for
  * as long as they are in order. Returns their size, and sets `count`. */
 size_t order_add_following(struct order *order, size_t size, uint64_t *count);
-/* Nothing that is still to come is older than what came before the previous round ended. */
+/* In a round the recorder empties each ring once. So what comes after this round is no earlier than
+ * anything from before it, and all up to there may go. */
 void order_end_round(struct order *order);
 void order_end_all(struct order *order);
 

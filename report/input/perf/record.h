@@ -57,3 +57,20 @@ static inline bool record_is_from_kernel(const struct record *record)
 {
     return record->header.type - 1 < RECORD_HEADER_ATTR - 1;
 }
+
+/* A u32 size, then that many bytes with a NUL among them. "" on overrun. */
+static inline const char *feature_take_string(struct cursor *c)
+{
+    struct cursor field = cursor_over(cursor_take(c, cursor_u32(c)), false);
+    const char *text = cursor_left(&field) ? cursor_string(&field) : "";
+
+    c->overrun |= field.overrun;
+    return text;
+}
+
+/* Whether a command line is one string, as hiperf writes it, rather than a list of them. */
+static inline bool feature_is_one_string(struct cursor c)
+{
+    uint32_t first = cursor_u32(&c);
+    return first == cursor_left(&c);
+}

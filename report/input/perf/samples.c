@@ -1,5 +1,7 @@
 #include "report/input/perf/samples.h"
 
+#include "report/input/perf/hiperf.h"
+
 /* The bit fields of perf_branch_entry: mispred, predicted, in_tx, abort, cycles, type, spec,
  * new_type, priv, reserved. */
 static const uint8_t branch_flag_widths[] = {1, 1, 1, 1, 16, 4, 2, 4, 3, 31};

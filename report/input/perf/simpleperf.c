@@ -1,6 +1,5 @@
 #include "report/input/perf/simpleperf.h"
 
-#include "report/input/perf/features.h"
 #include "report/input/perf/simpleperf_symbols.h"
 
 enum { PROTECTION_OFFSET = 56, PROTECTION_JIT_SYMBOL_FILE = 0x4000 };
@@ -29,7 +28,7 @@ static void apply_event_types(struct perf_file *file, const char *lines)
     buffer_deinit(&name);
 }
 
-bool simpleperf_apply_meta(struct perf_file *file, struct cursor *c)
+void simpleperf_apply_meta(struct perf_file *file, struct cursor *c)
 {
     while (cursor_left(c)) {
         const char *key = cursor_string(c);
@@ -39,10 +38,9 @@ bool simpleperf_apply_meta(struct perf_file *file, struct cursor *c)
         else if (strcmp(key, "trace_offcpu") == 0)
             file->simpleperf.off_cpu = strcmp(value, "true") == 0;
     }
-    return !c->overrun;
 }
 
-static bool apply_event_ids(struct perf_file *file, struct cursor *c)
+static void apply_event_ids(struct perf_file *file, struct cursor *c)
 {
     for (uint64_t count = cursor_u64(c); count && !c->overrun; count--) {
         uint64_t event = cursor_u64(c);
@@ -50,67 +48,61 @@ static bool apply_event_ids(struct perf_file *file, struct cursor *c)
         if (!c->overrun)
             event_table_add_id(&file->events, (size_t)MIN(event, EVENTS_MAX), id);
     }
-    return !c->overrun;
 }
 
 /* A sample may have several, as unwound and as joined to earlier stacks. The last is the best. */
-static bool apply_callchain(struct perf_file *file, struct cursor *c)
+static void apply_callchain(struct perf_file *file, struct cursor *c)
 {
     cursor_skip(c, 4); /* Pid. */
     int32_t tid = (int32_t)cursor_u32(c);
     cursor_skip(c, 8); /* Kind. */
     uint64_t time = cursor_u64(c);
-    return late_chains_add_timed(&file->late_chains, tid, time, c);
+    late_chains_add_timed(&file->late_chains, tid, time, c);
 }
 
-static bool apply_tracing_data(struct perf_file *file, struct cursor *c)
+static void apply_tracing_data(struct perf_file *file, struct cursor *c)
 {
     struct cursor data = cursor_over(cursor_take(c, cursor_u32(c)), c->swap);
-    return !c->overrun && feature_apply_tracing_data(file, &data);
+
+    perf_file_add_tracing_data(file, &data);
+    c->overrun |= data.overrun;
 }
 
-static bool apply_whole_record(struct perf_file *file, uint32_t type, struct cursor *c)
+static void apply_split(struct perf_file *file, struct cursor *c)
 {
-    switch (type) {
-    case SIMPLEPERF_KALLSYMS:
-        return simpleperf_apply_kallsyms(file, c);
-    case SIMPLEPERF_BINARY:
-        return simpleperf_apply_binary(file, c);
-    case SIMPLEPERF_SYMBOL:
-        return simpleperf_apply_symbol(file, c);
-    case SIMPLEPERF_EVENT_IDS:
-        return apply_event_ids(file, c);
-    case SIMPLEPERF_CALLCHAIN:
-        return apply_callchain(file, c);
-    case SIMPLEPERF_TRACING_DATA:
-    case RECORD_HEADER_TRACING_DATA:
-        return apply_tracing_data(file, c);
-    default:
-        return true;
-    }
+    c->overrun = file->simpleperf.joined.size + cursor_left(c) > PART_SIZE_MAX;
+    if (!c->overrun)
+        buffer_put(&file->simpleperf.joined, c->at, cursor_left(c));
 }
 
-bool simpleperf_apply_record(struct perf_file *file, const struct record *record)
+void simpleperf_apply_record(struct perf_file *file, uint32_t type, struct cursor *c)
 {
-    struct buffer *joined = &file->simpleperf.joined;
-    struct cursor c = record_cursor(record);
-    uint32_t type = record->header.type;
+    static const struct {
+        uint32_t type;
+        void (*apply)(struct perf_file *file, struct cursor *c);
+    } appliers[] = {
+        {SIMPLEPERF_KALLSYMS, simpleperf_apply_kallsyms},
+        {SIMPLEPERF_BINARY, simpleperf_apply_binary},
+        {SIMPLEPERF_SYMBOL, simpleperf_apply_symbol},
+        {SIMPLEPERF_SPLIT, apply_split},
+        {SIMPLEPERF_EVENT_IDS, apply_event_ids},
+        {SIMPLEPERF_CALLCHAIN, apply_callchain},
+        {SIMPLEPERF_TRACING_DATA, apply_tracing_data},
+        {RECORD_HEADER_TRACING_DATA, apply_tracing_data},
+    };
+    bool joined = type == SIMPLEPERF_SPLIT_END;
 
     if (file->dialect == DIALECT_PERF)
         perf_file_set_dialect(file, DIALECT_SIMPLEPERF);
-    if (type == SIMPLEPERF_SPLIT) {
-        if (joined->size + record->body.size > PART_SIZE_MAX)
-            return false;
-        buffer_put(joined, record->body.data, record->body.size);
-        return true;
+    if (joined) {
+        *c = cursor_over(buffer_span(&file->simpleperf.joined), c->swap);
+        type = cursor_u32(c);
+        cursor_skip(c, 4); /* Its size. */
+        file->simpleperf.joined.size = 0;
     }
-    if (type == SIMPLEPERF_SPLIT_END) {
-        c = cursor_over(buffer_span(joined), record->swap);
-        type = cursor_u32(&c);
-        cursor_skip(&c, 4); /* Its size. */
-        joined->size = 0;
-    }
-    return apply_whole_record(file, type, &c);
+    for (size_t i = 0; i < COUNT_OF(appliers); i++)
+        if (appliers[i].type == type && !(joined && type == SIMPLEPERF_SPLIT))
+            appliers[i].apply(file, c);
 }
 
 bool simpleperf_is_jit_map(const struct record *record)
@@ -119,11 +111,4 @@ bool simpleperf_is_jit_map(const struct record *record)
 
     cursor_skip(&c, PROTECTION_OFFSET);
     return record->header.type == RECORD_MMAP2 && (cursor_u32(&c) & PROTECTION_JIT_SYMBOL_FILE);
-}
-
-void simpleperf_deinit(struct simpleperf *simpleperf)
-{
-    buffer_deinit(&simpleperf->joined);
-    key_set_deinit(&simpleperf->binary_ids);
-    vec_deinit(&simpleperf->tables);
 }

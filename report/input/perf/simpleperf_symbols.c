@@ -53,20 +53,18 @@ static bool take_packed_file(struct perf_file *file, struct cursor c)
     return true;
 }
 
-static bool for_each_file(struct perf_file *file, struct cursor *c,
+static void for_each_file(struct perf_file *file, struct cursor *c,
                           bool (*take)(struct perf_file *file, struct cursor entry))
 {
-    while (cursor_left(c)) {
+    while (cursor_left(c) && !c->overrun) {
         struct cursor entry = cursor_over(cursor_take(c, cursor_u32(c)), c->swap);
-        if (c->overrun || !take(file, entry))
-            return false;
+        c->overrun = c->overrun || !take(file, entry);
     }
-    return true;
 }
 
-bool simpleperf_apply_files(struct perf_file *file, struct cursor *c)
+void simpleperf_apply_files(struct perf_file *file, struct cursor *c)
 {
-    return for_each_file(file, c, take_packed_file);
+    for_each_file(file, c, take_packed_file);
 }
 
 enum wire_type { WIRE_NUMBER = 0, WIRE_64 = 1, WIRE_BYTES = 2, WIRE_32 = 5 };
@@ -156,13 +154,13 @@ static bool take_protobuf_file(struct perf_file *file, struct cursor c)
     return good;
 }
 
-bool simpleperf_apply_protobuf_files(struct perf_file *file, struct cursor *c)
+void simpleperf_apply_protobuf_files(struct perf_file *file, struct cursor *c)
 {
-    return for_each_file(file, c, take_protobuf_file);
+    for_each_file(file, c, take_protobuf_file);
 }
 
 /* The text of /proc/kallsyms: "ADDRESS TYPE NAME", then maybe a tab and a module. */
-bool simpleperf_apply_kallsyms(struct perf_file *file, struct cursor *c)
+void simpleperf_apply_kallsyms(struct perf_file *file, struct cursor *c)
 {
     struct buffer text = {0};
     uint32_t table = add_table(file, KERNEL_PATH, KIND_KERNEL, 0, 0);
@@ -182,10 +180,9 @@ bool simpleperf_apply_kallsyms(struct perf_file *file, struct cursor *c)
                              (struct extension_symbol){.name = name, .address = address});
     }
     buffer_deinit(&text);
-    return !c->overrun;
 }
 
-bool simpleperf_apply_binary(struct perf_file *file, struct cursor *c)
+void simpleperf_apply_binary(struct perf_file *file, struct cursor *c)
 {
     struct simpleperf *simpleperf = &file->simpleperf;
     uint64_t kind = cursor_u64(c);
@@ -195,18 +192,17 @@ bool simpleperf_apply_binary(struct perf_file *file, struct cursor *c)
 
     if (!c->overrun && key_set_intern(&simpleperf->binary_ids, id, 0) == simpleperf->tables.count)
         vec_push(&simpleperf->tables, add_table(file, path, kind, lowest_address, NO_OFFSET));
-    return !c->overrun;
 }
 
-bool simpleperf_apply_symbol(struct perf_file *file, struct cursor *c)
+void simpleperf_apply_symbol(struct perf_file *file, struct cursor *c)
 {
     struct extension_symbol symbol = {.address = cursor_u64(c)};
     symbol.size = cursor_u64(c);
     uint32_t binary = key_set_find(&file->simpleperf.binary_ids, cursor_u64(c), 0);
     symbol.name = cursor_string(c);
 
-    if (c->overrun || binary == NO_ID)
-        return false;
-    embedded_symbols_add(&file->symbols, file->simpleperf.tables.items[binary], file->info, symbol);
-    return true;
+    c->overrun |= binary == NO_ID;
+    if (!c->overrun)
+        embedded_symbols_add(&file->symbols, file->simpleperf.tables.items[binary], file->info,
+                             symbol);
 }

@@ -1,6 +1,8 @@
 #include "report/input/perf/switch_times.h"
 
-enum { SOFTWARE_CONTEXT_SWITCHES = 3, IDLE_TID = 0 };
+#include "report/input/perf/hiperf.h"
+
+enum { IDLE_TID = 0 };
 
 static bool is_sched_switch(const struct recorded_event *event)
 {

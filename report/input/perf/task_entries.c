@@ -1,5 +1,7 @@
 #include "report/input/perf/task_entries.h"
 
+#include "report/input/perf/hiperf.h"
+#include "report/input/perf/simpleperf.h"
 #include "report/input/spe/spe.h"
 
 enum { KSYMBOL_UNREGISTERED = 1 };

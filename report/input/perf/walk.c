@@ -1,7 +1,5 @@
 #include "report/input/perf/walk.h"
 
-#include "common/diag.h"
-
 enum { READ_SIZE_MIN = 4096, VENDOR_FEATURE_BASE = RECORD_ID_INDEX - FEATURE_HOSTNAME };
 
 static void restart_window(struct walk *walk, struct window *window, struct source *source)
@@ -221,10 +219,12 @@ static bool begin_unpacking(struct walk *walk, const struct record *record)
     uint64_t size = record->header.type == RECORD_COMPRESSED2 ? cursor_u64(&c) : UINT64_MAX;
 
     if (!unpacker_is_available()) {
-        walk->ended = walk->file->recording->failed = true;
-        return fail("%s is compressed with zstd, and this report was built without libzstd; "
-                    "unpack it with `perf inject -i IN -o OUT`, or record without perf's -z",
-                    walk->file->info->path);
+        walk->ended = true;
+        return recording_fail(
+            walk->file->recording,
+            "%s is compressed with zstd, and this report was built without libzstd; "
+            "unpack it with `perf inject -i IN -o OUT`, or record without perf's -z",
+            walk->file->info->path);
     }
     walk->unpacker.input = cursor_take(&c, MIN(size, cursor_left(&c)));
     walk->unpacking = true;

@@ -2,7 +2,8 @@
  * trace covers a stretch of time, so its samples wait here until the stream has caught up. */
 #pragma once
 
-#include "report/input/recording.h"
+#include "report/input/entry.h"
+#include "report/input/recording_info.h"
 
 enum { AUXTRACE_KIND_SPE = 4 }; /* The first word of AUXTRACE_INFO. */
 

@@ -12,14 +12,11 @@ struct reader {
     struct tracing_formats *formats;
     struct traced_kernel *kernel;
     struct cursor bytes;
-    const uint8_t *part; /* Where the part being read starts, for the error. */
 };
 
 /* A file behind its size, which takes `width` bytes. */
 static struct span take_file(struct reader *reader, size_t width)
 {
-    if (!reader->bytes.overrun)
-        reader->part = reader->bytes.at;
     return cursor_take(&reader->bytes, cursor_uint(&reader->bytes, width));
 }
 
@@ -59,8 +56,14 @@ static bool read_system(struct reader *reader, const char *system)
 
     for (uint32_t count = cursor_u32(&reader->bytes); count > 0; count--) {
         struct span text = take_file(reader, 8);
+        char *copy = xstrndup(text.data ? (const char *)text.data : "", text.size);
+        const char *print_format = NULL;
         struct tracepoint *tracepoint =
-            text.data ? layout_parse(text, system, reader->kernel, &formats->storage) : NULL;
+            layout_parse(copy, system, reader->kernel, &formats->storage, &print_format);
+        if (tracepoint && print_format)
+            tracepoint->print_format =
+                expression_parse_list(print_format, tracepoint, &formats->storage);
+        free(copy);
         if (!tracepoint)
             return false;
         if (key_set_intern(&formats->ids, tracepoint->id, 0) == formats->tracepoints.count)
@@ -109,19 +112,15 @@ static bool read_all(struct reader *reader)
     return !reader->bytes.overrun;
 }
 
-bool tracing_formats_read(struct tracing_formats *formats, struct span data, size_t *bad_offset)
+void tracing_formats_read(struct tracing_formats *formats, struct cursor *data)
 {
     struct reader reader = {
         .formats = formats,
         .kernel = arena_copy(&formats->storage, &(struct traced_kernel){0}, sizeof *reader.kernel),
-        .bytes = cursor_over(data, false),
+        .bytes = *data,
     };
-    const uint8_t *start = reader.part = reader.bytes.at;
 
-    if (read_all(&reader))
-        return true;
-    *bad_offset = (size_t)(reader.part - start);
-    return false;
+    data->overrun = !read_all(&reader);
 }
 
 const struct tracepoint *tracing_formats_find(const struct tracing_formats *formats, uint64_t id)

@@ -13,9 +13,8 @@ struct tracing_formats {
 };
 
 /* Adds the formats in `data`, which starts with the magic "\x17\x08Dtracing", as both perf and
- * simpleperf write it. Nothing of `data` is kept. False, with no message, if it is malformed:
- * `*bad_offset` then says where in `data`, and the formats before that point have been added. */
-bool tracing_formats_read(struct tracing_formats *formats, struct span data, size_t *bad_offset);
+ * simpleperf write it. Nothing of `data` is kept. Those before a malformed one are added. */
+void tracing_formats_read(struct tracing_formats *formats, struct cursor *data);
 /* `id` is the config of a tracepoint's attr. NULL if it has no format. */
 const struct tracepoint *tracing_formats_find(const struct tracing_formats *formats, uint64_t id);
 void tracing_formats_deinit(struct tracing_formats *formats);

@@ -3,7 +3,6 @@
 #include "common/containers/vec.h"
 #include "common/memory.h"
 #include "report/input/tracing/c_types.h"
-#include "report/input/tracing/expression.h"
 
 int kernel_string_compare(const void *a, const void *b)
 {
@@ -114,18 +113,17 @@ static const char *join_name(const char *system, const char *event, struct arena
     return name;
 }
 
-struct tracepoint *layout_parse(struct span text, const char *system,
-                                const struct traced_kernel *kernel, struct arena *storage)
+struct tracepoint *layout_parse(char *text, const char *system, const struct traced_kernel *kernel,
+                                struct arena *storage, const char **print_format)
 {
     struct field_layout fields[TRACEPOINT_FIELDS_MAX];
     struct tracepoint parsed = {.kernel = kernel};
-    char *copy = xstrndup((const char *)text.data, text.size), *print_format = NULL;
     bool has_id = false, valid = true;
 
-    for (char *line = copy, *next; line && valid; line = next) {
+    for (char *line = text, *next; line && valid; line = next) {
         /* It comes last, and its strings may hold line ends. */
         if (take_prefix(&line, "print fmt:")) {
-            print_format = line;
+            *print_format = line;
             break;
         }
         next = strchr(line, '\n');
@@ -144,18 +142,13 @@ struct tracepoint *layout_parse(struct span text, const char *system,
         }
     }
 
-    struct tracepoint *tracepoint = NULL;
-    if (valid && has_id && parsed.name) {
-        while (parsed.common_count < parsed.field_count &&
-               strncmp(fields[parsed.common_count].name, "common_", strlen("common_")) == 0)
-            parsed.common_count++;
-        parsed.fields = arena_copy(storage, fields, parsed.field_count * sizeof *fields);
-        if (print_format)
-            parsed.print_format = expression_parse_list(print_format, &parsed, storage);
-        tracepoint = arena_copy(storage, &parsed, sizeof parsed);
-    }
-    free(copy);
-    return tracepoint;
+    if (!valid || !has_id || !parsed.name)
+        return NULL;
+    while (parsed.common_count < parsed.field_count &&
+           strncmp(fields[parsed.common_count].name, "common_", strlen("common_")) == 0)
+        parsed.common_count++;
+    parsed.fields = arena_copy(storage, fields, parsed.field_count * sizeof *fields);
+    return arena_copy(storage, &parsed, sizeof parsed);
 }
 
 struct span field_bytes(const struct tracepoint *tracepoint, const struct field_layout *field,

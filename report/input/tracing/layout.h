@@ -48,9 +48,10 @@ struct tracepoint {
     const struct expression *print_format; /* NULL if it is not understood. */
 };
 
-/* NULL, with no message, if `text` is no format. The result is in `storage`. */
-struct tracepoint *layout_parse(struct span text, const char *system,
-                                const struct traced_kernel *kernel, struct arena *storage);
+/* NULL if `text`, which gets cut up, is no format. The result is in `storage`. Its print format is
+ * left to the caller, who is pointed to the text of it, if it has one. */
+struct tracepoint *layout_parse(char *text, const char *system, const struct traced_kernel *kernel,
+                                struct arena *storage, const char **print_format);
 
 /* Without data if the field lies outside `raw`. */
 struct span field_bytes(const struct tracepoint *tracepoint, const struct field_layout *field,

@@ -5,7 +5,7 @@
 
 #include "report/views/weights.h"
 
-enum { LABEL_WIDTH = 10, NANOSECONDS_PER_SECOND = 1000000000 };
+enum { LABEL_WIDTH = 10 };
 
 /* Each line goes through here, so that text from the recording stays text. Empties `value`. */
 static void write_line(struct output *out, const char *label, struct buffer *value)
@@ -71,8 +71,8 @@ static void describe_samples(const struct recording_info *info, struct buffer *l
         buffer_format(line, ", and %" PRIu64 " lost (%.1f%%); lower -F or raise -m", info->lost,
                       100 * (double)info->lost /
                           ((double)info->lost + (double)info->sample_records));
-    else if (strcmp(info->format, "hiperf") != 0 && strcmp(info->format, "ark") != 0)
-        buffer_format(line, ", none lost"); /* Those two keep no count. */
+    else if (!info->hides_losses)
+        buffer_format(line, ", none lost");
 }
 
 /* A line that stays empty is left out. */

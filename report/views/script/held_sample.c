@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-enum { NANOSECONDS_PER_SECOND = 1000000000 };
-
 bool held_sample_wall_clock(const struct held_sample *sample, char text[WALL_CLOCK_SIZE])
 {
     if (!sample->recording->has_wall_clock ||
@@ -34,8 +32,7 @@ bool frame_offset_in_function(const struct profile *profile, uint32_t frame, uin
     const struct function *function = profile_frame_function(profile, frame);
     const struct recording_info *recording = profile_frame_binary(profile, frame)->recording;
 
-    /* An Ark frame is a whole method, and its address is made up. */
-    if (recording && strcmp(recording->format, "ark") == 0)
+    if (recording && recording->of_bytecode)
         return false;
     *offset = address - function->address;
     return function->named && address != NO_ADDRESS && function->address != NO_ADDRESS;

@@ -74,7 +74,7 @@ static void write_heading(struct printer *printer, const struct held_sample *sam
         output_text(out, wall_clock);
     }
     output_char(out, ' ');
-    output_decimal(out, sample->time / 1000000000, 5);
+    output_decimal(out, sample->time / NANOSECONDS_PER_SECOND, 5);
     output_char(out, '.');
     write_zero_padded(out, sample->time / 1000 % 1000000, 100000);
     output_text(out, ": ");

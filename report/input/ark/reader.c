@@ -1,9 +1,8 @@
 /* Ark traces behind the reader interface. They are small, and are parsed in memory. */
-#include "common/diag.h"
+#include "report/input/reader.h"
 #include "common/memory.h"
 #include "report/input/ark/ark.h"
 #include "report/input/ark/rows.h"
-#include "report/input/reader.h"
 
 enum { TRACE_SIZE_MAX = 1 << 30 };
 
@@ -14,11 +13,6 @@ struct ark_state {
     const struct ark_layout *layout; /* NULL until the first row is dumped. */
     struct cursor rows;
 };
-
-static bool ark_recognize(struct span head)
-{
-    return ark_trace_recognize(span_part(head, 0, MIN(head.size, ARK_HEAD_SIZE)));
-}
 
 static bool ark_open(struct recording *recording)
 {

@@ -1,8 +1,10 @@
 """The manual's commands work, and its links lead somewhere.
 
-A ```sh block is run. A ```console block needs a device or an SDK, so only its options are checked.
+A ```sh block is run. A ```console block needs a device or an SDK, so only its words are checked.
 """
 
+import itertools
+import json
 import os
 import re
 import shlex
@@ -49,14 +51,72 @@ def test_commands_run(block, desk, tmp_path):
         binary=True)
 
 
+def simple_commands(line):
+    """The words of each command in a line of shell, without redirections and variables."""
+    lexer = shlex.shlex(re.sub(r'"\$\(.*?\)"', "1", line), posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    words = list(lexer)
+    for is_operator, group in itertools.groupby(words, lambda word: set(word) <= set("|&;()")):
+        command = list(itertools.takewhile(lambda word: word[:1] not in ("<", ">"), group))
+        if not is_operator:
+            yield list(itertools.dropwhile(re.compile(r"[A-Z_]+=|sudo$").match, command))
+
+
+def check_script(name, arguments):
+    """Each word that picks what a script does is a path, or is in its usage."""
+    usage = (ROOT / name).read_text()
+    assert os.access(ROOT / name, os.X_OK)
+    if name == "toolchain/board":
+        check_line(" ".join(arguments[2:]))
+        arguments = arguments[:1]
+    for word in arguments:
+        assert word in usage or word.startswith("/") or (ROOT / word).exists(), word
+
+
+def check_cmake(arguments):
+    presets = json.loads((ROOT / "CMakePresets.json").read_text())["configurePresets"]
+    for before, word in zip(["", *arguments], arguments):
+        if before == "--preset" or before == "--install":
+            assert word.removeprefix("build/") in [preset["name"] for preset in presets]
+        elif word.startswith("-D") and not word.startswith("-DCMAKE_"):
+            assert word[2:].split("=")[0] in (ROOT / "CMakeLists.txt").read_text()
+
+
+def check_line(line):
+    """Returns how many of its commands are this project's, and so were checked."""
+    checked = 0
+    for name, *arguments in simple_commands(line):
+        ours = re.fullmatch(r"(?:.*/)?(record|report)(?:\.exe)?", name)
+        if ours:
+            # Both programs read every option before they heed --help.
+            is_view = ours[1] == "report" and arguments and arguments[0].isalpha()
+            arguments.insert(1 if is_view else 0, "--help")
+            assert run(program(ours[1]), *arguments).stderr == ""
+        elif name.startswith(("tests/", "toolchain/")):
+            check_script(name, arguments)
+        elif name in ("cmake", "ctest"):
+            check_cmake(arguments)
+        elif name == "ssh":
+            checked += check_line(" ".join(arguments[1:]))
+            continue
+        else:
+            continue
+        checked += 1
+    return checked
+
+
 @pytest.mark.parametrize("block", blocks("console"))
-def test_device_commands_have_valid_options(block):
-    block = re.sub(r'"\$\(.*?\)"', "1", block.replace("\\\n", ""))
-    commands = re.findall(r"^\$ (.*)", block, re.M)
-    assert commands
-    for command in commands:
-        for name, rest in re.findall(r"(?:^|[ /'\"])(record|report) (-[^|'\"&;#>]*)", command):
-            run(program(name), "--help", *shlex.split(rest))
+def test_commands_for_other_machines_are_valid(block):
+    assert sum(map(check_line, re.findall(r"^\$ (.*)", block.replace("\\\n", ""), re.M))) > 0
+
+
+@pytest.mark.parametrize("line", [
+    "report tree --sysrot x", "ssh device 'cd /; /tmp/record --frequenzy 1 ./app' | report -",
+    "toolchain/board armhf . './record --nope'", "cmake --preset mips", "tests/run everything",
+])
+def test_a_mistake_in_such_a_command_is_found(line):
+    with pytest.raises(AssertionError):
+        check_line(line)
 
 
 def anchors(page):

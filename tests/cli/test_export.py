@@ -7,7 +7,6 @@ import pickle
 import pty
 import re
 import resource
-import shutil
 import signal
 import subprocess
 import zlib
@@ -16,7 +15,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.named_recording import PID, SHOWN_NAMES, NamedRecording, hostile_recording
-from support.programs import folded, program, report, report_json, run
+from support.programs import NODE_MODULES, folded, program, report, report_json, run
 from support.thumb_app import ThumbApp
 
 FORMATS = ["folded", "svg", "html", "pprof", "firefox", "lnt"]
@@ -155,18 +154,17 @@ def test_firefox_keeps_hostile_names(hostile):
     assert len(firefox_stacks(thread)) == len(SHOWN_NAMES)
 
 
-@pytest.mark.skipif(not shutil.which("profiler-cli"),
-                    reason="npm's @firefox-devtools/profiler-cli is not installed")
+@pytest.mark.once
 def test_the_firefox_profiler_loads_it(usual, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PROFILER_CLI_SESSION_DIR", str(tmp_path_factory.mktemp("session")))
-    path = usual.with_suffix(".json")
+    profiler, path = NODE_MODULES / ".bin/profiler-cli", usual.with_suffix(".json")
     report("export", usual, "--weight", "samples", "-o", path)
     try:
-        run("profiler-cli", "load", path)
-        run("profiler-cli", "thread", "select", "t-0")
-        assert re.search(r"copy.*62\.5%", run("profiler-cli", "thread", "functions").stdout)
+        run(profiler, "load", path)
+        run(profiler, "thread", "select", "t-0")
+        assert re.search(r"copy.*62\.5%", run(profiler, "thread", "functions").stdout)
     finally:
-        run("profiler-cli", "stop")
+        run(profiler, "stop")
 
 
 def lnt(*arguments):

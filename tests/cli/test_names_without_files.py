@@ -93,8 +93,7 @@ def test_a_module_from_its_file(tmp_path):
 def test_the_kernel_of_this_machine_stands_in_only_for_itself(tmp_path):
     with Path("/proc/kallsyms").open() as lines:
         text = next((int(line.split()[0], 16) for line in lines if line.endswith(" _text\n")), 0)
-    if not text:
-        pytest.skip("this user may not see the kernel's addresses")
+    assert text, "this user may not see the kernel's addresses"
     recording = kernel_recording(text + 0x1000, text=text, arch=os.uname().machine)
     result = report(recording.write(tmp_path / "data"))
     assert KERNEL + "+0x" in result.stdout and "--kallsyms" in result.stderr

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from collections import Counter
 
 import pytest
@@ -13,14 +12,10 @@ WORK = ["sh", "-c", "for i in 1 2 3; do head -c 8000000 /dev/zero | cksum & done
 
 
 def perf_record(path, *options):
-    if not shutil.which("perf"):
-        pytest.skip("Linux perf is not installed")
     piped = path.name == "pipe"
     result = run("perf", "record", "-B", "-N", "--no-bpf-event", *options, "-o",
                  "-" if piped else path, "--", "sh", "-c", '"$@" >/dev/null', "-", *WORK,
-                 status=None, binary=True)
-    if result.returncode:
-        pytest.skip(f"perf cannot record this here: {result.stderr.decode()[:200]}")
+                 binary=True)
     if piped:
         path.write_bytes(result.stdout)
     return path
@@ -54,6 +49,4 @@ def test_both_see_the_same_samples(name, options, tmp_path):
 def test_a_sleep_weighs_its_length(tmp_path):
     path = perf_record(tmp_path / "file", "-e", "context-switches", "-c", "1", "--switch-events")
     waits = [sample["period"] for sample in script(path) if sample["comm"] == "sleep"]
-    if not waits:
-        pytest.skip("context switches happen in the kernel, which may not be sampled here")
     assert sum(waits) >= 25e6

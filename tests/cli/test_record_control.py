@@ -51,8 +51,8 @@ def test_the_recording_follows_new_children_and_ends_with_the_process():
 
 def test_duration_ends_the_command_and_its_children():
     # The output's pipes stay open, and this call with them, while any of the processes lives.
-    record("--duration", 0.5, "sh", "-c", f"{scenes()} wait /nonexistent; exit 3")
-    assert agreed_count() and not info()["truncated"]
+    result = record("--duration", 0.5, "sh", "-c", f"{scenes()} wait /nonexistent; exit 3")
+    assert "wrote" in result.stderr and not info()["truncated"]
 
 
 @pytest.mark.once

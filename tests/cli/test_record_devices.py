@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import folded, record
+from support.programs import folded, hardware, record
 from support.recorder import agreed_count, fake_device, info, perf, rows, scenes
 
 CPUS = sorted(os.sched_getaffinity(0))
@@ -142,8 +142,8 @@ def test_bad_terms(name, words):
     assert words in record("-e", name, "true", env=fake_device(sysfs="sysfs"), status=125).stderr
 
 
-@pytest.mark.skipif(CPUS[:2] != [0, 1], reason="it takes two CPUs")
 def test_each_cluster_has_its_own_events():
+    hardware(CPUS[:2] == [0, 1], "a second CPU")
     add_core_pmu("little", 100, "0")
     add_core_pmu("big", 101, "1-1023")
     script = f"taskset -c 0 {scenes()} early 100; taskset -c 1 {scenes()} late 100"

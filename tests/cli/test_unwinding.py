@@ -43,11 +43,13 @@ def test_code_analysis_finds_the_frames_that_debug_frame_does(name):
 def test_a_short_stack_copy_is_named_as_the_reason():
     stacks = arm_stacks("arm64-debian-sqlite3-cut")
     cut = sum(count for stack, count in stacks.items() if stack[1] == "[cut: stack copy too short]")
-    assert cut >= 0.95 * sum(stacks.values())
+    assert cut >= 0.95 * sum(stacks.values()) > 0
 
 
 def test_without_the_binaries_no_frame_is_invented():
-    stacks = folded(shared("arm-stacks/armhf-debian-sqlite3.data.gz"))
+    recording = shared("arm-stacks/armhf-debian-sqlite3.data.gz")
+    stacks = folded(recording)
+    assert sum(stacks.values()) == report_json("info", recording)["samples"] > 300
     assert all(stack[1].startswith("[cut: ") for stack in stacks)
 
 

@@ -10,6 +10,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 HOST_PRESET = os.environ.get("THUMBPROF_PRESET", "host")
+SKIP_REASONS = ("../shared/", "this machine lacks ")
+NODE_MODULES = Path("/opt/thumbprof/node/node_modules")  # Where toolchain/setup puts them.
 
 
 def program(name, preset=HOST_PRESET):
@@ -62,3 +64,9 @@ def shared(name):
     if not (SHARED / name).exists():
         pytest.skip(f"../shared/{name} is absent")
     return SHARED / name
+
+
+def hardware(is_present, what):
+    """Skips the test on a machine without that."""
+    if not is_present:
+        pytest.skip(f"this machine lacks {what}")

@@ -68,6 +68,11 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
     buffer->size--;
 }
 
+void buffer_put_listed(struct buffer *buffer, const char *text)
+{
+    buffer_format(buffer, "%s%s", buffer->size ? ", " : "", text);
+}
+
 void buffer_put_zeros(struct buffer *buffer, size_t size)
 {
     memset(buffer_extend(buffer, size), 0, size);

@@ -21,6 +21,8 @@ void buffer_put_uleb(struct buffer *buffer, uint64_t value);
 void buffer_put_string(struct buffer *buffer, const char *text);
 /* Without a NUL. */
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same, behind ", " unless it is the first. */
+void buffer_put_listed(struct buffer *buffer, const char *text);
 void buffer_put_zeros(struct buffer *buffer, size_t size);
 /* The contents with a NUL behind them, which `size` does not count. */
 NEVER_NULL char *buffer_text(struct buffer *buffer);

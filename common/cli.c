@@ -20,9 +20,21 @@ static bool needs_value(const struct cli_option *option)
     return option->value_name && option->value_name[0] != '[';
 }
 
-static bool apply(struct parser *parser, const struct cli_option *option, const char *typed,
-                  const char *value)
+const struct cli_option *cli_find(const struct cli *cli, const char *typed)
 {
+    cli_for_each (option, cli)
+        if (typed[1] == '-' ? option->name && strcmp(option->name, typed + 2) == 0
+                            : option->letter == typed[1])
+            return option;
+    return NULL;
+}
+
+static bool apply(struct parser *parser, const char *typed, const char *value)
+{
+    const struct cli_option *option = cli_find(parser->cli, typed);
+
+    if (!option)
+        return fail("unknown option %s; --help lists the options", typed);
     if (value && !option->value_name)
         return fail("%s takes no value", typed);
     if (!value && needs_value(option)) {
@@ -30,37 +42,28 @@ static bool apply(struct parser *parser, const struct cli_option *option, const 
             return fail("%s needs a value: %s %s", typed, typed, option->value_name);
         value = *parser->next++;
     }
+    if (parser->cli->divert)
+        return parser->cli->divert(parser->settings, value, typed);
     return option->set((char *)parser->settings + option->offset, value, typed);
 }
 
 static bool parse_long(struct parser *parser, const char *word)
 {
-    size_t length = strcspn(word + 2, "=");
-    char typed[64];
+    size_t length = strcspn(word, "=");
+    char typed[CLI_NAME_SIZE];
 
-    snprintf(typed, sizeof typed, "%.*s", (int)MIN(length + 2, sizeof typed), word);
-    for (size_t i = 0; i < parser->cli->option_count; i++) {
-        const struct cli_option *option = &parser->cli->options[i];
-        if (option->name && strcmp(option->name, typed + 2) == 0)
-            return apply(parser, option, typed, word[2 + length] ? word + 3 + length : NULL);
-    }
-    return fail("unknown option %s; --help lists the options", typed);
+    snprintf(typed, sizeof typed, "%.*s", (int)MIN(length, sizeof typed), word);
+    return apply(parser, typed, word[length] ? word + length + 1 : NULL);
 }
 
 static bool parse_letters(struct parser *parser, const char *word)
 {
     for (const char *at = word + 1; *at; at++) {
-        const struct cli_option *option = NULL;
-        for (size_t i = 0; i < parser->cli->option_count && !option; i++)
-            if (parser->cli->options[i].letter == *at)
-                option = &parser->cli->options[i];
-        if (!option)
-            return fail("unknown option -%c; --help lists the options", *at);
-
         char typed[] = {'-', *at, '\0'};
-        if (option->value_name)
-            return apply(parser, option, typed, at[1] ? at + 1 : NULL);
-        if (!apply(parser, option, typed, NULL))
+        const struct cli_option *option = cli_find(parser->cli, typed);
+        if (option && option->value_name)
+            return apply(parser, typed, at[1] ? at + 1 : NULL);
+        if (!apply(parser, typed, NULL))
             return false;
     }
     return true;
@@ -115,8 +118,7 @@ static void print_wrapped(const char *text, int column, FILE *to)
 
 void cli_print_options(const struct cli *cli, FILE *to)
 {
-    for (size_t i = 0; i < cli->option_count; i++) {
-        const struct cli_option *option = &cli->options[i];
+    cli_for_each (option, cli) {
         if (!option->help)
             continue;
         if (!option->name && !option->letter) {
@@ -136,6 +138,13 @@ bool cli_set_flag(void *field, const char *value, const char *option)
 {
     (void)value, (void)option;
     *(bool *)field = true;
+    return true;
+}
+
+bool cli_clear_flag(void *field, const char *value, const char *option)
+{
+    (void)value, (void)option;
+    *(bool *)field = false;
     return true;
 }
 

@@ -27,14 +27,29 @@ struct cli {
     const struct cli_option *options;
     size_t option_count;
     bool first_operand_ends_options; /* The rest is another program's command line. */
+    /* If given, it is called in place of every option's `set`, with the settings as `field`. */
+    bool (*divert)(void *field, const char *value, const char *option);
 };
+
+enum { CLI_NAME_SIZE = 64 };
+
+#define CLI_OF(table)                                                                              \
+    {                                                                                              \
+        .options = (table), .option_count = COUNT_OF(table)                                        \
+    }
+#define cli_for_each(row, cli)                                                                     \
+    for (const struct cli_option *row = (cli)->options;                                            \
+         (row) && (row) < (cli)->options + (cli)->option_count; (row)++)
 
 /* `arguments` ends with NULL and leaves out the program's name. */
 bool cli_parse(const struct cli *cli, char **arguments, void *settings, cli_list *operands);
+/* `typed` is "--NAME" or "-L". NULL if there is no such option. */
+const struct cli_option *cli_find(const struct cli *cli, const char *typed);
 void cli_print_options(const struct cli *cli, FILE *to);
 
 /* Setters, by the type of their field. */
 bool cli_set_flag(void *field, const char *value, const char *option);    /* bool */
+bool cli_clear_flag(void *field, const char *value, const char *option);  /* bool */
 bool cli_set_text(void *field, const char *value, const char *option);    /* const char * */
 bool cli_add_text(void *field, const char *value, const char *option);    /* cli_list */
 bool cli_set_integer(void *field, const char *value, const char *option); /* uint64_t */

@@ -1,5 +1,7 @@
 /* Messages to the user, and the project's one error convention: a function that fails says why,
- * once, through fail(), and returns false or NULL. Its callers pass that on in silence.
+ * once, through fail(), and returns false or NULL. Its callers pass that on in silence. What only
+ * stands in for the C library (report/host/, and the byte source under the readers) is silent as
+ * that is, and its caller says why.
  *
  * A message names the object, the cause and the next step. It goes to standard error behind the
  * program's name, with control characters escaped, so it may quote a recording. */

@@ -2,6 +2,7 @@
 
 #include "common/diag.h"
 #include "report/host/progress.h"
+#include "report/profile/counts.h"
 
 bool analysis_begin(struct analysis *analysis, const struct options *options, unsigned needs)
 {
@@ -20,7 +21,7 @@ bool analysis_begin(struct analysis *analysis, const struct options *options, un
         .profile = &analysis->profile,
         .filter = by_function ? &analysis->filter : NULL,
         .joiner = analysis->joiner,
-        .inline_frames = options->inline_frames,
+        .inline_frames = options->inline_frames && !(needs & NEED_BRANCHES),
         .innermost_only = !(needs & (NEED_STACKS | NEED_BRANCHES)),
     };
     analysis->namer = namer_create(&analysis->profile, analysis->locator, &options->symbols);
@@ -90,15 +91,8 @@ static inline void count(struct analysis *analysis, const struct replayed_sample
         vec_push(&profile->timeline, (struct moment){sample->time, period, id});
 }
 
-static bool count_sample(void *analysis, const struct replayed_sample *replayed)
+static void count_branches(struct analysis *analysis, const struct replayed_sample *replayed)
 {
-    count(analysis, replayed, replayed->stack, replayed->entry->sample.period);
-    return true;
-}
-
-static bool count_branches(void *context, const struct replayed_sample *replayed)
-{
-    struct analysis *analysis = context;
     struct words branches = replayed->entry->sample.branches;
     struct replayed_sample branch = *replayed;
 
@@ -110,6 +104,16 @@ static bool count_branches(void *context, const struct replayed_sample *replayed
             count(analysis, &branch, (struct stack){frames, COUNT_OF(frames)}, 1);
         }
     }
+}
+
+bool analysis_count(void *context, const struct replayed_sample *replayed)
+{
+    struct analysis *analysis = context;
+
+    if (analysis->needs & NEED_BRANCHES)
+        count_branches(analysis, replayed);
+    else
+        count(analysis, replayed, replayed->stack, replayed->entry->sample.period);
     return true;
 }
 
@@ -132,28 +136,28 @@ static void name_quietly(struct analysis *analysis)
                 profile, (struct function){"", frame->binary, .address = NO_ADDRESS});
 }
 
-bool analysis_init(struct analysis *analysis, const struct options *options,
-                   const char *const *files, size_t file_count, unsigned needs)
+bool analysis_finish(struct analysis *analysis)
 {
-    if (!analysis_begin(analysis, options, needs))
-        return false;
-    for (size_t i = 0; i < file_count; i++)
-        if (!analysis_read(analysis, files[i],
-                           needs & NEED_BRANCHES ? count_branches : count_sample, analysis))
-            return false;
-
     progress_show("naming", -1);
-    if (needs & NEED_NO_NAMES)
+    if (analysis->needs & NEED_NO_NAMES)
         name_quietly(analysis);
     else if (!analysis_name(analysis))
         return false;
 
-    if (needs & NEED_BRANCHES)
-        analysis->finisher.inline_frames = false;
     if (finisher_has_work(&analysis->finisher))
-        profile_edit_stacks(&analysis->profile, finisher_edit, &analysis->finisher);
+        profile_finish(&analysis->profile, finisher_edit, &analysis->finisher);
     profile_add_up(&analysis->profile);
     return true;
+}
+
+bool analysis_init(struct analysis *analysis, const struct options *options,
+                   const char *const *files, size_t file_count, unsigned needs)
+{
+    bool ok = analysis_begin(analysis, options, needs);
+
+    for (size_t i = 0; ok && i < file_count; i++)
+        ok = analysis_read(analysis, files[i], analysis_count, analysis);
+    return ok && analysis_finish(analysis);
 }
 
 void analysis_deinit(struct analysis *analysis)

@@ -38,11 +38,16 @@ bool analysis_init(struct analysis *analysis, const struct options *options,
                    const char *const *files, size_t file_count, unsigned needs);
 void analysis_deinit(struct analysis *analysis);
 
-/* The steps of analysis_init(), for a view that streams. Naming may be repeated as frames come. */
+/* The steps of analysis_init(), for a view that streams. Naming and finishing may be repeated
+ * as samples come, even from inside a visit. */
 bool analysis_begin(struct analysis *analysis, const struct options *options, unsigned needs);
 bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *visit,
                    void *context);
+/* The usual visitor, whose context is the analysis. */
+bool analysis_count(void *context, const struct replayed_sample *replayed);
 bool analysis_name(struct analysis *analysis);
+/* Names, filters and adds up what has been counted so far. */
+bool analysis_finish(struct analysis *analysis);
 
 /* One line on the share of whole stacks, what stopped the rest and the remedy. NULL if there are no
  * stacks. The caller frees it. */

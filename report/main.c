@@ -1,12 +1,11 @@
-#include "common/diag.h"
-#include "report/host/host.h"
+#include "report/command/command.h"
+#include "report/command/help.h"
 #include "report/host/progress.h"
-#include "report/views/view.h"
 
-static enum exit_status run(const struct options *options)
+static enum exit_status run(const struct view *view, struct options *options)
 {
     if (options->help) {
-        options_print_help();
+        help_print(view);
         return STATUS_OK;
     }
     if (options->version) {
@@ -17,19 +16,21 @@ static enum exit_status run(const struct options *options)
     if (!options->quiet)
         progress_enable();
 
-    enum exit_status status = options->view->run(options);
+    enum exit_status status =
+        view->run ? view->run(options) : view_show(options, view->needs, view->write);
     progress_clear();
     return status;
 }
 
 int main(int argc, char **argv)
 {
-    struct options options;
+    struct command command;
 
     diag_init("report", STATUS_FAILED);
     argv = host_init(argv);
-    enum exit_status status =
-        options_init(&options, argv + (argc > 0)) ? run(&options) : STATUS_USAGE;
-    options_deinit(&options);
+    enum exit_status status = command_init(&command, argv + (argc > 0))
+                                  ? run(command.view, command.options)
+                                  : STATUS_USAGE;
+    command_deinit(&command);
     return (int)status;
 }

@@ -1,4 +1,4 @@
-/* report's command line. A string is NULL if not given. */
+/* The options that several views share. A string is NULL if not given. */
 #pragma once
 
 #include "common/cli.h"
@@ -6,35 +6,48 @@
 #include "report/input/recording.h"
 #include "report/profile/filter.h"
 
-enum exit_status { STATUS_OK, STATUS_FAILED, STATUS_USAGE, STATUS_LIMIT_PASSED };
+enum format { FORMAT_TEXT = 1, FORMAT_JSON = 2, FORMAT_CSV = 4, FORMAT_HTML = 8 };
 
 struct options {
-    const struct view *view;
     cli_list files; /* At least one. */
-    const char *output;
-    const char *format; /* Not checked yet: each view knows its own. */
+    const char *output, *format_name;
+    enum format format; /* One that the view offers; 0 in an export. */
+    bool quiet, verbose, help, version;
 
     struct input_settings input;
     struct symbol_settings symbols;
     struct filter_settings filter;
     bool inline_frames, join;
 
-    const char *sort;
-    bool children, callers, branches;
+    /* A view that uses one of these has a row for it, with its meaning there. */
     uint64_t limit;       /* 0 if not given. */
     double percent_limit; /* Negative if not given. */
-    bool weigh_samples;   /* --weight samples */
-
+    bool children, callers, weigh_samples;
     cli_list source; /* Each is DIR or OLD=NEW. */
-    bool full;       /* annotate folds nothing. */
-
-    double fail_above; /* Negative if not given. */
-    bool absolute;
-
-    bool quiet, verbose, help, version;
 };
 
-/* `arguments` leaves out the program's name. False on bad usage. */
-bool options_init(struct options *options, char **arguments);
-void options_deinit(struct options *options);
-void options_print_help(void);
+/* A bit for each heading of `shared_options`, in their order. Every view takes the first. */
+enum {
+    TAKES_BINARIES = 1 << 1,
+    TAKES_LINES = 1 << 2,
+    TAKES_SAMPLE_FILTERS = 1 << 3,
+    TAKES_CODE_FILTERS = 1 << 4,
+    TAKES_ALL = TAKES_BINARIES | TAKES_LINES | TAKES_SAMPLE_FILTERS | TAKES_CODE_FILTERS,
+};
+
+extern const struct cli shared_options;
+
+/* Whether a row of `shared_options` stands under one of the headings in `takes`. */
+bool options_include(unsigned takes, const struct cli_option *row);
+bool options_set_weight(void *field, const char *value, const char *option);
+
+/* Rows for a view's own table. */
+/* clang-format off */
+#define SHARED(field) offsetof(struct options, field)
+#define OPTION_LIMIT(help) {"limit", 0, "N", help, cli_set_integer, SHARED(limit)}
+#define OPTION_PERCENT_LIMIT(help) {"percent-limit", 0, "P", help, cli_set_number, SHARED(percent_limit)}
+#define OPTION_WEIGHT {"weight", 0, "period|samples", "what a stack weighs; default period", options_set_weight, SHARED(weigh_samples)}
+#define OPTION_SOURCE {"source", 0, "DIR|OLD=NEW", "show source from DIR, or with a path's OLD start changed to NEW; repeatable", cli_add_text, SHARED(source)}
+#define OPTION_CHILDREN {"children", 0, NULL, "add to each function what it calls", cli_set_flag, SHARED(children)}, {"no-children", 0, NULL, NULL, cli_clear_flag, SHARED(children)}
+#define OPTION_CALLERS {"callers", 0, NULL, "go from each sampled function to its callers", cli_set_flag, SHARED(callers)}, {"callees", 0, NULL, "go from each function to what it calls (the default)", cli_clear_flag, SHARED(callers)}
+/* clang-format on */

@@ -136,7 +136,7 @@ static bool pair_cpu_times(struct comparison *comparison, const struct event_tot
     const char *before = first[BEFORE]->name, *after = first[AFTER]->name;
     comparison->has_costs = first[BEFORE]->in_nanoseconds == first[AFTER]->in_nanoseconds;
     if (!measures_cpu_time(before) || !measures_cpu_time(after) ||
-        (!comparison->has_costs && comparison->runs[BEFORE].options->absolute))
+        (!comparison->has_costs && comparison->settings.by_cost))
         return fail("%s has %s and %s has %s: no event in common; record both with the same -e",
                     run_path(comparison, BEFORE), before, run_path(comparison, AFTER), after);
 
@@ -153,7 +153,7 @@ static bool pair_cpu_times(struct comparison *comparison, const struct event_tot
 static bool accept_empty_run(const struct comparison *comparison, int run)
 {
     const char *problem = "has no samples to compare; check the filters, or record it again";
-    if (comparison->runs[run].options->fail_above >= 0)
+    if (comparison->settings.gated)
         return fail("%s %s", run_path(comparison, run), problem);
     warn("%s %s", run_path(comparison, run), problem);
     return true;
@@ -290,9 +290,10 @@ static void decide(struct comparison *comparison)
     vec_deinit(&totals);
 }
 
-bool comparison_init(struct comparison *comparison, const struct options *options)
+bool comparison_init(struct comparison *comparison, const struct options *options,
+                     struct comparison_settings settings)
 {
-    *comparison = (struct comparison){.has_costs = true};
+    *comparison = (struct comparison){settings, .has_costs = true};
     /* The timeline has each sample's own period. A function alone would always have all of the
      * samples that pass --symbol, so its share could never grow. */
     unsigned needs =
@@ -312,7 +313,7 @@ bool comparison_init(struct comparison *comparison, const struct options *option
                      (struct change){.name = blob_set_text(&comparison->names, name)});
         for (int run = 0; run < RUN_COUNT; run++)
             add_run(comparison, event, run);
-        finish_rows(event, chosen, comparison->has_costs, options->absolute);
+        finish_rows(event, chosen, comparison->has_costs, settings.by_cost);
         if (!event->functions.count)
             warn("no function that passes --symbol has samples of %s; check the name",
                  event->total.name);

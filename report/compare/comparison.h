@@ -22,7 +22,13 @@ struct event_change {
     VEC(struct change) functions; /* Largest change first: in cost with --absolute, else share. */
 };
 
+struct comparison_settings {
+    bool by_cost; /* --absolute */
+    bool gated;   /* An empty run is then a failure. */
+};
+
 struct comparison {
+    struct comparison_settings settings;
     struct analysis runs[RUN_COUNT];
     VEC(struct event_change) events; /* Those with samples in both runs: none if one is empty. */
     bool has_costs; /* False where cycles are compared with time: then only shares mean anything. */
@@ -32,7 +38,8 @@ struct comparison {
 };
 
 /* Reads the two files in `options`. Call comparison_deinit() whether or not this succeeds. */
-bool comparison_init(struct comparison *comparison, const struct options *options);
+bool comparison_init(struct comparison *comparison, const struct options *options,
+                     struct comparison_settings settings);
 void comparison_deinit(struct comparison *comparison);
 
 /* In percentage points. */

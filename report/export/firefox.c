@@ -2,9 +2,9 @@
  * described by src/types/profile.js in github.com/firefox-devtools/profiler, which upgrades older
  * versions as it loads them. A table there is an object of columns, and each track has its own. */
 #include "common/memory.h"
-#include "report/export/export.h"
 #include "report/export/time_span.h"
 #include "report/output/json.h"
+#include "report/view.h"
 
 enum { PROCESSED_VERSION = 47, GECKO_VERSION = 27 };
 #define NANOSECONDS_PER_MILLISECOND 1e6
@@ -340,7 +340,7 @@ static void gather_tracks(struct writer *writer)
         vec_sort(&track->moments, compare_moments);
 }
 
-void firefox_write(struct analysis *analysis, struct output *out)
+static void firefox_write(struct analysis *analysis, struct output *out)
 {
     struct writer writer = {
         .json.out = out,
@@ -365,3 +365,18 @@ void firefox_write(struct analysis *analysis, struct output *out)
     vec_deinit(&writer.tracks);
     free(writer.bucket_stacks);
 }
+
+static const struct cli_option own_options[] = {
+    OPTION_WEIGHT,
+};
+
+const struct view firefox_view = {
+    .name = "firefox",
+    .summary = "a profile for the Firefox Profiler",
+    .examples = "report export -o profile.json\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .suffix = ".json",
+    .write = firefox_write,
+    .needs = NEED_STACKS | NEED_TIMELINE,
+};

@@ -5,10 +5,10 @@
  *                           "data": [[{EVENT: PERCENT OF THE FUNCTION}, ADDRESS, TEXT], ...]}}} */
 #include "common/diag.h"
 #include "common/memory.h"
+#include "report/disassembly/hot_functions.h"
 #include "report/disassembly/listing.h"
 #include "report/export/encode.h"
-#include "report/export/export.h"
-#include "report/export/hot_functions.h"
+#include "report/view.h"
 
 /* LNT's own importer keeps what has more than these shares of some event. */
 #define BINARY_PERCENT 1.0
@@ -174,7 +174,7 @@ static void warn_of_problems(const struct profile *profile, const struct listing
              first->problem);
 }
 
-void lnt_write(struct analysis *analysis, struct output *out)
+static void lnt_write(struct analysis *analysis, struct output *out)
 {
     struct writer writer = {
         .profile = &analysis->profile,
@@ -202,3 +202,20 @@ void lnt_write(struct analysis *analysis, struct output *out)
     buffer_deinit(&writer.text);
     blob_set_deinit(&writer.names);
 }
+
+static const struct cli_option own_options[] = {
+    OPTION_LIMIT("export at most N functions"),
+    OPTION_PERCENT_LIMIT("leave out functions under P percent"),
+};
+
+const struct view lnt_view = {
+    .name = "lnt",
+    .summary = "the code of hot functions, for LLVM's LNT",
+    .examples = "report export -o profile.lntprof\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .suffix = ".lntprof",
+    .is_binary = true,
+    .write = lnt_write,
+    .needs = NEED_STACKS,
+};

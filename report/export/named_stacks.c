@@ -91,7 +91,8 @@ static void sort_and_merge(struct named_stacks *named)
     named->stacks.count = kept;
 }
 
-void named_stacks_init(struct named_stacks *named, const struct analysis *analysis, char separator)
+void named_stacks_init(struct named_stacks *named, const struct analysis *analysis, char separator,
+                       bool inverted)
 {
     const struct profile *profile = &analysis->profile;
     *named = (struct named_stacks){.event = choose_event(profile)};
@@ -106,9 +107,9 @@ void named_stacks_init(struct named_stacks *named, const struct analysis *analys
             continue;
         struct stack stack = profile_stack_at(profile, bucket->stack);
         uint32_t *names = arena_alloc(&named->stack_storage, (stack.depth + 1) * sizeof *names);
-        names[0] = thread_names[bucket->thread];
+        names[inverted ? stack.depth : 0] = thread_names[bucket->thread];
         for (size_t i = 0; i < stack.depth; i++)
-            names[stack.depth - i] =
+            names[inverted ? i : stack.depth - i] =
                 function_names[profile->frames.items[stack.frames[i]].function];
 
         uint64_t weight = named->by_samples ? bucket->weight.samples : bucket->weight.period;

@@ -5,7 +5,7 @@
 #include "report/analysis.h"
 
 struct named_stack {
-    const uint32_t *names; /* The thread's name, then outermost to innermost. */
+    const uint32_t *names; /* The thread's name, then outermost to innermost; or `inverted`. */
     size_t count;
     uint64_t weight;
 };
@@ -24,5 +24,6 @@ struct named_stacks {
 
 /* Takes the first event that has samples, with a note if there are others. Each `separator` in a
  * name, if that is not NUL, becomes a colon. */
-void named_stacks_init(struct named_stacks *named, const struct analysis *analysis, char separator);
+void named_stacks_init(struct named_stacks *named, const struct analysis *analysis, char separator,
+                       bool inverted);
 void named_stacks_deinit(struct named_stacks *named);

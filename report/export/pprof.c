@@ -2,8 +2,8 @@
  * so each is our index plus one. */
 #include "common/memory.h"
 #include "report/export/encode.h"
-#include "report/export/export.h"
 #include "report/export/time_span.h"
+#include "report/view.h"
 
 /* Field numbers, from github.com/google/pprof/proto/profile.proto. */
 enum {
@@ -236,7 +236,7 @@ static void writer_deinit(struct writer *writer)
     free(writer->extents);
 }
 
-void pprof_write(struct analysis *analysis, struct output *out)
+static void pprof_write(struct analysis *analysis, struct output *out)
 {
     const struct profile *profile = &analysis->profile;
     struct writer writer = {
@@ -267,3 +267,19 @@ void pprof_write(struct analysis *analysis, struct output *out)
     encode_deflate(out, buffer_span(&writer.file), WRAPPER_GZIP);
     writer_deinit(&writer);
 }
+
+static const struct cli_option own_options[] = {
+    OPTION_WEIGHT,
+};
+
+const struct view pprof_view = {
+    .name = "pprof",
+    .summary = "a profile for pprof, Pyroscope and Parca",
+    .examples = "report export -o profile.pb.gz\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .suffix = ".pb.gz",
+    .is_binary = true,
+    .write = pprof_write,
+    .needs = NEED_STACKS | NEED_TIMELINE,
+};

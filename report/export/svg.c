@@ -1,8 +1,8 @@
 /* A flame graph as a picture: no script, so that wikis and bug trackers show it. */
 #include "common/utf8.h"
 #include "report/export/encode.h"
-#include "report/export/export.h"
 #include "report/export/named_stacks.h"
+#include "report/view.h"
 
 /* In pixels. */
 enum { WIDTH = 1200, MARGIN = 10, HEADING = 34, ROW = 17, LABEL_INSET = 3, BASELINE = 12 };
@@ -19,7 +19,8 @@ struct box {
 
 struct graph {
     struct named_stacks named;
-    double pixels_per_weight;
+    bool inverted;
+    double percent_limit, pixels_per_weight;
     VEC(struct box) boxes;
     size_t rows;
 };
@@ -27,7 +28,8 @@ struct graph {
 static void add_box(struct graph *graph, struct box box, uint64_t end)
 {
     box.weight = end - box.start;
-    if ((double)box.weight * graph->pixels_per_weight >= NARROWEST_BOX) {
+    if ((double)box.weight * graph->pixels_per_weight >= NARROWEST_BOX &&
+        100 * (double)box.weight >= graph->percent_limit * (double)graph->named.total) {
         vec_push(&graph->boxes, box);
         graph->rows = MAX(graph->rows, box.row + 1);
     }
@@ -80,10 +82,10 @@ static void write_xml_text(struct output *out, const char *text, size_t room)
 }
 
 /* Warm for functions, and the same for a name in every graph. Grey for what is no function. */
-static void write_colour(struct output *out, const struct box *box)
+static void write_colour(struct output *out, const struct box *box, bool inverted)
 {
     uint32_t hash = hash_bytes(box->name, strlen(box->name));
-    if (box->row < 2 || box->name[0] == '[')
+    if (box->row < (inverted ? 1U : 2U) || box->name[0] == '[')
         output_text(out, "#d3d7de");
     else
         output_format(out, "#%02x%02x%02x", 238 + hash % 18, 135 + (hash >> 8) % 80,
@@ -103,7 +105,7 @@ static void write_box(struct output *out, const struct graph *graph, const struc
                   100 * (double)box->weight / (double)graph->named.total);
     output_format(out, "<rect x=\"%.2f\" y=\"%zu\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"",
                   x, y, width > 2 ? width - 0.5 : width, ROW - 1);
-    write_colour(out, box);
+    write_colour(out, box, graph->inverted);
     output_text(out, "\"/>");
 
     double room = (width - 2 * LABEL_INSET) / CHARACTER_WIDTH;
@@ -130,10 +132,11 @@ static void write_heading(struct output *out, const struct event_total *event)
     output_text(out, "</text>\n");
 }
 
-void svg_write(struct analysis *analysis, struct output *out)
+static void svg_write(struct analysis *analysis, struct output *out)
 {
-    struct graph graph = {0};
-    named_stacks_init(&graph.named, analysis, '\0');
+    const struct options *options = analysis->options;
+    struct graph graph = {.inverted = options->callers, .percent_limit = options->percent_limit};
+    named_stacks_init(&graph.named, analysis, '\0', graph.inverted);
     const struct named_stacks *named = &graph.named;
     const char *unit = NULL;
     if (named->total) {
@@ -158,3 +161,21 @@ void svg_write(struct analysis *analysis, struct output *out)
     vec_deinit(&graph.boxes);
     named_stacks_deinit(&graph.named);
 }
+
+static const struct cli_option own_options[] = {
+    OPTION_CALLERS,
+    OPTION_PERCENT_LIMIT("leave out boxes under P percent"),
+    OPTION_WEIGHT,
+};
+
+const struct view svg_view = {
+    .name = "svg",
+    .summary = "a flame graph",
+    .examples = "report export -o flame.svg\n"
+                "report export -o callers.svg --callers --percent-limit 1\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .suffix = ".svg",
+    .write = svg_write,
+    .needs = NEED_STACKS,
+};

@@ -1,34 +1,39 @@
-/* The part of profile.h that keeps the weights. */
-#include "report/profile/profile.h"
+#include "report/profile/counts.h"
 
 #include "common/memory.h"
 
-static uint32_t add_bucket(struct profile *profile, const struct bucket *kind, uint32_t stack)
+/* The bucket in `index` that has this stack and kind. If none has, it enters and returns `next`. */
+static uint32_t index_bucket(struct profile *profile, struct hash_index *index,
+                             const struct bucket *kind, uint32_t stack, uint32_t next)
 {
-    vec_push(&profile->buckets,
-             (struct bucket){kind->event, kind->thread, stack, kind->ending, kind->cpu, {0}});
-    return (uint32_t)profile->buckets.count - 1;
+    uint32_t hash =
+        hash_pair((uint64_t)stack << 32 | kind->thread,
+                  (uint64_t)kind->event << 48 ^ (uint64_t)kind->ending << 16 ^ (uint16_t)kind->cpu);
+    struct hash_probe probe = hash_index_probe(index, hash);
+    while (hash_index_next(index, &probe)) {
+        const struct bucket *bucket = &profile->buckets.items[probe.id];
+        if (bucket->stack == stack && buckets_are_alike(bucket, kind))
+            return probe.id;
+    }
+    hash_index_add(index, hash, next);
+    return next;
 }
 
 /* Most stacks have one bucket, so only the further ones are in the index. */
 static uint32_t find_bucket(struct profile *profile, const struct bucket *kind, uint32_t stack)
 {
-    if (stack == profile->first_bucket.count)
-        vec_push(&profile->first_bucket, add_bucket(profile, kind, stack));
-    if (buckets_are_alike(&profile->buckets.items[profile->first_bucket.items[stack]], kind))
-        return profile->first_bucket.items[stack];
+    while (profile->first_bucket.count <= stack)
+        vec_push(&profile->first_bucket, NO_ID);
 
-    uint32_t hash =
-        hash_pair((uint64_t)stack << 32 | kind->thread,
-                  (uint64_t)kind->event << 48 ^ (uint64_t)kind->ending << 16 ^ (uint16_t)kind->cpu);
-    struct hash_probe probe = hash_index_probe(&profile->bucket_index, hash);
-    while (hash_index_next(&profile->bucket_index, &probe)) {
-        const struct bucket *bucket = &profile->buckets.items[probe.id];
-        if (bucket->stack == stack && buckets_are_alike(bucket, kind))
-            return probe.id;
-    }
-    hash_index_add(&profile->bucket_index, hash, profile->buckets.count);
-    return add_bucket(profile, kind, stack);
+    uint32_t next = (uint32_t)profile->buckets.count, id = profile->first_bucket.items[stack];
+    if (id == NO_ID)
+        id = profile->first_bucket.items[stack] = next;
+    else if (!buckets_are_alike(&profile->buckets.items[id], kind))
+        id = index_bucket(profile, &profile->bucket_index, kind, stack, next);
+    if (id == next)
+        vec_push(&profile->buckets,
+                 (struct bucket){kind->event, kind->thread, stack, kind->ending, kind->cpu, {0}});
+    return id;
 }
 
 static uint32_t intern_stack(struct profile *profile, struct stack stack)
@@ -60,15 +65,18 @@ static void renumber_timeline(struct profile *profile, const uint32_t *new_bucke
     profile->timeline.count = kept;
 }
 
-/* Most stacks come through unchanged, and are not touched. */
-void profile_edit_stacks(struct profile *profile, stack_editor *edit, void *context)
+/* Most profiles are finished once, so only the later rounds pay for merging their buckets. */
+void profile_finish(struct profile *profile, stack_editor *edit, void *context)
 {
-    uint32_t *new_bucket = xcalloc(profile->buckets.count, sizeof *new_bucket), kept = 0;
+    uint32_t *new_bucket = xcalloc(profile->buckets.count, sizeof *new_bucket);
+    uint32_t kept = profile->finished;
 
     hash_index_deinit(&profile->bucket_index);
     vec_deinit(&profile->first_bucket);
     vec_deinit(&profile->bucket_of_frame);
-    for (size_t i = 0; i < profile->buckets.count; i++) {
+    for (uint32_t i = 0; i < kept; i++)
+        new_bucket[i] = i;
+    for (size_t i = kept; i < profile->buckets.count; i++) {
         struct bucket bucket = profile->buckets.items[i];
         struct stack before = profile_stack_at(profile, bucket.stack), after = before;
         new_bucket[i] = NO_ID;
@@ -76,10 +84,15 @@ void profile_edit_stacks(struct profile *profile, stack_editor *edit, void *cont
             continue;
         if (after.frames != before.frames || after.depth != before.depth)
             bucket.stack = intern_stack(profile, after);
-        new_bucket[i] = kept;
-        profile->buckets.items[kept++] = bucket;
+        new_bucket[i] = profile->finished ? index_bucket(profile, &profile->finished_index, &bucket,
+                                                         bucket.stack, kept)
+                                          : kept;
+        if (new_bucket[i] == kept)
+            profile->buckets.items[kept++] = bucket;
+        else
+            weight_add(&profile->buckets.items[new_bucket[i]].weight, bucket.weight);
     }
-    profile->buckets.count = kept;
+    profile->buckets.count = profile->finished = kept;
     renumber_timeline(profile, new_bucket);
     free(new_bucket);
 }
@@ -96,6 +109,10 @@ void profile_add_up(struct profile *profile)
 {
     struct key_set causes = {0};
 
+    vec_for_each (struct event_total, event, &profile->events)
+        event->weight = (struct weight){0};
+    memset(profile->stack_ends, 0, sizeof profile->stack_ends);
+    profile->cuts.count = 0;
     vec_for_each (const struct bucket, bucket, &profile->buckets) {
         struct ending ending = profile->endings.items[bucket->ending];
         weight_add(&profile->events.items[bucket->event].weight, bucket->weight);

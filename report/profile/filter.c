@@ -130,16 +130,19 @@ bool filter_passes_event(const struct filter *filter, const char *name)
     return stem_passes(&filter->settings->events, name, ':');
 }
 
+bool filter_passes_task(const struct filter *filter, const struct thread *thread)
+{
+    return name_passes(&filter->settings->comms, thread->comm) &&
+           number_passes(&filter->settings->pids, thread->pid) &&
+           number_passes(&filter->settings->tids, thread->tid);
+}
+
 bool filter_passes_thread(struct filter *filter, uint32_t thread)
 {
-    const struct filter_settings *settings = filter->settings;
+    const struct thread *threads = filter->profile->threads.items;
 
-    while (filter->threads.count <= thread) {
-        const struct thread *next = &filter->profile->threads.items[filter->threads.count];
-        vec_push(&filter->threads, name_passes(&settings->comms, next->comm) &&
-                                       number_passes(&settings->pids, next->pid) &&
-                                       number_passes(&settings->tids, next->tid));
-    }
+    while (filter->threads.count <= thread)
+        vec_push(&filter->threads, filter_passes_task(filter, &threads[filter->threads.count]));
     return filter->threads.items[thread];
 }
 

@@ -41,6 +41,8 @@ struct filter {
 
 /* "cycles" also matches "cycles:u". */
 bool filter_passes_event(const struct filter *filter, const char *name);
+bool filter_passes_task(const struct filter *filter, const struct thread *thread);
+/* The same for one of the profile. */
 bool filter_passes_thread(struct filter *filter, uint32_t thread);
 bool filter_passes_cpu(const struct filter *filter, int32_t cpu);
 bool filter_passes_time(const struct filter *filter, uint64_t time, uint64_t start);

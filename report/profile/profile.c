@@ -156,4 +156,5 @@ void profile_deinit(struct profile *profile)
     key_set_deinit(&profile->thread_keys);
     key_set_deinit(&profile->ending_keys);
     hash_index_deinit(&profile->bucket_index);
+    hash_index_deinit(&profile->finished_index);
 }

@@ -101,8 +101,9 @@ struct profile {
 
     struct blob_set strings, stacks, binary_keys, event_keys;
     struct key_set frame_keys, function_keys, thread_keys, ending_keys;
-    struct hash_index bucket_index;
-    VEC(uint32_t) first_bucket;           /* By stack. */
+    uint32_t finished; /* So many buckets, at the start, take no more samples. */
+    struct hash_index bucket_index, finished_index;
+    VEC(uint32_t) first_bucket;           /* By stack; may be NO_ID. */
     VEC(uint32_t) bucket_of_frame;        /* See profile_last_bucket(). */
     uint32_t cut_labels[STACK_END_COUNT]; /* The frame plus one, once made. */
 };
@@ -125,20 +126,6 @@ uint32_t profile_cut_label(struct profile *profile, enum stack_end end);
 
 /* Adds a frame for `function`, inlined into the frame `outer`, and links it there. */
 uint32_t profile_add_inlined(struct profile *profile, uint32_t outer, uint32_t function);
-
-/* The bucket of this stack and kind, for profile_count(). */
-uint32_t profile_find_bucket(struct profile *profile, struct stack stack,
-                             const struct bucket *kind);
-
-/* Changes a stack and its ending. The new frames need last only until the next call. False drops
- * the samples. */
-typedef bool stack_editor(void *context, struct stack *stack, uint32_t *ending);
-
-/* This ends the counting. It may leave buckets that are alike, and stacks that none has. */
-void profile_edit_stacks(struct profile *profile, stack_editor *edit, void *context);
-
-/* Works out the totals from the buckets. */
-void profile_add_up(struct profile *profile);
 
 void profile_deinit(struct profile *profile);
 
@@ -164,32 +151,6 @@ static inline void weight_add(struct weight *sum, struct weight part)
 {
     sum->samples += part.samples;
     sum->period += part.period;
-}
-
-/* Apart from their stacks and weights. */
-static inline bool buckets_are_alike(const struct bucket *a, const struct bucket *b)
-{
-    return a->thread == b->thread && a->event == b->event && a->ending == b->ending &&
-           a->cpu == b->cpu;
-}
-
-/* The last one whose stack was this frame alone, or NO_ID. */
-static inline uint32_t profile_last_bucket(const struct profile *profile, uint32_t frame)
-{
-    return frame < profile->bucket_of_frame.count ? profile->bucket_of_frame.items[frame] : NO_ID;
-}
-
-/* Adds a sample to the bucket of its stack and kind, and returns that bucket. A stack of one frame,
- * which is all that top counts, usually needs no hashing. */
-static inline uint32_t profile_count(struct profile *profile, struct stack stack,
-                                     const struct bucket *kind, uint64_t period)
-{
-    uint32_t id = stack.depth == 1 ? profile_last_bucket(profile, stack.frames[0]) : NO_ID;
-
-    if (id == NO_ID || !buckets_are_alike(&profile->buckets.items[id], kind))
-        id = profile_find_bucket(profile, stack, kind);
-    weight_add(&profile->buckets.items[id].weight, (struct weight){1, period});
-    return id;
 }
 
 static inline int weight_order(struct weight a, struct weight b)

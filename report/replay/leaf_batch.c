@@ -1,5 +1,7 @@
 #include "report/replay/leaf_batch.h"
 
+#include "report/profile/counts.h"
+
 void leaf_batch_count(struct leaf_batch *batch, struct device *device)
 {
     const struct leaf *leaves = batch->leaves;

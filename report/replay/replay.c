@@ -146,7 +146,7 @@ static bool any_event_passes(const struct replay *replay)
         return true;
 
     vec_for_each (const struct recorded_event, event, &info->events)
-        buffer_format(&names, "%s%s", names.size ? ", " : "", event->name);
+        buffer_put_listed(&names, event->name);
     (void)fail("%s has no event named %s; it has %s", info->path,
                replay->settings.filter->settings->events.items[0], buffer_text(&names));
     buffer_deinit(&names);

@@ -1,18 +1,23 @@
 /* Two runs compared, as a table or a page, and the gate that fails a build on a regression. */
 #include <math.h>
 
-#include "common/diag.h"
 #include "report/compare/comparison.h"
-#include "report/export/export.h"
+#include "report/export/html/html.h"
 #include "report/output/json.h"
 #include "report/output/table.h"
-#include "report/views/view.h"
+#include "report/view.h"
 
 /* Past this many rows, text lists only what is beyond noise. */
 enum { USUAL_TEXT_ROWS = 25 };
 
 /* So that a change of exactly the limit counts, however its division was rounded. */
 #define ROUNDING_MARGIN 1e-9
+
+struct diff_options {
+    struct options shared;
+    struct comparison_settings comparison;
+    double fail_above;
+};
 
 static const char *const run_titles[RUN_COUNT] = {"before", "after"};
 
@@ -260,14 +265,14 @@ static void write_csv(const struct comparison *comparison, struct output *out)
 
 /* The gate. It looks at every function, whatever --limit hides. */
 
-static bool within_limit(const struct comparison *comparison)
+static bool within_limit(const struct comparison *comparison, const struct diff_options *options)
 {
-    const struct options *options = options_of(comparison);
     double limit = options->fail_above - ROUNDING_MARGIN;
     bool within = true;
     vec_for_each (const struct event_change, event, &comparison->events) {
         const struct change *total = &event->total;
-        if (options->absolute && total->of_cost.significant && percent_growth(total) >= limit)
+        if (options->comparison.by_cost && total->of_cost.significant &&
+            percent_growth(total) >= limit)
             within = fail("the total of %s grew by %.2f%%; the limit is %g%%", total->name,
                           percent_growth(total), options->fail_above);
         vec_for_each (const struct change, change, &event->functions)
@@ -279,7 +284,7 @@ static bool within_limit(const struct comparison *comparison)
     return within;
 }
 
-static bool write_result(struct comparison *comparison, enum view_format format)
+static bool write_result(struct comparison *comparison, enum format format)
 {
     struct output out;
     if (!output_begin(&out, options_of(comparison)->output))
@@ -295,30 +300,60 @@ static bool write_result(struct comparison *comparison, enum view_format format)
     return output_end(&out, true);
 }
 
-enum exit_status diff_run(const struct options *options)
+static enum exit_status diff(struct options *options)
 {
-    enum view_format format =
-        view_format(options, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV | FORMAT_HTML);
-    if (!format)
-        return STATUS_USAGE;
-    if (options->files.count != RUN_COUNT) {
-        (void)fail("diff compares two recordings; run report diff BEFORE AFTER");
-        return STATUS_USAGE;
-    }
-    if (options->sort && strcmp(options->sort, "symbol") != 0)
-        warn("diff has a row for each function, so it ignores --sort %s", options->sort);
+    const struct diff_options *own = (const struct diff_options *)options;
+    bool gated = own->comparison.gated, is_page = options->format == FORMAT_HTML;
+
+    if (options->files.count != RUN_COUNT)
+        return fail_usage("diff compares two recordings; run report diff BEFORE AFTER");
+    if (!is_page && options->source.count)
+        warn("diff ignores --source, except with --format html");
+    if (!is_page && options->weigh_samples)
+        warn("diff ignores --weight, except with --format html");
 
     /* The page says which names are missing, but a gate must not pass for want of them. */
-    bool gated = options->fail_above >= 0;
-    struct options settings = *options;
-    settings.symbols.tools_optional = format == FORMAT_HTML && !gated;
+    options->symbols.tools_optional = is_page && !gated;
     struct comparison comparison;
     enum exit_status status = STATUS_FAILED;
-    if (comparison_init(&comparison, &settings) && write_result(&comparison, format)) {
+    if (comparison_init(&comparison, options, own->comparison) &&
+        write_result(&comparison, options->format)) {
         for (int run = 0; run < RUN_COUNT; run++)
             analysis_print_notes(&comparison.runs[run]);
-        status = !gated || within_limit(&comparison) ? STATUS_OK : STATUS_LIMIT_PASSED;
+        status = !gated || within_limit(&comparison, own) ? STATUS_OK : STATUS_LIMIT_PASSED;
     }
     comparison_deinit(&comparison);
     return status;
 }
+
+static bool set_gate(void *field, const char *value, const char *option)
+{
+    struct diff_options *own = (void *)((char *)field - offsetof(struct diff_options, fail_above));
+    own->comparison.gated = true;
+    return cli_set_number(field, value, option);
+}
+
+/* clang-format off */
+static const struct cli_option own_options[] = {
+    {"fail-above", 0, "PERCENT", "exit 3 if a function's share grew by so many points, beyond sampling noise", set_gate, offsetof(struct diff_options, fail_above)},
+    {"absolute", 0, NULL, "sort by cost; --fail-above also limits the total cost", cli_set_flag, offsetof(struct diff_options, comparison.by_cost)},
+    OPTION_CHILDREN,
+    OPTION_LIMIT("show at most N functions"),
+    OPTION_PERCENT_LIMIT("hide functions under P percent in both runs"),
+    OPTION_SOURCE,
+    OPTION_WEIGHT,
+};
+/* clang-format on */
+
+const struct view diff_view = {
+    .name = "diff",
+    .summary = "what changed between two recordings",
+    .examples = "report diff before.data after.data --fail-above 2\n"
+                "report diff before.data after.data --format html -o diff.html\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .options_size = sizeof(struct diff_options),
+    .operands = "BEFORE AFTER",
+    .formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV | FORMAT_HTML,
+    .run = diff,
+};

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import subprocess
 
@@ -53,6 +54,65 @@ def test_an_unknown_event_is_answered_with_the_known_ones(recording):
 def test_help_and_version():
     assert "Examples:" in report("--help").stdout
     assert re.fullmatch(r"report \(thumbprof\) \d+\.\d+\.\d+\n", report("--version").stdout)
+
+
+@pytest.mark.parametrize("view, has, lacks", [
+    ("top", "--sort", "--callers"), ("tree", "--callers", "--sort"), ("dump", "--pid", "--sysroot"),
+    ("annotate", "--full", "--children"), ("diff", "--fail-above", "--callers"),
+    ("script", "--limit", "--percent-limit"), ("info", "--join", "--limit"),
+    ("export", "firefox", "--weight"), ("export --format svg", "--callers", "--source"),
+    ("export --format lnt", "--limit", "--weight")])
+def test_each_view_has_a_short_help(view, has, lacks):
+    text = report(*view.split(), "--help").stdout
+    assert text.startswith(f"Usage: report {view} ") and text.count("\n") < 40
+    assert has in text and lacks not in text
+    assert f"Examples:\n  report {view.split()[0]}" in text
+
+
+@pytest.mark.parametrize("view, option", [
+    ("top", "--callers"), ("top", "--weight samples"), ("tree", "-s bogus"), ("info", "--limit 1"),
+    ("dump", "--symbol f"), ("script", "--percent-limit 50"), ("annotate", "--children"),
+    ("export --format folded", "--limit 1"), ("export --format folded", "--callers")])
+def test_an_unused_option_is_named_and_changes_nothing(recording, view, option):
+    plain = report("-q", *view.split(), recording)
+    result = report("-q", *option.split(), *view.split(), recording)
+    assert result.stdout == plain.stdout
+    assert f"warning: {view} ignores {option.split()[0]};" in result.stderr
+    assert "ignores" not in plain.stderr
+
+
+def test_dump_takes_filters_and_a_limit(recording):
+    def dump(*options):
+        lines = report("dump", recording, "--format", "json", *options).stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+    records = dump()
+    samples = [record for record in records if record["type"] == "SAMPLE"]
+    assert dump("--limit", 3) == records[:3]
+    assert dump("--event", "cpu-clock") == samples and dump("--event", "cycles") == []
+    of_third = [record for record in records if record.get("pid") == 3]
+    assert len(of_third) == 52 and dump("--pid", 3) == dump("--comm", "=cmd()") == of_third
+    window = f"+0,+{(samples[4]['time'] - samples[0]['time']) / 1e9:.9f}"
+    assert dump("--time", window, "--event", "cpu-clock") == samples[:5]
+
+
+def test_the_svg_takes_callers_and_a_percent_limit(tmp_path):
+    made = Recording()
+    made.comm(1, "app")
+    for pid, path in enumerate(["/leaf", "/caller", "/rare"], 1):
+        made.mmap(1, pid << 12, 0x1000, path)
+    for leaf in [0x1000] * 9 + [0x3000]:
+        made.sample(1, leaf, 0x2004)
+    path = made.write(tmp_path / "perf.data")
+
+    def from_the_bottom(*options):
+        boxes = re.findall(r'<title>([a-z]+).*? y="(\d+)"',
+                           report("export", "--format", "svg", path, *options).stdout)
+        return [name for name, y in sorted(boxes, key=lambda box: -int(box[1]))]
+
+    assert from_the_bottom() == ["all", "app", "caller", "leaf", "rare"]
+    assert from_the_bottom("--percent-limit", 20) == ["all", "app", "caller", "leaf"]
+    assert from_the_bottom("--percent-limit", 20, "--callers") == ["all", "leaf", "caller", "app"]
 
 
 @pytest.mark.parametrize("view", ["top", "tree", "script"])

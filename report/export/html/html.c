@@ -1,9 +1,11 @@
 /* One HTML file: page/page.html, with its style sheets, the profile and its scripts put in place of
  * the comments that name them. */
+#include "report/export/html/html.h"
+
 #include "report/export/embedded.h"
 #include "report/export/encode.h"
-#include "report/export/export.h"
 #include "report/export/html/page.h"
+#include "report/view.h"
 
 #define MAIN_SCRIPT "main.js"
 
@@ -88,7 +90,7 @@ static void write_page(struct output *out, struct analysis *analysis, struct com
     page_deinit(&page);
 }
 
-void html_write(struct analysis *analysis, struct output *out)
+static void html_write(struct analysis *analysis, struct output *out)
 {
     write_page(out, analysis, NULL);
 }
@@ -97,3 +99,27 @@ void html_write_comparison(struct comparison *comparison, struct output *out)
 {
     write_page(out, NULL, comparison);
 }
+
+/* The page tells what is missing, so it is worth having even without an objdump. */
+static enum exit_status run(struct options *options)
+{
+    options->symbols.tools_optional = true;
+    return view_show(options, NEED_STACKS | NEED_TIMELINE, html_write);
+}
+
+static const struct cli_option own_options[] = {
+    OPTION_SOURCE,
+    OPTION_LIMIT("hold the code of at most N functions; default 50"),
+    OPTION_PERCENT_LIMIT("hold no code of functions under P percent"),
+    OPTION_WEIGHT,
+};
+
+const struct view html_view = {
+    .name = "html",
+    .summary = "one page with flame graph, timeline and code",
+    .examples = "report export -o profile.html --source src\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .suffix = ".html",
+    .run = run,
+};

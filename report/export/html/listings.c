@@ -2,7 +2,7 @@
  * that the page can add them up for any range of time. */
 #include "common/memory.h"
 #include "report/disassembly/flow_graph.h"
-#include "report/export/hot_functions.h"
+#include "report/disassembly/hot_functions.h"
 #include "report/export/html/page.h"
 
 enum { USUAL_FUNCTION_COUNT = 50, SOURCE_CONTEXT = 4 };

@@ -1,32 +1,19 @@
 /* The annotate view: which functions it takes, and how it ends. */
-#include "common/diag.h"
 #include "common/memory.h"
-#include "report/disassembly/source_file.h"
+#include "report/disassembly/hot_functions.h"
+#include "report/view.h"
 #include "report/views/annotate/annotation.h"
-#include "report/views/view.h"
 
 /* What text shows if no option chooses. */
 enum { USUAL_LIMIT = 10 };
 static const double usual_percent_limit = 1;
 
-struct candidate {
-    uint32_t id;
-    const struct function *function;
-    double percent; /* Of the event that it has most of. */
-    bool has_code;
+struct annotate_options {
+    struct options shared;
+    bool full;
 };
 
-typedef VEC(struct candidate) candidate_list;
 typedef VEC(uint32_t) function_list;
-
-static int compare_hottest_first(const void *left, const void *right)
-{
-    const struct candidate *a = left, *b = right;
-    int order = ORDER(b->percent, a->percent);
-    if (!order)
-        order = strcmp(a->function->name, b->function->name);
-    return order ? order : ORDER(a->id, b->id);
-}
 
 /* With --inline, the name of inlined code chooses the real function that holds it. */
 static bool passes_filter(struct analysis *analysis, const struct frame *frame)
@@ -39,65 +26,49 @@ static bool passes_filter(struct analysis *analysis, const struct frame *frame)
     return true;
 }
 
-static void find_candidates(struct analysis *analysis, candidate_list *candidates)
+static hot_functions find_candidates(struct analysis *analysis)
 {
     struct profile *profile = &analysis->profile;
-    struct key_set keys = {0};
-    VEC(struct weight) weights = {0}; /* For each function and event. */
+    hot_functions hot = hot_functions_find(profile, NULL);
     bool *is_wanted = xcalloc(profile->functions.count, sizeof *is_wanted);
+    size_t kept = 0;
+
     vec_for_each (const struct bucket, bucket, &profile->buckets) {
         const struct frame *frame = listing_sampled_frame(profile, bucket);
         is_wanted[frame->function] |= passes_filter(analysis, frame);
-        uint32_t id = key_set_intern(&keys, frame->function, bucket->event);
-        if (id >= weights.count)
-            vec_push(&weights, (struct weight){0});
-        weight_add(&weights.items[id], bucket->weight);
     }
-
-    struct candidate *all = xcalloc(profile->functions.count, sizeof *all);
-    for (size_t i = 0; i < weights.count; i++) {
-        struct key_pair key = keys.keys.items[i];
-        double percent = weight_percent(weights.items[i], profile->events.items[key.b].weight);
-        all[key.a] = (struct candidate){(uint32_t)key.a, &profile->functions.items[key.a],
-                                        MAX(percent, all[key.a].percent), false};
-    }
-    for (uint32_t id = 0; id < profile->functions.count; id++) {
-        if (!all[id].function || !is_wanted[id])
-            continue;
-        const struct binary *binary = profile->binaries.items[all[id].function->binary];
-        all[id].has_code = locator_find(analysis->locator, binary).code != NULL;
-        vec_push(candidates, all[id]);
-    }
-    vec_sort(candidates, compare_hottest_first);
-
-    free(all);
+    vec_for_each (const struct hot_function, candidate, &hot)
+        if (is_wanted[candidate->function])
+            hot.items[kept++] = *candidate;
+    hot.count = kept;
     free(is_wanted);
-    vec_deinit(&weights);
-    key_set_deinit(&keys);
+    return hot;
 }
 
 /* A function without code is named, but does not use up the limit. Returns how many the view's own
  * limits have left out. */
-static size_t choose(struct analysis *analysis, enum view_format format, function_list *chosen)
+static size_t choose(struct analysis *analysis, function_list *chosen)
 {
     const struct options *options = analysis->options;
-    bool own_limits = format == FORMAT_TEXT && !options->limit && options->percent_limit < 0 &&
-                      !options->filter.symbols.count;
+    bool own_limits = options->format == FORMAT_TEXT && !options->limit &&
+                      options->percent_limit < 0 && !options->filter.symbols.count;
     uint64_t limit = own_limits ? USUAL_LIMIT : options->limit;
     double percent_limit = own_limits ? usual_percent_limit : options->percent_limit;
 
-    candidate_list candidates = {0};
-    find_candidates(analysis, &candidates);
+    const struct profile *profile = &analysis->profile;
+    hot_functions candidates = find_candidates(analysis);
     size_t with_code = 0, without = 0;
-    vec_for_each (const struct candidate, candidate, &candidates) {
-        bool is_needed = own_limits && !with_code && (candidate->has_code || !without);
+    vec_for_each (const struct hot_function, candidate, &candidates) {
+        uint32_t binary = profile->functions.items[candidate->function].binary;
+        bool has_code = locator_find(analysis->locator, profile->binaries.items[binary]).code;
+        bool is_needed = own_limits && !with_code && (has_code || !without);
         if (limit && with_code >= limit)
             break;
         if ((candidate->percent < percent_limit && !is_needed) ||
-            (!candidate->has_code && limit && without >= limit))
+            (!has_code && limit && without >= limit))
             continue;
-        vec_push(chosen, candidate->id);
-        ++*(candidate->has_code ? &with_code : &without);
+        vec_push(chosen, candidate->function);
+        ++*(has_code ? &with_code : &without);
     }
     size_t left_out = own_limits ? candidates.count - chosen->count : 0;
     vec_deinit(&candidates);
@@ -150,8 +121,7 @@ static bool check_filters(const struct options *options)
     return true;
 }
 
-static bool write_result(const struct annotation *annotation, const char *path,
-                         enum view_format format)
+static bool write_result(const struct annotation *annotation, const char *path, enum format format)
 {
     struct output out;
     if (!output_begin(&out, path))
@@ -165,17 +135,17 @@ static bool write_result(const struct annotation *annotation, const char *path,
     return output_end(&out, true);
 }
 
-static bool annotate(struct analysis *analysis, enum view_format format)
+static bool annotate(struct analysis *analysis, bool fold)
 {
     const struct options *options = analysis->options;
     function_list chosen = {0};
-    size_t left_out = choose(analysis, format, &chosen);
+    size_t left_out = choose(analysis, &chosen);
 
     struct listings listings;
     listings_init(&listings, analysis, chosen.items, chosen.count, options->source.count != 0);
-    struct annotation annotation = {&analysis->profile, &listings, !options->full};
+    struct annotation annotation = {&analysis->profile, &listings, fold};
     bool ok = (chosen.count ? check_objdump(&annotation) : check_filters(options)) &&
-              write_result(&annotation, options->output, format);
+              write_result(&annotation, options->output, options->format);
     if (ok && chosen.count && !has_instructions(&listings))
         tell_of_problem(&annotation, listings.of_function.items, DIAG_WARNINGS);
     if (ok && left_out)
@@ -190,11 +160,8 @@ static bool annotate(struct analysis *analysis, enum view_format format)
     return ok;
 }
 
-enum exit_status annotate_run(const struct options *options)
+static enum exit_status run(struct options *options)
 {
-    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV);
-    if (!format)
-        return STATUS_USAGE;
     vec_for_each (const char *, rule, &options->source)
         if (!source_rule_check(*rule))
             return STATUS_FAILED;
@@ -202,7 +169,28 @@ enum exit_status annotate_run(const struct options *options)
     struct analysis analysis;
     bool ok = analysis_init(&analysis, options, options->files.items, options->files.count,
                             NEED_ALL_FUNCTIONS) &&
-              annotate(&analysis, format);
+              annotate(&analysis, !((struct annotate_options *)options)->full);
     analysis_deinit(&analysis);
     return ok ? STATUS_OK : STATUS_FAILED;
 }
+
+/* clang-format off */
+static const struct cli_option own_options[] = {
+    OPTION_SOURCE,
+    {"full", 0, NULL, "do not fold cold code", cli_set_flag, offsetof(struct annotate_options, full)},
+    OPTION_LIMIT("show at most N functions; default 10 in text"),
+    OPTION_PERCENT_LIMIT("hide functions under P percent; default 1 in text"),
+};
+/* clang-format on */
+
+const struct view annotate_view = {
+    .name = "annotate",
+    .summary = "the hottest functions, instruction by instruction",
+    .examples = "report annotate --limit 3\n"
+                "report annotate --symbol decode_frame --source src\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .options_size = sizeof(struct annotate_options),
+    .formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV,
+    .run = run,
+};

@@ -1,9 +1,9 @@
 /* What a recording is and what it holds. Text sums up for a person what JSON gives as its first
  * keys, and the details are the same in both. */
 #include "report/input/field_writer.h"
+#include "report/view.h"
 #include "report/views/info/outline.h"
 #include "report/views/info/summary.h"
-#include "report/views/view.h"
 
 static void write_known(const struct field_writer *out, const char *name, const char *text)
 {
@@ -127,9 +127,9 @@ static void write_json(const struct analysis *analysis, struct output *out)
     buffer_deinit(&open);
 }
 
-static bool show_file(const struct options *options, const char *const *path,
-                      enum view_format format, struct output *out)
+static bool show_file(const struct options *options, const char *const *path, struct output *out)
 {
+    enum format format = options->format;
     struct analysis analysis;
     bool good = analysis_init(&analysis, options, path, 1, NEED_STACKS | NEED_NO_NAMES);
 
@@ -145,20 +145,27 @@ static bool show_file(const struct options *options, const char *const *path,
     return good;
 }
 
-enum exit_status info_run(const struct options *options)
+static enum exit_status run(struct options *options)
 {
-    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON);
     struct output out;
 
-    if (!format)
-        return STATUS_USAGE;
     if (!output_begin(&out, options->output))
         return STATUS_FAILED;
     bool good = true;
     for (size_t i = 0; good && i < options->files.count; i++) {
-        if (i && format == FORMAT_TEXT)
+        if (i && options->format == FORMAT_TEXT)
             output_char(&out, '\n');
-        good = show_file(options, &options->files.items[i], format, &out);
+        good = show_file(options, &options->files.items[i], &out);
     }
     return output_end(&out, good) ? STATUS_OK : STATUS_FAILED;
 }
+
+const struct view info_view = {
+    .name = "info",
+    .summary = "the device, the events, and how good the recording is",
+    .examples = "report info\n"
+                "report info --format json before.data after.data\n",
+    .takes = TAKES_ALL & ~TAKES_LINES,
+    .formats = FORMAT_TEXT | FORMAT_JSON,
+    .run = run,
+};

@@ -2,7 +2,7 @@
  * and each struct in a list has one line. */
 #pragma once
 
-#include "report/output/fields.h"
+#include "report/views/fields.h"
 
 /* Set `line.out` in zeroed storage. */
 struct outline {

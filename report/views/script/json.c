@@ -1,6 +1,6 @@
 #include "report/views/script/printer.h"
 
-#include "report/output/fields.h"
+#include "report/views/fields.h"
 
 static void write_branches(struct json *json, const struct held_sample *sample)
 {

@@ -1,7 +1,7 @@
 /* Samples are held in batches, so that each batch's new binaries are named together. */
-#include "report/analysis.h"
+#include "report/profile/counts.h"
+#include "report/view.h"
 #include "report/views/script/printer.h"
-#include "report/views/view.h"
 
 enum {
     BATCH_SAMPLES = 4096,
@@ -118,14 +118,10 @@ static bool write_samples(struct script *script)
     return ok;
 }
 
-enum exit_status script_run(const struct options *options)
+static enum exit_status run(struct options *options)
 {
-    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON);
-    if (!format)
-        return STATUS_USAGE;
-
-    struct script script = {.write =
-                                format == FORMAT_JSON ? printer_write_json : printer_write_text};
+    bool as_json = options->format == FORMAT_JSON;
+    struct script script = {.write = as_json ? printer_write_json : printer_write_text};
     bool ok = analysis_begin(&script.analysis, options, NEED_STACKS) && write_samples(&script);
     if (ok) {
         profile_add_up(&script.analysis.profile);
@@ -136,3 +132,18 @@ enum exit_status script_run(const struct options *options)
     analysis_deinit(&script.analysis);
     return ok ? STATUS_OK : STATUS_FAILED;
 }
+
+static const struct cli_option own_options[] = {
+    OPTION_LIMIT("show at most N samples"),
+};
+
+const struct view script_view = {
+    .name = "script",
+    .summary = "every sample, in time order",
+    .examples = "report script --time +0.1,+0.2\n"
+                "report script --limit 2 --format json\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .formats = FORMAT_TEXT | FORMAT_JSON,
+    .run = run,
+};

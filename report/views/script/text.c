@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "common/utf8.h"
-#include "report/output/fields.h"
+#include "report/views/fields.h"
 
 enum { ADDRESS_WIDTH = 16, COMM_WIDTH = 16, ADDRESS_PREFIX = 1 + ADDRESS_WIDTH };
 

@@ -84,7 +84,7 @@ static const struct sort_key *find_key(const char *name, size_t length)
 
     struct buffer names = {0};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        buffer_format(&names, "%s%s", i ? ", " : "", keys[i].name);
+        buffer_put_listed(&names, keys[i].name);
     (void)fail("--sort has no key '%.*s'; it has %s", (int)length, name, buffer_text(&names));
     buffer_deinit(&names);
     return NULL;

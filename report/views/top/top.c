@@ -1,20 +1,26 @@
 #include <inttypes.h>
 
-#include "common/diag.h"
 #include "report/output/table.h"
+#include "report/view.h"
 #include "report/views/top/rows.h"
-#include "report/views/view.h"
 #include "report/views/weights.h"
 
 /* So that the hottest rows do not scroll away. */
 enum { ROWS_ON_TERMINAL = 30 };
 
+struct top_options {
+    struct options shared;
+    const char *sort;
+    bool branches;
+    struct sort_order order; /* From those two. */
+};
+
 struct top {
     const struct options *options;
+    const struct profile *profile;
     struct sort_order order;
-    struct analysis analysis;
     struct rows rows;
-    struct output out;
+    struct output *out;
 };
 
 /* The rows of one event. */
@@ -27,7 +33,7 @@ struct section {
 static struct section next_section(const struct top *top, uint32_t event, size_t *first,
                                    uint64_t limit)
 {
-    struct section section = {.event = &top->analysis.profile.events.items[event]};
+    struct section section = {.event = &top->profile->events.items[event]};
 
     for (; *first < top->rows.all.count && top->rows.all.items[*first].event == event; ++*first) {
         const struct row *row = &top->rows.all.items[*first];
@@ -42,12 +48,12 @@ static struct section next_section(const struct top *top, uint32_t event, size_t
 
 static void write_json(struct top *top)
 {
-    struct json json = {.out = &top->out};
+    struct json json = {.out = top->out};
     size_t first = 0;
 
     json_begin_object(&json, NULL);
     json_begin_array(&json, "events");
-    for (uint32_t event = 0; event < top->analysis.profile.events.count; event++) {
+    for (uint32_t event = 0; event < top->profile->events.count; event++) {
         struct section section = next_section(top, event, &first, top->options->limit);
         event_heading_begin_json(&json, section.event);
         json_begin_array(&json, "rows");
@@ -103,7 +109,7 @@ static void write_csv(struct top *top)
     if (top->options->children)
         weight_add_columns(&table, true);
 
-    for (uint32_t event = 0; event < top->analysis.profile.events.count; event++) {
+    for (uint32_t event = 0; event < top->profile->events.count; event++) {
         struct section section = next_section(top, event, &first, top->options->limit);
         for (size_t i = 0; i < section.shown; i++) {
             table_add(&table, STYLE_PLAIN, "%s", section.event->name);
@@ -113,7 +119,7 @@ static void write_csv(struct top *top)
                 weight_add_cells(&table, section.rows[i].self, section.event->weight);
         }
     }
-    table_write_csv(&table, &top->out);
+    table_write_csv(&table, top->out);
     table_deinit(&table);
 }
 
@@ -143,60 +149,74 @@ static void write_section(struct top *top, struct section section)
         table_add(&table, STYLE_PLAIN, "%" PRIu64, row->weight.samples);
         add_key_cells(&table, &top->order, row, true);
     }
-    table_write_text(&table, &top->out);
+    table_write_text(&table, top->out);
     table_deinit(&table);
 }
 
 static void write_text(struct top *top)
 {
     const struct options *options = top->options;
-    bool own_limit = top->out.columns && !options->limit && options->percent_limit < 0;
+    bool own_limit = top->out->columns && !options->limit && options->percent_limit < 0;
     size_t first = 0;
 
-    for (uint32_t event = 0; event < top->analysis.profile.events.count; event++) {
+    for (uint32_t event = 0; event < top->profile->events.count; event++) {
         struct section section =
             next_section(top, event, &first, own_limit ? ROWS_ON_TERMINAL : options->limit);
-        event_heading_write(&top->out, section.event, event == 0);
+        event_heading_write(top->out, section.event, event == 0);
         if (section.shown)
             write_section(top, section);
         if (own_limit && section.shown < section.count)
-            output_format(&top->out, "... %zu more; see --limit\n", section.count - section.shown);
+            output_format(top->out, "... %zu more; see --limit\n", section.count - section.shown);
     }
 }
 
-static bool write_result(struct top *top, enum view_format format)
+static void write_result(struct analysis *analysis, struct output *out)
 {
-    if (!output_begin(&top->out, top->options->output))
-        return false;
-    rows_init(&top->rows, &top->analysis, &top->order);
-    (format == FORMAT_JSON ? write_json : format == FORMAT_CSV ? write_csv : write_text)(top);
-    rows_deinit(&top->rows);
-    return output_end(&top->out, true);
+    const struct top_options *own = (const struct top_options *)analysis->options;
+    struct top top = {&own->shared, &analysis->profile, own->order, .out = out};
+    enum format format = own->shared.format;
+
+    rows_init(&top.rows, analysis, &top.order);
+    (format == FORMAT_JSON ? write_json : format == FORMAT_CSV ? write_csv : write_text)(&top);
+    rows_deinit(&top.rows);
 }
 
-enum exit_status top_run(const struct options *options)
+static enum exit_status run(struct options *options)
 {
-    struct top top = {.options = options};
-    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV);
-    const char *usual =
-        options->branches ? "dso_from,symbol_from,dso_to,symbol_to" : "comm,dso,symbol";
+    struct top_options *own = (struct top_options *)options;
+    struct sort_order *order = &own->order;
+    const char *usual = own->branches ? "dso_from,symbol_from,dso_to,symbol_to" : "comm,dso,symbol";
 
-    if (!format || !sort_order_parse(&top.order, options->sort ? options->sort : usual))
+    if (!sort_order_parse(order, own->sort ? own->sort : usual))
         return STATUS_USAGE;
-    top.order.needs |= options->branches ? NEED_BRANCHES : 0;
-    if (options->children && (top.order.needs & NEED_BRANCHES)) {
-        (void)fail("--children counts call stacks, and cannot be used with branches");
-        return STATUS_USAGE;
-    }
+    order->needs |= own->branches ? NEED_BRANCHES : 0;
+    if (options->children && (order->needs & NEED_BRANCHES))
+        return fail_usage("--children counts call stacks, and cannot be used with branches");
 
-    unsigned needs = top.order.needs | (options->children ? NEED_STACKS | NEED_ALL_FUNCTIONS : 0);
-    if (!top.order.shows_names && !options->filter.symbols.count)
+    unsigned needs = order->needs | (options->children ? NEED_STACKS | NEED_ALL_FUNCTIONS : 0);
+    if (!order->shows_names && !options->filter.symbols.count)
         needs |= NEED_NO_NAMES;
-    bool ok =
-        analysis_init(&top.analysis, options, options->files.items, options->files.count, needs) &&
-        write_result(&top, format);
-    if (ok)
-        analysis_print_notes(&top.analysis);
-    analysis_deinit(&top.analysis);
-    return ok ? STATUS_OK : STATUS_FAILED;
+    return view_show(options, needs, write_result);
 }
+
+/* clang-format off */
+static const struct cli_option own_options[] = {
+    {"sort", 's', "KEYS", "what makes a row, of comm, pid, tid, cpu, dso, symbol and srcline; for branches dso_from, symbol_from, dso_to and symbol_to", cli_set_text, offsetof(struct top_options, sort)},
+    {"branch-stack", 'b', NULL, "count branches by source and target", cli_set_flag, offsetof(struct top_options, branches)},
+    OPTION_CHILDREN,
+    OPTION_LIMIT("show at most N rows"),
+    OPTION_PERCENT_LIMIT("hide rows under P percent"),
+};
+/* clang-format on */
+
+const struct view top_view = {
+    .name = "top",
+    .summary = "the hottest functions (the default)",
+    .examples = "report top --sort dso --limit 5\n"
+                "report top --children --percent-limit 5\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .options_size = sizeof(struct top_options),
+    .formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV,
+    .run = run,
+};

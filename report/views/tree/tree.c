@@ -1,9 +1,7 @@
 #include <inttypes.h>
 
-#include "common/diag.h"
-#include "report/analysis.h"
+#include "report/view.h"
 #include "report/views/tree/call_tree.h"
-#include "report/views/view.h"
 #include "report/views/weights.h"
 
 #define TEXT_PERCENT_LIMIT 0.5
@@ -11,20 +9,20 @@
 enum { SHARES_WIDTH = 18, GUIDE_WIDTH = 2, MOST_GUIDES = 64, NARROWEST_NAME = 30 };
 
 struct tree {
-    struct analysis analysis;
-    struct output out;
+    struct analysis *analysis;
+    struct output *out;
     struct json json;
     struct table table;
 };
 
 static const struct function *function_of(const struct tree *tree, const struct call_node *node)
 {
-    return &tree->analysis.profile.functions.items[node->function];
+    return &tree->analysis->profile.functions.items[node->function];
 }
 
 static const struct binary *binary_of(const struct tree *tree, const struct call_node *node)
 {
-    return tree->analysis.profile.binaries.items[function_of(tree, node)->binary];
+    return tree->analysis->profile.binaries.items[function_of(tree, node)->binary];
 }
 
 static void write_share(struct output *out, struct weight part, struct weight total)
@@ -68,10 +66,10 @@ static size_t write_guides(struct output *out, const struct call_node *node, boo
 
 static void write_text(struct tree *tree, const struct event_total *event, const call_tree *nodes)
 {
-    struct output *out = &tree->out;
-    bool continues[MOST_GUIDES + 1] = {false}, callers = tree->analysis.options->callers;
+    struct output *out = tree->out;
+    bool continues[MOST_GUIDES + 1] = {false}, callers = tree->analysis->options->callers;
 
-    event_heading_write(out, event, event == tree->analysis.profile.events.items);
+    event_heading_write(out, event, event == tree->analysis->profile.events.items);
     if (nodes->count == 0)
         return;
     output_style(out, STYLE_BOLD);
@@ -136,8 +134,8 @@ static void write_events(struct tree *tree, double usual_limit,
                          void (*write)(struct tree *, const struct event_total *,
                                        const call_tree *))
 {
-    const struct options *options = tree->analysis.options;
-    const struct profile *profile = &tree->analysis.profile;
+    const struct options *options = tree->analysis->options;
+    const struct profile *profile = &tree->analysis->profile;
     struct call_tree_settings settings = {
         .callers = options->callers,
         .percent_limit = options->percent_limit < 0 ? usual_limit : options->percent_limit,
@@ -145,38 +143,10 @@ static void write_events(struct tree *tree, double usual_limit,
     };
 
     for (uint32_t event = 0; event < profile->events.count; event++) {
-        call_tree nodes = call_tree_build(profile, event, &tree->analysis.filter, &settings);
+        call_tree nodes = call_tree_build(profile, event, &tree->analysis->filter, &settings);
         write(tree, &profile->events.items[event], &nodes);
         vec_deinit(&nodes);
     }
-}
-
-static bool write_result(struct tree *tree, enum view_format format)
-{
-    if (!output_begin(&tree->out, tree->analysis.options->output))
-        return false;
-
-    if (format == FORMAT_JSON) {
-        tree->json.out = &tree->out;
-        json_begin_object(&tree->json, NULL);
-        json_begin_array(&tree->json, "events");
-        write_events(tree, 0, write_json);
-        json_end_array(&tree->json);
-        json_end_object(&tree->json);
-    } else if (format == FORMAT_CSV) {
-        table_add_column(&tree->table, "event", COLUMN_NAME);
-        table_add_column(&tree->table, "level", COLUMN_NUMBER);
-        table_add_column(&tree->table, "dso", COLUMN_NAME);
-        table_add_column(&tree->table, "symbol", COLUMN_NAME);
-        weight_add_columns(&tree->table, false);
-        weight_add_columns(&tree->table, true);
-        write_events(tree, 0, add_rows);
-        table_write_csv(&tree->table, &tree->out);
-        table_deinit(&tree->table);
-    } else {
-        write_events(tree, TEXT_PERCENT_LIMIT, write_text);
-    }
-    return output_end(&tree->out, true);
 }
 
 static bool lacks_stacks(const struct profile *profile)
@@ -187,20 +157,48 @@ static bool lacks_stacks(const struct profile *profile)
     return profile->buckets.count > 0;
 }
 
-enum exit_status tree_run(const struct options *options)
+static void write_result(struct analysis *analysis, struct output *out)
 {
-    struct tree tree = {0};
-    enum view_format format = view_format(options, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV);
-    if (!format)
-        return STATUS_USAGE;
+    struct tree tree = {analysis, out, .json.out = out};
 
-    bool ok = analysis_init(&tree.analysis, options, options->files.items, options->files.count,
-                            NEED_STACKS | NEED_ALL_FUNCTIONS) &&
-              write_result(&tree, format);
-    if (ok && lacks_stacks(&tree.analysis.profile))
+    if (analysis->options->format == FORMAT_JSON) {
+        json_begin_object(&tree.json, NULL);
+        json_begin_array(&tree.json, "events");
+        write_events(&tree, 0, write_json);
+        json_end_array(&tree.json);
+        json_end_object(&tree.json);
+    } else if (analysis->options->format == FORMAT_CSV) {
+        table_add_column(&tree.table, "event", COLUMN_NAME);
+        table_add_column(&tree.table, "level", COLUMN_NUMBER);
+        table_add_column(&tree.table, "dso", COLUMN_NAME);
+        table_add_column(&tree.table, "symbol", COLUMN_NAME);
+        weight_add_columns(&tree.table, false);
+        weight_add_columns(&tree.table, true);
+        write_events(&tree, 0, add_rows);
+        table_write_csv(&tree.table, out);
+        table_deinit(&tree.table);
+    } else {
+        write_events(&tree, TEXT_PERCENT_LIMIT, write_text);
+    }
+    output_flush(out);
+    if (lacks_stacks(&analysis->profile))
         note("the recording has no call stacks; record with -g");
-    if (ok)
-        analysis_print_notes(&tree.analysis);
-    analysis_deinit(&tree.analysis);
-    return ok ? STATUS_OK : STATUS_FAILED;
 }
+
+static const struct cli_option own_options[] = {
+    OPTION_CALLERS,
+    OPTION_LIMIT("show at most N roots"),
+    OPTION_PERCENT_LIMIT("hide branches under P percent; default 0.5 in text"),
+};
+
+const struct view tree_view = {
+    .name = "tree",
+    .summary = "what each function calls, or with --callers what calls it",
+    .examples = "report tree --symbol main --percent-limit 5\n"
+                "report tree --callers --limit 3\n",
+    .takes = TAKES_ALL,
+    .own = CLI_OF(own_options),
+    .formats = FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV,
+    .write = write_result,
+    .needs = NEED_STACKS | NEED_ALL_FUNCTIONS,
+};

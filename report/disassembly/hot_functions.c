@@ -1,17 +1,19 @@
-#include "report/export/hot_functions.h"
+#include "report/disassembly/hot_functions.h"
 
 #include "common/memory.h"
 #include "report/disassembly/listing.h"
 
-/* Returns each function's largest share of an event, or each binary's. */
+/* Returns each function's largest share of an event, or each binary's; -1 if it has no samples. */
 static double *largest_percents(struct profile *profile, const struct weight *totals,
                                 bool of_binaries)
 {
     struct key_set keys = {0};
     VEC(struct weight) sums = {0};
-    double *percents =
-        xcalloc(of_binaries ? profile->binaries.count : profile->functions.count, sizeof(double));
+    size_t count = of_binaries ? profile->binaries.count : profile->functions.count;
+    double *percents = xcalloc(count, sizeof *percents);
 
+    for (size_t i = 0; i < count; i++)
+        percents[i] = -1;
     vec_for_each (const struct bucket, bucket, &profile->buckets) {
         const struct frame *frame = listing_sampled_frame(profile, bucket);
         uint32_t owner = of_binaries ? frame->binary : frame->function;
@@ -33,6 +35,8 @@ static int compare_heat(const void *left, const void *right)
 {
     const struct hot_function *a = left, *b = right;
     int order = ORDER(b->percent, a->percent);
+    if (!order)
+        order = strcmp(a->name, b->name);
     return order ? order : ORDER(a->function, b->function);
 }
 
@@ -43,8 +47,9 @@ hot_functions hot_functions_find(struct profile *profile, const struct weight *t
     hot_functions hot = {0};
     for (uint32_t id = 0; id < profile->functions.count; id++) {
         const struct function *function = &profile->functions.items[id];
-        if (of_function[id] > 0)
-            vec_push(&hot, (struct hot_function){id, of_function[id], of_binary[function->binary]});
+        if (of_function[id] >= 0)
+            vec_push(&hot, (struct hot_function){id, function->name, of_function[id],
+                                                 of_binary[function->binary]});
     }
     free(of_function);
     free(of_binary);

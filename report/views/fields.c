@@ -1,4 +1,4 @@
-#include "report/output/fields.h"
+#include "report/views/fields.h"
 
 void text_fields_write(void *text_fields, const struct field *field)
 {

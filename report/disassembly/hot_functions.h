@@ -5,6 +5,7 @@
 
 struct hot_function {
     uint32_t function;
+    const char *name;
     double percent;        /* Of the event in which it has its largest share. */
     double binary_percent; /* The same for its binary. */
 };

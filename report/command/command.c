@@ -1,0 +1,220 @@
+#include "report/command/command.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "report/command/catalogue.h"
+
+/* What an option means depends on the view, so each is kept as typed until that is known. */
+struct typed_option {
+    char name[CLI_NAME_SIZE];
+    const char *value;
+};
+
+struct parsed {
+    VEC(struct cli_option) rows; /* The shared options, then those of every view. */
+    VEC(struct typed_option) typed;
+    cli_list operands;
+};
+
+static bool keep_typed(void *context, const char *value, const char *option)
+{
+    struct parsed *parsed = context;
+
+    vec_push(&parsed->typed, (struct typed_option){.value = value});
+    snprintf(vec_last(&parsed->typed)->name, CLI_NAME_SIZE, "%s", option);
+    return true;
+}
+
+static bool is_shared(const struct cli_option *row)
+{
+    return row->offset < sizeof(struct options);
+}
+
+/* Sets what lies in struct options, which is enough to choose the view. */
+static bool parse(struct parsed *parsed, char **arguments, struct options *options)
+{
+    cli_for_each (row, &shared_options)
+        vec_push(&parsed->rows, *row);
+    catalogue_for_each (view)
+        cli_for_each (row, &view->own)
+            vec_push(&parsed->rows, *row);
+
+    struct cli all = {parsed->rows.items, parsed->rows.count, .divert = keep_typed};
+    if (!cli_parse(&all, arguments, parsed, &parsed->operands))
+        return false;
+    vec_for_each (const struct typed_option, typed, &parsed->typed) {
+        const struct cli_option *row = cli_find(&all, typed->name);
+        if (is_shared(row) && !row->set((char *)options + row->offset, typed->value, typed->name))
+            return false;
+    }
+    return true;
+}
+
+static const struct view *find_view(const char *name)
+{
+    catalogue_for_each (view)
+        if (!view->suffix && strcmp(view->name, name) == 0)
+            return view;
+    return NULL;
+}
+
+/* The caller frees them. */
+static char *list_views(bool of_export)
+{
+    struct buffer names = {0};
+
+    catalogue_for_each (view)
+        if (of_export == (view->suffix != NULL))
+            buffer_put_listed(&names, view->name);
+    return buffer_text(&names);
+}
+
+/* Ahead of a file, a bare word that names none was meant as a view. */
+static bool check_first_operand(const char *word)
+{
+    char *names = list_views(false);
+    bool ok = strpbrk(word, "./\\-") || host_status(word, false).kind != HOST_MISSING ||
+              fail("'%s' is neither a file nor a view; the views are %s", word, names);
+    free(names);
+    return ok;
+}
+
+/* However the paths are spelt. A copy with the same time is spared too, which does no harm. */
+static bool are_one_file(const char *path, const char *other_path)
+{
+    struct host_file_status one = host_status(path, true), other = host_status(other_path, true);
+    return one.kind == HOST_REGULAR && other.kind == HOST_REGULAR && one.size == other.size &&
+           one.modified == other.modified;
+}
+
+static bool take_operands(struct command *command, const cli_list *operands)
+{
+    struct options *options = command->options;
+    size_t from_standard_input = 0;
+
+    command->view = operands->count ? find_view(operands->items[0]) : NULL;
+    if (!command->view && operands->count && operands->count + options->files.count > 1 &&
+        !check_first_operand(operands->items[0]))
+        return false;
+    for (size_t i = command->view ? 1 : 0; i < operands->count; i++)
+        vec_push(&options->files, operands->items[i]);
+    if (options->files.count == 0)
+        vec_push(&options->files, "perf.data");
+
+    vec_for_each (const char *const, file, &options->files) {
+        from_standard_input += strcmp(*file, "-") == 0;
+        if (options->output && are_one_file(*file, options->output))
+            return fail("-o %s would replace the recording; choose another name", options->output);
+    }
+    return from_standard_input <= 1 || fail("standard input can be read only once");
+}
+
+static const struct view *find_export_format(const struct options *options)
+{
+    catalogue_for_each (view)
+        if (view->suffix &&
+            (options->format_name
+                 ? strcmp(options->format_name, view->name) == 0
+                 : options->output && text_ends_with(text_of(options->output), view->suffix)))
+            return view;
+    return &export_view;
+}
+
+static bool check_export_format(const struct view *view, const struct options *options)
+{
+    if (view != &export_view) {
+        bool to_file = options->output && strcmp(options->output, "-") != 0;
+        return !view->is_binary || to_file || !host_terminal_columns(stdout) ||
+               fail("%s is a binary format and standard output is a terminal; add -o profile%s",
+                    view->name, view->suffix);
+    }
+    char *names = list_views(true);
+    bool ok = options->format_name
+                  ? fail("export has no format '%s'; choose from %s", options->format_name, names)
+                  : fail("export needs --format; choose from %s", names);
+    free(names);
+    return ok;
+}
+
+static bool choose_format(const struct view *view, struct options *options)
+{
+    static const char *const names[] = {"text", "json", "csv", "html"}; /* As in enum format. */
+    const char *wanted = options->format_name ? options->format_name : names[0];
+    struct buffer offered = {0};
+
+    for (unsigned i = 0; i < COUNT_OF(names); i++) {
+        if (!(view->formats & BIT(i)))
+            continue;
+        buffer_put_listed(&offered, names[i]);
+        if (strcmp(wanted, names[i]) == 0)
+            options->format = (enum format)BIT(i);
+    }
+    bool ok =
+        options->format || fail("%s has no format '%s'; it has %s, and `report export` has others",
+                                view->name, wanted, buffer_text(&offered));
+    buffer_deinit(&offered);
+    return ok;
+}
+
+static bool give_to_view(const struct command *command, const struct typed_option *typed)
+{
+    const struct view *view = command->view;
+    const struct cli_option *own = cli_find(&view->own, typed->name);
+    const struct cli_option *shared = cli_find(&shared_options, typed->name);
+
+    if (own)
+        return is_shared(own) ||
+               own->set((char *)command->options + own->offset, typed->value, typed->name);
+    /* A gate that was ignored would pass every build. */
+    if (text_starts_with(text_of(typed->name), "--fail-"))
+        return fail("%s belongs to diff: report diff BEFORE AFTER %s PERCENT", typed->name,
+                    typed->name);
+    if (!shared || !options_include(view->takes, shared))
+        warn("%s%s ignores %s; its --help lists the options that it uses", view_prefix(view),
+             view->name, typed->name);
+    return true;
+}
+
+static bool prepare_view(struct command *command, const struct parsed *parsed)
+{
+    const struct view *view = command->view = command->view ? command->view : catalogue[0];
+    struct options *options = xcalloc(1, MAX(view->options_size, sizeof *options));
+
+    *options = *command->options;
+    free(command->options);
+    command->options = options;
+    options->input.sysroot = options->symbols.sysroot;
+
+    bool ok = view->formats ? choose_format(view, options) : check_export_format(view, options);
+    vec_for_each (const struct typed_option, typed, &parsed->typed)
+        ok = ok && give_to_view(command, typed);
+    return ok;
+}
+
+bool command_init(struct command *command, char **arguments)
+{
+    struct parsed parsed = {0};
+    struct options *options = xcalloc(1, sizeof *options);
+
+    *command = (struct command){.options = options};
+    options->symbols.sysroot = host_environment("LNT_BINARY_CACHE_ROOT");
+    options->percent_limit = -1;
+    bool ok = parse(&parsed, arguments, options) && take_operands(command, &parsed.operands);
+    if (command->view == &export_view)
+        command->view = find_export_format(options);
+    ok = ok && (options->help || options->version || prepare_view(command, &parsed));
+
+    vec_deinit(&parsed.rows);
+    vec_deinit(&parsed.typed);
+    vec_deinit(&parsed.operands);
+    return ok;
+}
+
+void command_deinit(struct command *command)
+{
+    vec_deinit(&command->options->files);
+    vec_deinit(&command->options->symbols.binaries);
+    vec_deinit(&command->options->source);
+    filter_settings_deinit(&command->options->filter);
+    free(command->options);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "report/compare/comparison.h"
+#include "report/output/output.h"
+
+void html_write_comparison(struct comparison *comparison, struct output *out);

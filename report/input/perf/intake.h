@@ -13,7 +13,7 @@ struct losses {
 
 struct intake {
     struct perf_file *file;
-    struct walk walk;
+    struct record_walk walk;
     struct order order;
     struct switch_times switch_times;
     struct losses losses;

@@ -139,7 +139,8 @@ static struct spe *spe_of(struct perf_file *file)
 }
 
 /* Taking the payload moves the record, so its body is kept in front. */
-static void apply_with_payload(struct walk *walk, uint32_t type, struct cursor *c, uint64_t now)
+static void apply_with_payload(struct record_walk *walk, uint32_t type, struct cursor *c,
+                               uint64_t now)
 {
     struct buffer bytes = {0};
     size_t body_size = cursor_left(c);
@@ -157,7 +158,7 @@ static void apply_with_payload(struct walk *walk, uint32_t type, struct cursor *
     buffer_deinit(&bytes);
 }
 
-bool side_record_apply(struct walk *walk, const struct record *record, uint64_t now)
+bool side_record_apply(struct record_walk *walk, const struct record *record, uint64_t now)
 {
     struct perf_file *file = walk->file;
     struct cursor c = record_cursor(record);

@@ -6,4 +6,4 @@
 
 /* `record` is the walk's latest, and `now` the time of the last that had one. False on a failure.
  */
-bool side_record_apply(struct walk *walk, const struct record *record, uint64_t now);
+bool side_record_apply(struct record_walk *walk, const struct record *record, uint64_t now);

@@ -2,14 +2,14 @@
 
 enum { READ_SIZE_MIN = 4096, VENDOR_FEATURE_BASE = RECORD_ID_INDEX - FEATURE_HOSTNAME };
 
-static void restart_window(struct walk *walk, struct window *window, struct source *source)
+static void restart_window(struct record_walk *walk, struct window *window, struct source *source)
 {
     if (window->block)
         block_retire(&walk->pool, window->block, window->filled);
     *window = (struct window){.block = block_create(&walk->pool, source, walk->file->data_start)};
 }
 
-void walk_restart(struct walk *walk)
+void walk_restart(struct record_walk *walk)
 {
     restart_window(walk, &walk->stored, walk->file->source);
     restart_window(walk, &walk->unpacked, NULL);
@@ -19,13 +19,13 @@ void walk_restart(struct walk *walk)
     walk->ended = false;
 }
 
-void walk_init(struct walk *walk, struct perf_file *file)
+void walk_init(struct record_walk *walk, struct perf_file *file)
 {
-    *walk = (struct walk){.file = file};
+    *walk = (struct record_walk){.file = file};
     walk_restart(walk);
 }
 
-void walk_deinit(struct walk *walk)
+void walk_deinit(struct record_walk *walk)
 {
     block_release(&walk->pool, walk->stored.block);
     block_release(&walk->pool, walk->unpacked.block);
@@ -34,13 +34,13 @@ void walk_deinit(struct walk *walk)
     buffer_deinit(&walk->large);
 }
 
-static uint64_t stored_offset(const struct walk *walk)
+static uint64_t stored_offset(const struct record_walk *walk)
 {
     return walk->stored.block->offset + walk->stored.at;
 }
 
 /* Moves what has not been walked to the start of a block. */
-static void slide(struct walk *walk, struct window *window)
+static void slide(struct record_walk *walk, struct window *window)
 {
     struct block *old = window->block;
     struct block *next = old->users > 1 ? block_create(&walk->pool, old->source, 0) : old;
@@ -52,7 +52,7 @@ static void slide(struct walk *walk, struct window *window)
     *window = (struct window){next, 0, window->filled - window->at};
 }
 
-static size_t read_stored(struct walk *walk, uint8_t *bytes, size_t size)
+static size_t read_stored(struct record_walk *walk, uint8_t *bytes, size_t size)
 {
     struct perf_file *file = walk->file;
     uint64_t left = file->data_end - source_offset(file->source);
@@ -60,7 +60,7 @@ static size_t read_stored(struct walk *walk, uint8_t *bytes, size_t size)
     return left ? source_read(file->source, bytes, (size_t)MIN(size, left)) : 0;
 }
 
-static bool refill(struct walk *walk, struct window *window, size_t size)
+static bool refill(struct record_walk *walk, struct window *window, size_t size)
 {
     while (window->filled - window->at < size) {
         if (BLOCK_SIZE - window->at < size || BLOCK_SIZE - window->filled < READ_SIZE_MIN)
@@ -77,19 +77,19 @@ static bool refill(struct walk *walk, struct window *window, size_t size)
 }
 
 /* Whether the window has, or can get, `size` bytes: at most half a block. */
-static inline bool have(struct walk *walk, struct window *window, size_t size)
+static inline bool have(struct record_walk *walk, struct window *window, size_t size)
 {
     return LIKELY(window->filled - window->at >= size) || refill(walk, window, size);
 }
 
-static bool end_malformed(struct walk *walk, uint64_t offset, const char *what)
+static bool end_malformed(struct record_walk *walk, uint64_t offset, const char *what)
 {
     walk->ended = true;
     return perf_file_malformed(walk->file, offset, what);
 }
 
 /* The bytes have run out, between records or `inside` one. */
-static bool end(struct walk *walk, bool inside)
+static bool end(struct record_walk *walk, bool inside)
 {
     struct perf_file *file = walk->file;
     const char *problem = source_problem(file->source);
@@ -111,7 +111,8 @@ static bool end(struct walk *walk, bool inside)
 }
 
 /* `out` may be NULL. False if the window runs dry first, or on a failure. */
-static bool take_bytes(struct walk *walk, struct window *window, uint64_t size, struct buffer *out)
+static bool take_bytes(struct record_walk *walk, struct window *window, uint64_t size,
+                       struct buffer *out)
 {
     while (size) {
         if (!have(walk, window, 1))
@@ -129,7 +130,7 @@ static bool take_bytes(struct walk *walk, struct window *window, uint64_t size, 
     return true;
 }
 
-bool walk_take_payload(struct walk *walk, struct buffer *payload)
+bool walk_take_payload(struct record_walk *walk, struct buffer *payload)
 {
     uint64_t size = walk->payload_size;
 
@@ -137,20 +138,21 @@ bool walk_take_payload(struct walk *walk, struct buffer *payload)
     return take_bytes(walk, &walk->stored, size, payload) || end(walk, true);
 }
 
-size_t walk_following(const struct walk *walk)
+size_t walk_following(const struct record_walk *walk)
 {
     const struct window *window = walk->unpacking ? &walk->unpacked : &walk->stored;
     return window->filled - window->at;
 }
 
-void walk_skip(struct walk *walk, size_t size, uint64_t count)
+void walk_skip(struct record_walk *walk, size_t size, uint64_t count)
 {
     (walk->unpacking ? &walk->unpacked : &walk->stored)->at += size;
     walk->whole_end = stored_offset(walk);
     walk->count += count;
 }
 
-static inline void take_record(struct walk *walk, struct window *window, struct record *record)
+static inline void take_record(struct record_walk *walk, struct window *window,
+                               struct record *record)
 {
     record->body.data = window->block->data + window->at + RECORD_HEADER_SIZE;
     record->body.size = record->header.size - (size_t)RECORD_HEADER_SIZE;
@@ -160,7 +162,7 @@ static inline void take_record(struct walk *walk, struct window *window, struct 
 }
 
 /* For simpleperf's own records, `misc` is the upper half of the size. */
-static bool begin_large(struct walk *walk, struct record_header header)
+static bool begin_large(struct record_walk *walk, struct record_header header)
 {
     if (LIKELY(header.type < SIMPLEPERF_KALLSYMS || header.type > SIMPLEPERF_DEBUG || !header.misc))
         return false;
@@ -170,7 +172,7 @@ static bool begin_large(struct walk *walk, struct record_header header)
 }
 
 /* False if the window runs dry first. */
-static bool finish_large(struct walk *walk, struct window *window, struct record *record)
+static bool finish_large(struct record_walk *walk, struct window *window, struct record *record)
 {
     if (!take_bytes(walk, window, walk->large_size - walk->large.size, &walk->large))
         return false;
@@ -182,7 +184,7 @@ static bool finish_large(struct walk *walk, struct window *window, struct record
     return true;
 }
 
-static bool take_unpacked(struct walk *walk, struct record *record)
+static bool take_unpacked(struct record_walk *walk, struct record *record)
 {
     struct window *window = &walk->unpacked;
 
@@ -203,7 +205,7 @@ static bool take_unpacked(struct walk *walk, struct record *record)
 }
 
 /* A record may go on in the next compressed one. */
-static bool next_unpacked(struct walk *walk, struct record *record)
+static bool next_unpacked(struct record_walk *walk, struct record *record)
 {
     if (take_unpacked(walk, record))
         return true;
@@ -213,7 +215,7 @@ static bool next_unpacked(struct walk *walk, struct record *record)
     return false;
 }
 
-static bool begin_unpacking(struct walk *walk, const struct record *record)
+static bool begin_unpacking(struct record_walk *walk, const struct record *record)
 {
     struct cursor c = record_cursor(record);
     uint64_t size = record->header.type == RECORD_COMPRESSED2 ? cursor_u64(&c) : UINT64_MAX;
@@ -235,7 +237,7 @@ static bool begin_unpacking(struct walk *walk, const struct record *record)
 }
 
 /* What the recorder's own records mean for the framing. */
-static bool frame_special(struct walk *walk, struct record *record)
+static bool frame_special(struct record_walk *walk, struct record *record)
 {
     struct cursor c = record_cursor(record);
     uint32_t type = record->header.type;
@@ -258,7 +260,7 @@ static bool frame_special(struct walk *walk, struct record *record)
 }
 
 /* Where a recorder stopped without warning, the file may go on with zeros or stale blocks. */
-static bool end_at_bad_size(struct walk *walk, const struct record *record)
+static bool end_at_bad_size(struct record_walk *walk, const struct record *record)
 {
     struct perf_file *file = walk->file;
 
@@ -267,7 +269,7 @@ static bool end_at_bad_size(struct walk *walk, const struct record *record)
     return end_malformed(walk, record->offset, "a record is smaller than its own header");
 }
 
-bool walk_next(struct walk *walk, struct record *record)
+bool walk_next(struct record_walk *walk, struct record *record)
 {
     struct window *window = &walk->stored;
 

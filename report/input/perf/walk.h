@@ -12,7 +12,7 @@ struct window {
     size_t at, filled;
 };
 
-struct walk {
+struct record_walk {
     struct perf_file *file;
     struct block_pool pool;
     struct window stored, unpacked;
@@ -35,17 +35,17 @@ struct walk {
  * that mean something else by now. The walk gives them this type, with the feature in `misc`. */
 enum { RECORD_VENDOR_FEATURE = 0x10000 };
 
-void walk_init(struct walk *walk, struct perf_file *file);
+void walk_init(struct record_walk *walk, struct perf_file *file);
 /* Goes on in the file's new source. */
-void walk_restart(struct walk *walk);
-void walk_deinit(struct walk *walk);
+void walk_restart(struct record_walk *walk);
+void walk_deinit(struct record_walk *walk);
 
 /* False at the end, or on a failure. The record lasts until the next call, or longer for those who
  * count themselves among the users of `walk->block`. */
-bool walk_next(struct walk *walk, struct record *record);
+bool walk_next(struct record_walk *walk, struct record *record);
 /* How many bytes, already read, follow the latest record if that is the kernel's. */
-size_t walk_following(const struct walk *walk);
+size_t walk_following(const struct record_walk *walk);
 /* Steps over `count` whole records among those, of `size` bytes in all. */
-void walk_skip(struct walk *walk, size_t size, uint64_t count);
+void walk_skip(struct record_walk *walk, size_t size, uint64_t count);
 /* Appends the payload, which is otherwise skipped. False if the walk has ended instead. */
-bool walk_take_payload(struct walk *walk, struct buffer *payload);
+bool walk_take_payload(struct record_walk *walk, struct buffer *payload);

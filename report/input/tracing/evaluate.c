@@ -100,7 +100,7 @@ static struct integer divide(struct evaluation *evaluation, bool remainder, stru
     return integer_of(remainder ? a.value % b.value : a.value / b.value, a.size, false);
 }
 
-static struct integer shift(enum operation operation, struct integer a, uint64_t count)
+static struct integer shift(enum c_operation operation, struct integer a, uint64_t count)
 {
     uint64_t sign = a.is_signed && a.value > INT64_MAX ? UINT64_MAX : 0;
 
@@ -110,7 +110,7 @@ static struct integer shift(enum operation operation, struct integer a, uint64_t
                       a.size, a.is_signed);
 }
 
-static struct integer calculate(struct evaluation *evaluation, enum operation operation,
+static struct integer calculate(struct evaluation *evaluation, enum c_operation operation,
                                 struct integer a, struct integer b)
 {
     if (operation == OP_SHIFT_LEFT || operation == OP_SHIFT_RIGHT)

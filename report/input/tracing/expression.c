@@ -13,7 +13,7 @@ static const char word_characters[] =
 /* A longer symbol stands before its prefixes. */
 static const struct binary_operator {
     const char *symbol;
-    enum operation operation;
+    enum c_operation operation;
     unsigned precedence;
 } binary_operators[] = {
     {"||", OP_OR, 1},
@@ -38,14 +38,14 @@ static const struct binary_operator {
 
 static const struct {
     const char *symbol;
-    enum operation operation;
+    enum c_operation operation;
 } unary_operators[] = {{"-", OP_NEGATE}, {"!", OP_NOT}, {"~", OP_COMPLEMENT}, {"+", OP_FIRST}};
 
 enum { FIELD_NAME = 0 };
 
 static const struct helper {
     const char *name;
-    enum operation operation;
+    enum c_operation operation;
     unsigned operands; /* The fewest that it needs, or else FIELD_NAME. */
 } helpers[] = {
     {"__get_str", OP_FIRST, FIELD_NAME},
@@ -126,7 +126,7 @@ static struct expression *make(struct parser *parser, struct expression node)
     return arena_copy(parser->storage, &node, sizeof node);
 }
 
-static struct expression *combine(struct parser *parser, enum operation operation,
+static struct expression *combine(struct parser *parser, enum c_operation operation,
                                   const struct expression *operands)
 {
     unsigned height = 0;

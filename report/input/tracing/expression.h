@@ -5,7 +5,7 @@
 #include "report/input/tracing/c_types.h"
 #include "report/input/tracing/layout.h"
 
-enum operation {
+enum c_operation {
     OP_NUMBER,
     OP_STRING,
     OP_FIELD,
@@ -49,7 +49,7 @@ enum operation {
 };
 
 struct expression {
-    enum operation operation;
+    enum c_operation operation;
     struct c_type type; /* Of a number or a cast. */
     unsigned height;    /* It is limited, so evaluation may recurse. */
     union {

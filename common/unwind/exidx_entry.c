@@ -1,5 +1,7 @@
 #include "common/unwind/exidx_entry.h"
 
+#include "common/machine/table.h"
+
 #define COMPACT_MODEL 0x80000000U
 enum { CANNOT_UNWIND = 1, LAST_PERSONALITY = 2 };
 
@@ -8,7 +10,8 @@ struct exidx_table exidx_table_of(const struct elf *elf)
     struct exidx_table table = {.elf = elf};
     struct elf_segment segment;
 
-    if (elf->machine == ELF_ARM && elf_find_segment(elf, SEGMENT_ARM_EXIDX, &segment)) {
+    if (machine_of_elf(elf->machine)->has_exidx &&
+        elf_find_segment(elf, SEGMENT_ARM_EXIDX, &segment)) {
         table.address = segment.address;
         table.entries = span_part(elf->image, segment.offset, segment.file_size);
     }

@@ -18,6 +18,16 @@ struct rule rule_for_call(enum rule_trust trust, unsigned base, int64_t offset)
     };
 }
 
+struct rule rule_at_entry(const struct machine *machine, enum rule_trust trust)
+{
+    struct rule rule =
+        rule_for_call(trust, machine->sp, machine->link == NO_REGISTER ? machine->word_size : 0);
+
+    rule.return_register = machine->link;
+    rule.return_slot = -rule.offset;
+    return rule;
+}
+
 void rule_place_register(struct rule *rule, const struct machine *machine, size_t index,
                          struct place place)
 {

@@ -2,7 +2,7 @@
  * analysis all give their answer in this form. The CFA is the caller's sp. */
 #pragma once
 
-#include "common/unwind/machine.h"
+#include "common/machine/machine.h"
 
 enum rule_kind {
     RULE_NONE,
@@ -56,6 +56,8 @@ static inline bool rule_is_plain(const struct rule *rule, const struct machine *
 
 /* A RULE_CALL in which every register is unchanged, or RULE_NONE if the numbers make no sense. */
 struct rule rule_for_call(enum rule_trust trust, unsigned base, int64_t offset);
+/* For the first instruction of a function, and all of one that makes no frame. */
+struct rule rule_at_entry(const struct machine *machine, enum rule_trust trust);
 /* For the preserved register with that index. */
 void rule_place_register(struct rule *rule, const struct machine *machine, size_t index,
                          struct place place);

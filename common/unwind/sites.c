@@ -1,7 +1,6 @@
 #include "common/unwind/sites.h"
 
 #include "common/unwind/code/analysis.h"
-#include "common/unwind/code/instruction_set.h"
 #include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/sweep.h"
 
@@ -33,7 +32,7 @@ static bool open_segment(struct sites *sites, const struct machine *machine,
     if (sites->elf && sites->elf->machine != machine->elf_machine)
         sites->elf = NULL;
     if (!sites->elf || !elf_address_of_offset(sites->elf, offset, &address) ||
-        !code_init(&sites->code, sites->elf, address)) {
+        !code_init(&sites->code, machine, sites->elf, address)) {
         sites->code = (struct code){0};
         return false;
     }
@@ -79,7 +78,7 @@ static void learn_from_code(const struct sites *sites, struct site *site)
         return;
 
     if (site->exact) {
-        question.position = instruction_set_guess(question.code, question.position);
+        question.position = code_instruction_set(question.code, question.position);
     } else if (landmark_call_before(question.code, question.position, &target)) {
         site->call = target == NO_POSITION ? SITE_ANY_CALLEE : SITE_DIRECT_CALL;
         site->callee = sites->segment_offset + target;
@@ -98,16 +97,15 @@ static void learn(struct sites *sites, const struct machine *machine, struct sit
     const struct rule_source *source = &sites->source;
 
     if (site->object == KERNEL_HELPERS) {
-        site->rule = rule_for_call(TRUST_CODE, ARM_SP, 0);
-        site->rule.return_register = ARM_LR;
+        site->rule = rule_at_entry(machine, TRUST_CODE);
     } else if (open_segment(sites, machine, site)) {
         learn_from_code(sites, site);
     } else if (!sites->elf) {
         bool is_vdso = source->is_vdso && source->is_vdso(source->context, site->object);
         site->call = is_vdso ? SITE_VDSO : SITE_UNREADABLE;
         /* The vDSO calls nothing outside itself, so a return to it comes from a signal handler. */
-        if (is_vdso && !site->exact && machine->elf_machine == ELF_AARCH64)
-            site->rule = landmark_vdso_signal_return();
+        if (is_vdso && !site->exact && machine->vdso_trampoline)
+            site->rule = landmark_signal_rule(machine->vdso_trampoline);
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include "common/containers/hash_index.h"
 #include "common/containers/vec.h"
-#include "common/unwind/code/code.h"
+#include "common/machine/code.h"
 #include "common/unwind/rule.h"
 
 /* What the walker's owner supplies. An object is what mappings call so. */

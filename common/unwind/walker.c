@@ -1,3 +1,10 @@
+/* A walk repeats one step: follow the last frame's rule to a candidate caller, find the candidate's
+ * site, judge it, and push it. Between steps these hold:
+ * - Every frame but the first has passed judge(). Nothing is pushed on trial, or taken back.
+ * - The sp rises from frame to frame, except out of a frame that was interrupted before it made a
+ *   frame of its own, and across a signal. With the depth limit, that ends every walk.
+ * - No register is restored. frames_register() looks back for one when a rule needs it.
+ * Finding a site may move the array of sites, so frames hold indexes, never pointers. */
 #include "common/unwind/walker.h"
 
 #include "common/memory.h"
@@ -5,7 +12,7 @@
 
 struct walker {
     struct frames frames;
-    struct mapping mapping; /* The last one found: callers tend to be in the same. */
+    struct mapping mapping; /* The last one found, or empty. It is of `mapping_version`. */
     uint64_t mapping_version;
 };
 
@@ -30,24 +37,23 @@ void walker_destroy(struct walker *walker)
     free(walker);
 }
 
-/* Also strips a pointer authentication code. That fills the bits above the address, and a recording
- * does not say how many address bits the kernel was built for. */
+/* Makes the mapping of `pc` the current one. A signed return address has a code in the bits above
+ * the address, and a recording does not say how many address bits the kernel was built for: so each
+ * possible width is tried, and `pc` loses the code. */
 static bool find_mapping(struct walker *walker, uint64_t *pc)
 {
-    static const uint8_t address_bits[] = {48, 47, 42, 39, 36};
-    static const struct mapping helpers = {0xffff0fa0, 0xffff1000, .object = KERNEL_HELPERS};
     const struct walk_request *request = &walker->frames.request;
-    const struct mapping *mapping = address_space_find(request->space, *pc);
+    const struct machine *machine = request->machine;
+    const struct mapping helpers = {machine->helpers_start, machine->helpers_end,
+                                    .object = KERNEL_HELPERS};
+    const struct mapping *mapping = *pc >= helpers.start && *pc < helpers.end
+                                        ? &helpers
+                                        : address_space_find(request->space, *pc);
 
-    if (request->machine->elf_machine == ELF_ARM && *pc >= helpers.start && *pc < helpers.end)
-        mapping = &helpers;
-    if (!mapping && request->machine->elf_machine == ELF_AARCH64) {
-        for (size_t i = 0; !mapping && i < COUNT_OF(address_bits); i++) {
-            uint64_t address = *pc & (BIT(address_bits[i]) - 1);
-            mapping = address_space_find(request->space, address);
-            if (mapping)
-                *pc = address;
-        }
+    for (const uint8_t *bits = machine->address_bits; !mapping && *bits; bits++) {
+        mapping = address_space_find(request->space, *pc & (BIT(*bits) - 1));
+        if (mapping)
+            *pc &= BIT(*bits) - 1;
     }
     if (mapping)
         walker->mapping = *mapping;
@@ -75,7 +81,7 @@ static inline void push_frame(struct frames *frames, const struct candidate *fra
     struct walk *walk = &frames->walk;
     size_t depth = walk->depth++;
 
-    walk->pcs[depth] = frame->pc & ~(uint64_t)frames->request.machine->thumb_bit;
+    walk->pcs[depth] = machine_code_address(frames->request.machine, frame->pc);
     walk->sps[depth] = frame->sp;
     walk->exact[depth] = frame->exact;
     frames->site_ids[depth] = frame->site;
@@ -87,7 +93,8 @@ static enum stack_end follow_signal_rule(struct frames *frames, size_t frame,
     const struct machine *machine = frames->request.machine;
     enum stack_end end = frames_signal_register(frames, frame, machine->pc, &caller->pc);
 
-    frames->walk.exact[frame] = true; /* No call comes before a trampoline. */
+    frames->walk.exact[frame] =
+        true; /* The kernel made this return address: no call precedes it. */
     return end ? end : frames_signal_register(frames, frame, machine->sp, &caller->sp);
 }
 
@@ -113,7 +120,7 @@ static inline enum stack_end follow_call_rule(struct frames *frames, size_t fram
     if (end)
         return end;
 
-    /* Only a function that has made no call can do without a frame. */
+    /* A function that has called has saved its return address, so its caller's sp is higher. */
     if (UNLIKELY(caller->sp <= sp) && (caller->sp < sp || !frames->walk.exact[frame]))
         return STACK_BAD_FRAME;
     if (rule->return_register != NO_REGISTER)
@@ -122,7 +129,8 @@ static inline enum stack_end follow_call_rule(struct frames *frames, size_t fram
     return frames_read(frames, displaced(origin, rule->return_slot), &caller->pc);
 }
 
-/* Whether the call before a return address could have led to the frame that yielded it. */
+/* Whether the call before a return address could have led to the function that yielded it. If the
+ * result is stored for good, a guessed rule counts only where the call is known to lead there. */
 static inline bool call_fits(struct frames *frames, const struct site *callee, struct site *site)
 {
     bool needs_proof = callee->rule.trust == TRUST_GUESS && frames->sites.source.only_certain;
@@ -132,6 +140,8 @@ static inline bool call_fits(struct frames *frames, const struct site *callee, s
     return site_may_call(site, callee) && (site->call == SITE_KNOWN_CALLEE || !needs_proof);
 }
 
+/* A return address must follow a call, and unless it came from a table, a call that fits. Only the
+ * two ends of a signal frame need none. */
 static inline enum stack_end judge(struct frames *frames, size_t frame,
                                    const struct candidate *caller)
 {
@@ -145,7 +155,7 @@ static inline enum stack_end judge(struct frames *frames, size_t frame,
     if (caller->exact || site->rule.interrupted)
         return STACK_GOES_ON;
 
-    /* With nothing to check it against, a return address is as good as its rule. */
+    /* If the caller's file is missing, nothing can be checked, and a firm rule is believed. */
     return site->call != SITE_NO_CALL && callee->rule.trust > TRUST_GUESS ? STACK_GOES_ON
                                                                           : STACK_BAD_FRAME;
 }
@@ -200,7 +210,7 @@ static enum stack_end cross_vdso(struct walker *walker, size_t frame, struct can
     struct rule rule = guess_vdso_rule(walker, frame);
     struct site *site = frames_site(&walker->frames, frame);
 
-    /* The site keeps the slots for this walk, and still has no rule for the next. */
+    /* frames_register() needs the slots during this walk. RULE_NONE makes the next guess anew. */
     site->rule = rule;
     site->rule.kind = RULE_NONE;
     return rule.kind == RULE_NONE ? STACK_NO_BINARY
@@ -232,7 +242,7 @@ static inline enum stack_end step(struct walker *walker)
     if (UNLIKELY(!find_site(walker, &caller))) {
         if (frames_site(frames, frame)->rule.trust == TRUST_GUESS)
             return STACK_BAD_FRAME;
-        /* musl's start-up code clears the link register and jumps. */
+        /* A return address of 0 marks a root: musl's start-up code clears the link register. */
         bool has_link = frames->request.machine->link != NO_REGISTER;
         return caller.pc == 0 && !caller.exact && has_link ? STACK_WHOLE : STACK_NO_MAPPING;
     }
@@ -245,7 +255,8 @@ static inline enum stack_end step(struct walker *walker)
     return STACK_GOES_ON;
 }
 
-/* Makes `pc` the last caller of a plain site, if there is nothing to learn or to object to. */
+/* Remembers `pc` as the latest caller of a plain site, if its site is cached and judge() would pass
+ * it as things stand. It adds no site, so pointers to sites stay valid. */
 static bool link_caller(struct walker *walker, struct site *callee, uint64_t pc)
 {
     const struct mapping *mapping = &walker->mapping;
@@ -268,7 +279,9 @@ static bool link_caller(struct walker *walker, struct site *callee, uint64_t pc)
     return true;
 }
 
-/* Adds callers as step() would, at a fraction of its cost. Nearly all frames go through here. */
+/* The fast path, for nearly all frames: it adds exactly the callers that step() would, and stops
+ * wherever step() might do anything else. A return address that equals the site's latest, in the
+ * same version of the maps, has been judged already. */
 static void step_while_plain(struct walker *walker)
 {
     struct frames *frames = &walker->frames;
@@ -308,8 +321,8 @@ static uint64_t first_pc(const struct walk_request *request)
     uint64_t pc = 0;
 
     registers_get(registers, request->machine->pc, &pc);
-    if (pc == 0 && request->machine->elf_machine == ELF_ARM)
-        registers_get(registers, A64_PC, &pc);
+    if (pc == 0 && request->machine->wide_elf_machine)
+        registers_get(registers, machine_of_elf(request->machine->wide_elf_machine)->pc, &pc);
     return pc == 0 && request->in_user_mode ? request->sample->ip : pc;
 }
 
@@ -319,7 +332,7 @@ static enum stack_end start(struct walker *walker)
     const struct walk_request *request = &frames->request;
     struct candidate first = {.exact = !request->resumed};
 
-    if (!request->machine ||
+    if (!request->machine->registers ||
         !registers_get(&request->sample->user_registers, request->machine->sp, &first.sp))
         return STACK_UNKNOWN_MACHINE;
     first.pc = first_pc(request);
@@ -363,14 +376,18 @@ struct walk *walker_walk(struct walker *walker, const struct walk_request *reque
     return walk;
 }
 
+/* A register as the frame has it, or 0 if that is not known. */
 static uint64_t resume_value(const struct frames *frames, size_t frame, unsigned number)
 {
     const struct machine *machine = frames->request.machine;
+    const struct machine *wide = machine_of_elf(machine->wide_elf_machine);
     uint64_t value = 0;
 
     /* An arm64 kernel shows these three of a 32-bit process under both numbers. */
-    if (machine->elf_machine == ELF_ARM && number >= A64_LR)
-        number = number == A64_LR ? ARM_LR : number == A64_SP ? ARM_SP : ARM_PC;
+    if (machine->wide_elf_machine && number >= wide->link)
+        number = number == wide->link ? machine->link
+                 : number == wide->sp ? machine->sp
+                                      : machine->pc;
     if (number == machine->pc || number == machine->link)
         return frames->walk.pcs[frame] | (frames_site(frames, frame)->offset & machine->thumb_bit);
     return frames_register(frames, frame, number, &value) ? 0 : value;
@@ -382,7 +399,8 @@ void walker_prepare_resume(struct walker *walker)
     struct walk *walk = &frames->walk;
     const struct registers *sampled = &frames->request.sample->user_registers;
 
-    /* The next walker takes the pc for a return address, so it has to cross a signal itself. */
+    /* A resumed walk takes its pc for a return address, so it cannot start at an interrupted
+     * frame. It starts before the signal frame, and crosses that again. */
     while (walk->proven > 0 && frames_site(frames, walk->proven)->exact)
         walk->proven--;
     walk->resume_registers = *sampled;

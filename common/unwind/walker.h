@@ -3,8 +3,7 @@
  * unwind tables that its owner can read or else from the code itself, and caches it. */
 #pragma once
 
-#include "common/elf.h"
-#include "common/perf/sample.h"
+#include "common/machine/table.h"
 #include "common/process/address_space.h"
 #include "common/unwind/sites.h"
 #include "common/unwind/stack_end.h"
@@ -30,7 +29,7 @@ struct walk {
 };
 
 struct walk_request {
-    const struct machine *machine; /* Of the process; NULL if we cannot unwind it. */
+    const struct machine *machine; /* Of the process. */
     const struct address_space *space;
     const struct sample *sample;
     bool in_user_mode; /* The sample's ip is then its user pc. */

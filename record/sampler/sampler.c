@@ -167,7 +167,7 @@ static bool take_map(struct sampler *sampler, struct span record)
     uint64_t age = time && time < now ? now - time : 0;
     const struct binary *binary =
         binaries_identify(sampler->binaries, &map, clock_read(CLOCK_REALTIME) - age, &sampler->out);
-    sampler->saw_thumb |= binary->elf.machine == ELF_ARM && (binary->elf.entry & 1);
+    sampler->saw_thumb |= (binary->elf.entry & machine_of_elf(binary->elf.machine)->thumb_bit) != 0;
     tasks_apply_map(&sampler->tasks, &map, binary->id);
     return true;
 }

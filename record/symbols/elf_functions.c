@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/machine/table.h"
 #include "common/memory.h"
 
 /* Of the functions that start between two neighbouring addresses, the first and the last. */
@@ -20,8 +21,6 @@ static inline bool function_start(const struct elf *elf, const uint8_t *table, s
     unsigned type = *info & 15;
 
     *start = elf->is_64 ? load_u64(entry + 8) : load_u32(entry + 4);
-    if (elf->machine == ELF_ARM)
-        *start &= ~BIT(0); /* The Thumb bit. */
     return (type == SYMBOL_FUNCTION || type == SYMBOL_IFUNC) && load_u16(info + 2) != 0;
 }
 
@@ -54,10 +53,13 @@ static bool is_better(const struct elf *elf, const struct elf_symbols *symbols, 
 static void fill_intervals(const struct elf *elf, const struct elf_symbols *symbols,
                            const uint64_t *addresses, size_t count, struct interval *intervals)
 {
+    const struct machine *machine = machine_of_elf(elf->machine);
+
     for (size_t index = 1; index < symbols->count; index++) {
         uint64_t start;
         if (!function_start(elf, symbols->table.data, index, &start))
             continue;
+        start = machine_code_address(machine, start);
         struct interval *interval = &intervals[count_below(addresses, count, start)];
         if (!interval->last_index || start < interval->first_start)
             interval->first_start = start;

@@ -15,8 +15,7 @@ struct device_unwinder {
 
 uint64_t device_unwinder_register_mask(void)
 {
-    const struct machine *machine = machine_of_elf(NATIVE_MACHINE);
-    return machine ? machine->registers : 0;
+    return machine_native()->registers;
 }
 
 static const struct elf *open_object(void *context, uint32_t object)
@@ -66,7 +65,7 @@ const struct walk *device_unwinder_walk(struct device_unwinder *unwinder,
 {
     /* Kernels that lose a 32-bit process's pc are 64-bit, so their own addresses are large. */
     struct walk_request request = {
-        .machine = machine_of_process(NATIVE_MACHINE, sample->user_registers.abi),
+        .machine = machine_of_process(machine_native(), sample->user_registers.abi),
         .space = space,
         .sample = sample,
         .in_user_mode = sample->ip <= UINT32_MAX,

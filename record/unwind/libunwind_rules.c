@@ -6,11 +6,12 @@
 #include <stdlib.h>
 
 #include "common/diag.h"
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "common/unwind/exidx_entry.h"
 
 /* libunwind exports its table search, but no header declares it. */
-#ifdef __arm__
+#ifdef UNW_TARGET_ARM
 #define search_table UNW_OBJ(search_unwind_table)
 #else
 #define search_table UNW_OBJ(dwarf_search_unwind_table)
@@ -171,7 +172,7 @@ struct libunwind_rules *libunwind_rules_create(void)
     };
     struct libunwind_rules *rules = xcalloc(1, sizeof *rules);
 
-    rules->machine = machine_of_elf(NATIVE_MACHINE);
+    rules->machine = machine_native();
     rules->space = unw_create_addr_space(&accessors, 0);
     if (!rules->space)
         die("out of memory");
@@ -257,7 +258,7 @@ static struct rule read_off_rule(const struct machine *machine, unw_cursor_t *cu
     rule_place_return(&rule, place_of(origin_of_register(cursor, UNW_REG_IP), cfa));
 
     /* On AArch64 that is also what libunwind makes up when it fails, as it does on pac-ret code. */
-    if (NATIVE_MACHINE == ELF_AARCH64 && rule.return_register == A64_LR && rule.offset == 0)
+    if (!machine->has_exidx && rule.return_register == machine->link && rule.offset == 0)
         rule.kind = RULE_NONE;
     return rule;
 }
@@ -269,7 +270,7 @@ struct rule libunwind_rules_find(struct libunwind_rules *rules, const struct elf
     unw_cursor_t cursor;
     unw_word_t caller;
 
-    if (elf->machine != NATIVE_MACHINE || elf->swap || address >= REGIONS)
+    if (elf->machine != rules->machine->elf_machine || elf->swap || address >= REGIONS)
         return none;
     *rules = (struct libunwind_rules){
         .space = rules->space,
@@ -278,7 +279,7 @@ struct rule libunwind_rules_find(struct libunwind_rules *rules, const struct elf
         .pc = (unw_word_t)address,
         .table.end_ip = REGIONS,
     };
-    bool has_table = NATIVE_MACHINE == ELF_ARM ? describe_exidx(elf, address, &rules->table)
+    bool has_table = rules->machine->has_exidx ? describe_exidx(elf, address, &rules->table)
                                                : describe_eh_frame(elf, &rules->table);
     if (!has_table || unw_init_remote(&cursor, rules->space, rules) < 0)
         return none;

@@ -5,16 +5,6 @@
 
 #include "common/unwind/rule.h"
 
-#if defined(__arm__)
-#define NATIVE_MACHINE ELF_ARM
-#elif defined(__aarch64__)
-#define NATIVE_MACHINE ELF_AARCH64
-#elif defined(__x86_64__) && !defined(__ILP32__)
-#define NATIVE_MACHINE ELF_X86_64
-#else
-#define NATIVE_MACHINE 0
-#endif
-
 NEVER_NULL struct libunwind_rules *libunwind_rules_create(void);
 void libunwind_rules_destroy(struct libunwind_rules *rules);
 

@@ -1,48 +1,9 @@
 #include "report/disassembly/branches.h"
 
-#include "common/elf.h"
+#include "common/machine/table.h"
 #include "common/text.h"
 
-enum condition { NEVER_CONDITIONAL, ALWAYS_CONDITIONAL, MAY_HAVE_SUFFIX };
-
-struct mnemonic {
-    const char *stem;
-    enum branch_kind kind;
-    enum condition condition;
-};
-
-/* The first that fits counts: `bls` is no `bl`, as `s` is no condition. */
-static const struct mnemonic arm_branches[] = {
-    {"b", BRANCH_JUMP, MAY_HAVE_SUFFIX},       {"bl", BRANCH_CALL, MAY_HAVE_SUFFIX},
-    {"blx", BRANCH_CALL, MAY_HAVE_SUFFIX},     {"bx", BRANCH_INDIRECT, MAY_HAVE_SUFFIX},
-    {"cbz", BRANCH_JUMP, ALWAYS_CONDITIONAL},  {"cbnz", BRANCH_JUMP, ALWAYS_CONDITIONAL},
-    {"tbb", BRANCH_INDIRECT, MAY_HAVE_SUFFIX}, {"tbh", BRANCH_INDIRECT, MAY_HAVE_SUFFIX},
-    {"udf", BRANCH_TRAP, MAY_HAVE_SUFFIX},     {"trap", BRANCH_TRAP, NEVER_CONDITIONAL},
-};
-
-/* These branch if they write the pc. */
-static const char *const arm_loads[] = {"pop", "ldm", "ldmia", "ldmib", "ldmda", "ldmdb", "ldmfd"};
-static const char *const arm_moves[] = {"ldr", "mov", "movs", "add", "sub", "subs"};
-
-static const struct mnemonic aarch64_branches[] = {
-    {"b", BRANCH_JUMP, NEVER_CONDITIONAL},        {"b.", BRANCH_JUMP, ALWAYS_CONDITIONAL},
-    {"bc.", BRANCH_JUMP, ALWAYS_CONDITIONAL},     {"cbz", BRANCH_JUMP, ALWAYS_CONDITIONAL},
-    {"cbnz", BRANCH_JUMP, ALWAYS_CONDITIONAL},    {"tbz", BRANCH_JUMP, ALWAYS_CONDITIONAL},
-    {"tbnz", BRANCH_JUMP, ALWAYS_CONDITIONAL},    {"bl", BRANCH_CALL, NEVER_CONDITIONAL},
-    {"blr*", BRANCH_CALL, NEVER_CONDITIONAL},     {"br", BRANCH_INDIRECT, NEVER_CONDITIONAL},
-    {"bra*", BRANCH_INDIRECT, NEVER_CONDITIONAL}, {"ret*", BRANCH_RETURN, NEVER_CONDITIONAL},
-    {"eret*", BRANCH_RETURN, NEVER_CONDITIONAL},  {"brk", BRANCH_TRAP, NEVER_CONDITIONAL},
-    {"udf", BRANCH_TRAP, NEVER_CONDITIONAL},
-};
-
-static const struct mnemonic x86_branches[] = {
-    {"jmp*", BRANCH_JUMP, NEVER_CONDITIONAL},   {"j*", BRANCH_JUMP, ALWAYS_CONDITIONAL},
-    {"loop*", BRANCH_JUMP, ALWAYS_CONDITIONAL}, {"call*", BRANCH_CALL, NEVER_CONDITIONAL},
-    {"ret*", BRANCH_RETURN, NEVER_CONDITIONAL}, {"iret*", BRANCH_RETURN, NEVER_CONDITIONAL},
-    {"ud2", BRANCH_TRAP, NEVER_CONDITIONAL},    {"hlt", BRANCH_TRAP, NEVER_CONDITIONAL},
-};
-
-static bool is_arm_condition(struct span suffix)
+static bool is_condition(struct span suffix)
 {
     static const char conditions[] = "eq ne cs hs cc lo mi pl vs vc hi ls ge lt gt le ";
     for (size_t i = 0; i < sizeof conditions - 1 && suffix.size == 2; i += 3)
@@ -61,7 +22,7 @@ static bool fits(const struct mnemonic *row, struct span word, struct branch *br
         return false;
 
     text_take(&word, size);
-    bool has_suffix = row->condition == MAY_HAVE_SUFFIX && is_arm_condition(word);
+    bool has_suffix = row->condition == MAY_HAVE_SUFFIX && is_condition(word);
     if (word.size && !is_open && !has_suffix)
         return false;
     *branch =
@@ -86,65 +47,59 @@ static void read_target(struct span operands, struct branch *branch)
         branch->kind = BRANCH_INDIRECT;
 }
 
-static struct branch look_up(const struct mnemonic *rows, size_t count, struct span word,
-                             struct span operands)
+static struct branch look_up(const struct mnemonic *row, struct span word, struct span operands)
 {
     struct branch branch = {0};
-    for (size_t i = 0; i < count && !fits(&rows[i], word, &branch); i++)
-        continue;
+    while (row && row->stem && !fits(row, word, &branch))
+        row++;
     if (branch.kind == BRANCH_JUMP || branch.kind == BRANCH_CALL)
         read_target(operands, &branch);
     return branch;
 }
 
-static bool fits_any(const char *const *stems, size_t count, struct span word,
-                     struct branch *branch)
+static bool fits_any(const char *const *stems, struct span word, struct branch *branch)
 {
-    for (size_t i = 0; i < count; i++)
-        if (fits(&(struct mnemonic){stems[i], BRANCH_INDIRECT, MAY_HAVE_SUFFIX}, word, branch))
+    for (; *stems; stems++)
+        if (fits(&(struct mnemonic){*stems, BRANCH_INDIRECT, MAY_HAVE_SUFFIX}, word, branch))
             return true;
     return false;
 }
 
-static struct branch arm_branch(struct span word, struct span operands)
+/* Where the pc is a register like any other. */
+static struct branch look_up_with_pc(const struct machine *machine, struct span word,
+                                     struct span operands)
 {
     word = text_take_until(&word, '.'); /* The width: .n or .w. */
-    struct branch branch = look_up(arm_branches, COUNT_OF(arm_branches), word, operands);
+    struct branch branch = look_up(machine->branches, word, operands);
 
     struct span registers = {operands.data, text_find(operands, '}')};
     bool returns = branch.kind == BRANCH_INDIRECT && text_starts_with(operands, "lr");
     if (registers.size < operands.size && text_ends_with(registers, "pc"))
-        returns = fits_any(arm_loads, COUNT_OF(arm_loads), word, &branch);
+        returns = fits_any(machine->pc_loads, word, &branch);
     else if (text_take_prefix(&operands, "pc, "))
-        returns = fits_any(arm_moves, COUNT_OF(arm_moves), word, &branch) &&
+        returns = fits_any(machine->pc_moves, word, &branch) &&
                   (text_starts_with(operands, "lr") || text_starts_with(operands, "[sp]"));
     if (returns)
         branch.kind = BRANCH_RETURN;
     return branch;
 }
 
-static bool is_x86_prefix(struct span word)
+static bool is_prefix(const char *const *prefixes, struct span word)
 {
-    static const char *const prefixes[] = {"bnd", "notrack", "rep",    "repz",   "repne",
-                                           "cs",  "ds",      "data16", "addr32", "rex.W"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_equals(word, prefixes[i]))
-            return true;
-    return false;
+    while (prefixes && *prefixes && !text_equals(word, *prefixes))
+        prefixes++;
+    return prefixes && *prefixes;
 }
 
-struct branch branch_of(uint16_t machine, struct span text)
+struct branch branch_of(uint16_t elf_machine, struct span text)
 {
-    bool is_x86 = machine == ELF_X86_64 || machine == ELF_386;
+    const struct machine *machine = machine_of_elf(elf_machine);
     struct span word;
     do {
         word = text_take_word(&text);
         text_take_blanks(&text);
-    } while (is_x86 && is_x86_prefix(word));
+    } while (is_prefix(machine->prefixes, word));
 
-    if (machine == ELF_ARM)
-        return arm_branch(word, text);
-    if (machine == ELF_AARCH64)
-        return look_up(aarch64_branches, COUNT_OF(aarch64_branches), word, text);
-    return look_up(x86_branches, is_x86 ? COUNT_OF(x86_branches) : 0, word, text);
+    return machine->pc_loads ? look_up_with_pc(machine, word, text)
+                             : look_up(machine->branches, word, text);
 }

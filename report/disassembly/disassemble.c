@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "report/binaries/elf_traits.h"
@@ -97,8 +98,7 @@ static struct code_piece *cut_pieces(const struct draft *drafts, size_t count)
     for (size_t i = 0; i < count; i++)
         pieces[i] = (struct code_piece){drafts[i].function->address, bytes_of(&drafts[i]), {0}};
 
-    uint16_t machine = drafts->files.code->elf.machine;
-    if (machine == ELF_ARM || machine == ELF_AARCH64) {
+    if (machine_of_elf(drafts->files.code->elf.machine)->mapping_symbol) {
         struct arm_layout layout;
         arm_layout_init(&layout, drafts->files);
         for (size_t i = 0; i < count; i++)

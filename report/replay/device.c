@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/machine/table.h"
 #include "common/memory.h"
 
 static bool starts_with(const char *text, const char *prefix)
@@ -137,19 +138,10 @@ static uint32_t unmapped_binary(struct device *device, bool in_kernel)
     return device->kernel;
 }
 
-/* Return addresses into Thumb code have bit 0 set; no ARM instruction lies at an odd address. */
-static uint64_t without_thumb_bit(const struct device *device, uint64_t address)
-{
-    static const char *const arm[] = {"arm", "aarch64"};
-    const char *arch = device->recording->arch;
-
-    return arch && starts_with_any(arch, arm, COUNT_OF(arm)) ? address & ~BIT(0) : address;
-}
-
 uint32_t device_find_frame(struct device *device, const struct address_space *space,
                            uint64_t address, bool is_return)
 {
-    address = without_thumb_bit(device, address);
+    address &= ~machine_thumb_bit_under(device->recording->arch);
     const struct mapping *mapping =
         address_space_find(space ? space : &device->modules, address - is_return);
     if (!mapping)

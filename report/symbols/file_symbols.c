@@ -1,6 +1,7 @@
 #include "report/symbols/file_symbols.h"
 
 #include "common/diag.h"
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "report/binaries/elf_traits.h"
@@ -28,7 +29,7 @@ static void read_image_symbols(const struct elf *elf, struct symbol_table *table
     struct elf_symbols symbols = elf_symbols(elf, SECTION_DYNSYM);
     for (size_t i = 1; i < symbols.count; i++) {
         struct elf_symbol symbol = elf_symbol_at(elf, &symbols, i);
-        uint64_t address = elf->machine == ELF_ARM ? symbol.value & ~UINT64_C(1) : symbol.value;
+        uint64_t address = machine_code_address(machine_of_elf(elf->machine), symbol.value);
         if (symbol.type == SYMBOL_FUNCTION && symbol.section)
             symbol_table_add(table, address, symbol.size, text_of(symbol.name),
                              symbol.binding == SYMBOL_WEAK ? TRAIT_WEAK : TRAIT_GLOBAL);

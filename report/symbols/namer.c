@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "report/symbols/lookup.h"
-#include "report/symbols/machines.h"
 #include "report/symbols/missing_names.h"
 #include "report/symbols/source_lines.h"
 #include "report/symbols/tools/demangler.h"
@@ -98,8 +98,7 @@ static void run_demangler(struct namer *namer)
 {
     const char *arch =
         namer->library.recordings.count ? namer->library.recordings.items[0]->arch : NULL;
-    const struct machine *machine = arch ? machine_by_name(arch) : NULL;
-    demangler_run(&namer->demangler, namer->library.toolbox, machine ? machine->number : 0);
+    demangler_run(&namer->demangler, namer->library.toolbox, machine_of_name(arch)->elf_machine);
 }
 
 static void name_mangled_frames(struct namer *namer)

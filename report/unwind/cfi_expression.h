@@ -3,7 +3,7 @@
  * serves PLT entries, realigned stacks, signal frames and hand-written assembly. */
 #pragma once
 
-#include "common/unwind/machine.h"
+#include "common/machine/machine.h"
 
 /* `base + offset`, or `*(base + offset) + addend` if indirect. A constant has no base. */
 struct cfi_term {

@@ -1,5 +1,7 @@
 #include "report/unwind/exidx_rule.h"
 
+#include "common/machine/arm.h"
+
 enum { FINISH = 0xb0 };
 
 /* The virtual sp is `base + offset`, and slots count from `base` too. */
@@ -75,7 +77,7 @@ static struct place place_of(const struct unwinding *u, unsigned number)
 
 struct rule exidx_rule_at(const struct exidx_table *table, uint64_t address)
 {
-    const struct machine *machine = machine_of_elf(ELF_ARM);
+    const struct machine *machine = &machine_arm;
     struct exidx_entry entry;
 
     if (!exidx_find(table, address, &entry))

@@ -1,7 +1,8 @@
 #include "report/unwind/function_bounds.h"
 
+#include "common/machine/code.h"
+#include "common/machine/table.h"
 #include "common/memory.h"
-#include "common/unwind/code/instruction_set.h"
 #include "report/unwind/function_sweep.h"
 
 struct function_bounds {
@@ -37,8 +38,9 @@ static bool find_in_tables(struct unwind_tables *tables, uint64_t address,
         !cfi_table_find(unwind_tables_debug_frame(tables), address, &entry))
         return false;
     *extent = (struct function_extent){.start = entry.start, .end = entry.end};
-    if (tables->files.code && code_init(&code, &tables->files.code->elf, entry.start))
-        extent->thumb = instruction_set_guess(&code, code_position(&code, entry.start)) &
+    const struct elf *elf = tables->files.code ? &tables->files.code->elf : NULL;
+    if (elf && code_init(&code, machine_of_elf(elf->machine), elf, entry.start))
+        extent->thumb = code_instruction_set(&code, code_position(&code, entry.start)) &
                         code.machine->thumb_bit;
     return true;
 }

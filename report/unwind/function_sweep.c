@@ -1,6 +1,6 @@
 #include "report/unwind/function_sweep.h"
 
-#include "common/unwind/code/instruction_set.h"
+#include "common/machine/table.h"
 #include "common/unwind/code/sweep.h"
 
 /* A place where a function is known to start. In order of precedence. */
@@ -113,7 +113,7 @@ static uint32_t divide(struct division *d, struct anchor anchor, uint32_t limit)
     uint32_t start = anchor.position, at = start & ~1U;
 
     if (anchor.kind == ANCHOR_TABLE)
-        start = instruction_set_guess(&d->code, at);
+        start = code_instruction_set(&d->code, at);
     for (bool is_first = true; at < limit; is_first = false) {
         struct sweep sweep = sweep_function(&d->code, start, &options);
         uint32_t end = MIN(sweep_skip_padding(&d->code, MAX(sweep.end, at + 2)), limit);
@@ -123,7 +123,7 @@ static uint32_t divide(struct division *d, struct anchor anchor, uint32_t limit)
         else
             add_extent(d, start, end);
         at = end;
-        start = instruction_set_guess(&d->code, at);
+        start = code_instruction_set(&d->code, at);
     }
     return at;
 }
@@ -184,13 +184,14 @@ void function_sweep(struct unwind_tables *tables, function_extents *extents)
     const struct elf *elf = tables->files.code ? &tables->files.code->elf : NULL;
     unsigned swept = 0;
 
-    if (!elf || (elf->machine != ELF_ARM && elf->machine != ELF_AARCH64))
+    if (!elf || !machine_of_elf(elf->machine)->decode)
         return;
     for (size_t i = 0; i < elf->segment_count && swept < SEGMENTS_MAX; i++) {
         struct elf_segment segment = elf_segment_at(elf, i);
         struct division d = {.extents = extents};
 
-        if (segment.type != SEGMENT_LOAD || !code_init(&d.code, elf, segment.address) ||
+        if (segment.type != SEGMENT_LOAD ||
+            !code_init(&d.code, machine_of_elf(elf->machine), elf, segment.address) ||
             (extents->count && d.code.address < vec_last(extents)->end))
             continue;
         sweep_segment(&d, tables);

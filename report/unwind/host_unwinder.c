@@ -83,29 +83,6 @@ void host_unwinder_destroy(struct host_unwinder *unwinder)
     free(unwinder);
 }
 
-/* Where the recording names no architecture, the registers that perf samples tell it. */
-static uint16_t kernel_machine(const char *arch, uint64_t register_mask)
-{
-    static const struct {
-        const char *prefix;
-        uint16_t machine;
-    } names[] = {
-        {"x86_64", ELF_X86_64},
-        {"aarch64", ELF_AARCH64},
-        {"arm", ELF_ARM}, /* Also "arm64": the register ABI settles the rest. */
-    };
-    enum { X86_FLAGS_AND_SEGMENTS = 0xfe00 };
-
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        uint64_t usual_mask = machine_of_elf(names[i].machine)->registers;
-        uint64_t optional = names[i].machine == ELF_X86_64 ? X86_FLAGS_AND_SEGMENTS : 0;
-        if (arch ? strncmp(arch, names[i].prefix, strlen(names[i].prefix)) == 0
-                 : (register_mask & ~optional) == usual_mask)
-            return names[i].machine;
-    }
-    return 0;
-}
-
 static void learn_device_ends(struct host_unwinder *unwinder, const struct binary *binary,
                               const struct recording_info *recording)
 {
@@ -147,9 +124,10 @@ const struct walk *host_unwinder_walk(struct host_unwinder *unwinder,
                                       bool resumed)
 {
     const struct registers *registers = &entry->sample.user_registers;
+    const struct machine *kernel =
+        recording->arch ? machine_of_name(recording->arch) : machine_of_registers(registers->mask);
     struct walk_request request = {
-        .machine =
-            machine_of_process(kernel_machine(recording->arch, registers->mask), registers->abi),
+        .machine = machine_of_process(kernel, registers->abi),
         .space = space,
         .sample = &entry->sample,
         .in_user_mode = entry->mode == MODE_USER,

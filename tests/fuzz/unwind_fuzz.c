@@ -89,7 +89,7 @@ static void fuzz(struct span input)
     if (!elf_init(&file.elf, input) || !elf_find_section(&file.elf, ".text", &process.text))
         return;
     process.machine = machine_of_elf(file.elf.machine);
-    if (!process.machine || !process.text.size)
+    if (!process.machine->registers || !process.text.size)
         return;
 
     struct address_space space = {0};

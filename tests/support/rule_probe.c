@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/machine/table.h"
 #include "common/unwind/code/analysis.h"
-#include "common/unwind/code/instruction_set.h"
 #include "common/unwind/code/sweep.h"
 #include "report/host/host.h"
 #include "report/unwind/cfi_rule.h"
@@ -66,7 +66,7 @@ static void answer_from_code(const struct code *code, const char *question, uint
         else
             printf("%" PRIx64, code->address + sweep.end);
     } else if (strcmp(question, "pc") == 0) {
-        position = instruction_set_guess(code, position);
+        position = code_instruction_set(code, position);
         printf("%s ", position & 1 ? "thumb" : "arm");
         print_analysis(code, position, true);
     } else {
@@ -90,7 +90,7 @@ static void answer(struct unwind_tables *tables, struct function_bounds *bounds,
         if (function_bounds_find(bounds, address, &extent))
             printf("%" PRIx64 " %" PRIx64 " %s", extent.start, extent.end,
                    extent.thumb ? "thumb" : "arm");
-    } else if (code_init(&code, elf, address)) {
+    } else if (code_init(&code, machine, elf, address)) {
         answer_from_code(&code, question, code_position(&code, address));
     }
     putchar('\n');

@@ -2,6 +2,7 @@
  * tables makes libunwind crash or hang. */
 #include "tests/unit/unit.h"
 
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "record/unwind/libunwind_rules.h"
 #include "report/host/host.h"
@@ -27,7 +28,7 @@ UNIT_TEST(agrees_with_our_own_reader)
     unwind_tables_init(&tables, (struct binary_files){.code = &file});
     for (int round = 0; round < 5000; round++) {
         uint64_t address = text.address + random_below((uint32_t)text.size);
-        struct rule ours = unwind_tables_rule(&tables, machine_of_elf(NATIVE_MACHINE), address);
+        struct rule ours = unwind_tables_rule(&tables, machine_native(), address);
         struct rule theirs = libunwind_rules_find(rules, &file.elf, address);
         if (theirs.kind == RULE_NONE)
             continue;

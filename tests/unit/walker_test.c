@@ -1,6 +1,7 @@
 /* The walker, on a small Thumb program and stacks that are made up here. */
 #include "tests/unit/unit.h"
 
+#include "common/machine/arm.h"
 #include "common/unwind/walker.h"
 
 enum { HEADERS_SIZE = 0x60, LOAD_ADDRESS = 0x10000, STACK_ADDRESS = 0x7000, STACK_WORDS = 64 };

@@ -4,7 +4,7 @@
 #include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/to_return.h"
 
-enum { ENTRY_CODE_MAX = 160, X86_ENTRY_CODE_MAX = 64 };
+enum { ENTRY_CODE_MAX = 160, UNDECODED_ENTRY_CODE_MAX = 64 };
 
 static const struct rule outermost = {.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
 
@@ -25,19 +25,20 @@ static bool is_entry_code(const struct code *code, uint32_t position, bool exact
            (rule.kind == RULE_CALL && rule.return_register != NO_REGISTER);
 }
 
-/* x86-64 always has tables, but for the loader's entry and the PLT of some linkers. */
-static struct rule x86_rule(const struct code *code, uint32_t position, bool exact)
+/* Without a decoder only tables help, and those lack the loader's entry and some linkers' PLT. */
+static struct rule rule_without_decoder(const struct question *question)
 {
-    enum { JUMP_THROUGH_GOT = 0x25ff };
-    uint32_t opcode = code_data(code, position, 2);
+    const struct machine *machine = question->code->machine;
+    struct code stub = *question->code;
+    struct rule rule = question->table_rule(question->context);
 
-    if (code->entry != NO_POSITION && position - code->entry < X86_ENTRY_CODE_MAX)
+    if (rule.kind != RULE_NONE)
+        return rule;
+    if (stub.entry != NO_POSITION && question->position - stub.entry < UNDECODED_ENTRY_CODE_MAX)
         return outermost;
-    if (!exact || opcode != JUMP_THROUGH_GOT)
-        return (struct rule){.kind = RULE_NONE};
-
-    struct rule rule = rule_for_call(TRUST_CODE, X86_SP, 8);
-    rule_place_return(&rule, (struct place){PLACE_FROM_CFA, -8});
+    stub.bytes = span_part(stub.bytes, question->position, stub.bytes.size - question->position);
+    if (question->exact && machine->decode_stub && machine->decode_stub(&stub, 0, &(uint64_t){0}))
+        return rule_at_entry(machine, TRUST_CODE);
     return rule;
 }
 
@@ -89,10 +90,7 @@ static struct rule rule_for_exact_pc(const struct question *question)
 
 struct rule analysis_rule(const struct question *question)
 {
-    if (question->code->machine->elf_machine != ELF_X86_64)
-        return question->exact ? rule_for_exact_pc(question) : rule_for_return_address(question);
-
-    struct rule rule = question->table_rule(question->context);
-    return rule.kind != RULE_NONE ? rule
-                                  : x86_rule(question->code, question->position, question->exact);
+    if (!question->code->machine->decode)
+        return rule_without_decoder(question);
+    return question->exact ? rule_for_exact_pc(question) : rule_for_return_address(question);
 }

@@ -1,6 +1,5 @@
 #include "common/unwind/code/flow.h"
 
-#include "common/unwind/code/literals.h"
 #include "common/unwind/code/position_set.h"
 
 /* Enough for the largest interpreter loops, and a bound on the cost of what is not code. */
@@ -76,7 +75,7 @@ static const struct path *take_branch(struct flow *flow, uint32_t *position)
 
     *position = path->position;
     if (path->cases_left) {
-        struct instruction jump;
+        struct decoded jump;
         instruction_decode(flow->code, path->position, &(uint8_t){0}, &jump);
         *position = switch_table_case(flow->code, path->position, &jump, --path->cases_left);
     }
@@ -110,7 +109,7 @@ static bool take_waiting_path(struct flow *flow)
         if (!path)
             return false;
         if (position_set_add(&flow->visited, position) &&
-            (is_branch || !literal_pool_at(flow->code, position))) {
+            (is_branch || !code_is_literal_pool(flow->code, position))) {
             copy_path(&flow->path, path);
             flow->path.position = position;
             flow->path.cases_left = 0;
@@ -144,7 +143,7 @@ static void go_on(struct flow *flow)
 
 static bool moves_frame(const struct flow *flow)
 {
-    const struct instruction *instruction = &flow->instruction;
+    const struct decoded *instruction = &flow->instruction;
     unsigned sp = flow->code->machine->sp;
 
     if (instruction->operation == DO_LOAD || instruction->operation == DO_STORE)
@@ -201,7 +200,7 @@ static bool fork_cases(struct flow *flow)
 
 bool flow_execute(struct flow *flow)
 {
-    const struct instruction *instruction = &flow->instruction;
+    const struct decoded *instruction = &flow->instruction;
     struct path *path = &flow->path;
 
     if (instruction->condition == ALWAYS) {

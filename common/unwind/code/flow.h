@@ -26,7 +26,7 @@ struct path {
 
 struct flow {
     const struct code *code;
-    struct instruction instruction;
+    struct decoded instruction;
     bool incomplete; /* Some code was out of reach. */
 
     bool on_path;

@@ -1,23 +1,22 @@
 #include "common/unwind/code/from_start.h"
 
-#include "common/unwind/code/decode_thumb.h"
 #include "common/unwind/code/flow.h"
-#include "common/unwind/code/literals.h"
 
-enum { PROLOGUES_TRIED = 4, FUNCTION_SIZE_MAX = 1 << 17, PROLOGUE_GAP_MAX = 32 };
+enum { PROLOGUES_TRIED = 4, FUNCTION_SIZE_MAX = 1 << 17 };
 
 static const struct rule none = {.kind = RULE_NONE};
 
-/* How far to go on from the position, for signs that the way there was false. */
+/* Steps taken past the position. They may show that the start, or the way there, was false. */
 enum { STEPS_BEYOND = 200 };
 
-/* What following a function has shown. */
+/* What following a function from a supposed start has shown. All values are in terms of the
+ * registers at that start, where the sp is the CFA and the link register is the return address. */
 struct findings {
-    bool reached;
-    bool contradicted; /* It returns with a frame left over, so the start was none. */
-    bool sp_varies; /* It calls alloca(), so the sp is no guide on a path that we did not take. */
+    bool reached;      /* Some path led to the position, and `at_position` is the first that did. */
+    bool contradicted; /* It returns with the sp not restored, so this is no function's start. */
+    bool sp_varies;    /* It calls alloca(), so the sp depends on the path, and the fp does not. */
     bool has_computed_goto;
-    uint32_t call_that_ends; /* One that was seen not to return. */
+    uint32_t call_that_ends; /* A call behind which the code is not this function's any more. */
     struct path at_position;
 
     /* The frame at its first call stands in for the parts of a function too large to follow. */
@@ -25,7 +24,7 @@ struct findings {
     struct values in_body;
 };
 
-/* Where the value is that a register had at the start, when the sp was the CFA. */
+/* Where the caller's value of a register is now: in a slot, still in the register, or nowhere. */
 static struct place place_of(const struct values *values, const struct machine *machine,
                              unsigned number)
 {
@@ -42,17 +41,18 @@ static struct place place_of(const struct values *values, const struct machine *
 static unsigned choose_base(const struct values *values, const struct machine *machine, bool thumb,
                             bool sp_varies)
 {
-    unsigned fp = thumb ? ARM_THUMB_FP : machine->fp;
+    unsigned fp = thumb ? machine->thumb_fp : machine->fp;
     bool knows_sp = value_is_from(values->registers[machine->sp], VALUE_SUM, machine->sp);
 
     /* Clang can be told to use r11 in Thumb code too. */
     if (thumb && !knows_sp && !value_is_from(values->registers[fp], VALUE_SUM, machine->sp))
-        fp = ARM_FP;
+        fp = machine->fp;
     if ((sp_varies || !knows_sp) && value_is_from(values->registers[fp], VALUE_SUM, machine->sp))
         return fp;
     return knows_sp ? machine->sp : NO_REGISTER;
 }
 
+/* A function that has lost its return address can have no caller to go back to: it is a root. */
 static struct rule rule_of_values(const struct values *values, const struct machine *machine,
                                   bool thumb, bool sp_varies)
 {
@@ -76,6 +76,10 @@ static bool has_frame(const struct values *values, const struct machine *machine
     return !value_is_original(values->registers[machine->sp], machine->sp);
 }
 
+/* A function leaves only with its frame taken down. So a computed jump with the frame still up
+ * stays inside. A return with the frame still up is not this function's: either the path has run
+ * through a call that never returns into the next function or, if it crossed no call, the start is
+ * false. */
 static void note_jump(struct flow *flow, struct findings *findings)
 {
     const struct machine *machine = flow->code->machine;
@@ -92,7 +96,8 @@ static void note_jump(struct flow *flow, struct findings *findings)
     }
 }
 
-/* The cases of a computed goto may share one jump, so a case can start behind any plain branch. */
+/* No branch leads to the cases of a computed goto. Several may end in a branch to one shared jump,
+ * so until the position is found, the code behind each unconditional branch is tried as a case. */
 static void note_branch(struct flow *flow, const struct findings *findings)
 {
     if (findings->has_computed_goto && !findings->reached &&
@@ -105,7 +110,7 @@ static void note_instruction(const struct flow *flow, uint32_t position, bool ex
                              struct findings *findings)
 {
     const struct machine *machine = flow->code->machine;
-    const struct instruction *instruction = &flow->instruction;
+    const struct decoded *instruction = &flow->instruction;
     const struct path *path = &flow->path;
     bool is_call = instruction->operation == DO_CALL;
 
@@ -123,6 +128,8 @@ static void note_instruction(const struct flow *flow, uint32_t position, bool ex
         findings->sp_varies = true;
 }
 
+/* A function saves its return address once, before any call. A path that meets such a save with a
+ * frame up and the link register spent has run off the end, into the next prologue. */
 static bool is_in_other_function(const struct flow *flow)
 {
     unsigned link = flow->code->machine->link;
@@ -132,6 +139,8 @@ static bool is_in_other_function(const struct flow *flow)
            (flow->path.doubtful || !value_is_original(flow->path.values.registers[link], link));
 }
 
+/* Runs every path from `start`, until the position is reached and nothing nearby speaks against it.
+ */
 static void follow(const struct code *code, uint32_t start, uint32_t position, bool exact,
                    struct findings *findings)
 {
@@ -147,7 +156,7 @@ static void follow(const struct code *code, uint32_t start, uint32_t position, b
             flow_abandon_path(&flow);
         } else if (findings->reached && flow.path.branched &&
                    !has_frame(&flow.path.values, machine)) {
-            flow_abandon_path(&flow); /* Into a tail call, perhaps. */
+            flow_abandon_path(&flow); /* It may have tail-called, and says nothing of our frame. */
         } else {
             note_instruction(&flow, position, exact, findings);
             note_branch(&flow, findings);
@@ -155,10 +164,12 @@ static void follow(const struct code *code, uint32_t start, uint32_t position, b
                 note_jump(&flow, findings);
         }
 
-        /* With a frame pointer, all of the function has to be searched for alloca(). */
+        /* Only without a frame pointer can we stop early: with one, an alloca() anywhere in the
+         * function decides which register is the base. */
         if (findings->reached &&
             choose_base(&findings->at_position.values, machine, position & 1, true) == machine->sp)
             steps_beyond++;
+        /* The way to the position led through a call that never returns, so it does not count. */
         if (findings->reached && exact && findings->call_that_ends != NO_POSITION &&
             findings->call_that_ends == findings->at_position.last_call)
             findings->reached = false;
@@ -178,42 +189,31 @@ struct rule rule_from_start(const struct code *code, uint32_t start, uint32_t po
                           findings.sp_varies);
 }
 
-/* Read backwards, Thumb is ambiguous: of a run of halfwords that could each begin a 32-bit
- * instruction, every other one does. */
-static bool is_second_halfword(const struct code *code, uint32_t position)
-{
-    enum { RUN_MAX = 64, NEGATIVE_LITERAL = 0xfc00 };
-    uint32_t run = 0;
-
-    while (run < RUN_MAX && thumb_is_wide(code_halfword(code, position - 2 * (run + 1))))
-        run++;
-    return run % 2 && code_halfword(code, position - 2) < NEGATIVE_LITERAL;
-}
-
 /* The instruction that ends at `position`. Returns where it starts. */
 static uint32_t decode_previous(const struct code *code, uint32_t position,
-                                struct instruction *instruction)
+                                struct decoded *instruction)
 {
-    position -= position & 1 && !is_second_halfword(code, position - 2) ? 2 : 4;
+    position = code->machine->previous(code, position);
     instruction_decode(code, position, &(uint8_t){0}, instruction);
     return position;
 }
 
-/* The function before ends in constants, some of which read as a push or a `sub sp`. */
+/* Constants at the end of the previous function can decode as a push or a `sub sp`. */
 static bool is_literal(const struct code *code, uint32_t position)
 {
-    return literal_pool_at(code, position & ~2U);
+    return code_is_literal_pool(code, position & ~2U);
 }
 
-/* Room for variable arguments, and on AArch64 the whole frame, is made before lr is saved. */
+/* Room for variable arguments, and on AArch64 the whole frame, is made before lr is saved. So the
+ * start is the earliest instruction that lowers the sp, or loads the amount for that, in the
+ * straight run of code before the save. */
 uint32_t prologue_start(const struct code *code, uint32_t position)
 {
-    uint32_t gap_max = code->machine->elf_machine == ELF_ARM ? PROLOGUE_GAP_MAX : 256;
     uint32_t start = position;
     unsigned size_register = NO_REGISTER;
-    struct instruction instruction;
+    struct decoded instruction;
 
-    while (start - position < gap_max) {
+    while (start - position < code->machine->prologue_gap_max) {
         position = decode_previous(code, position, &instruction);
         int32_t sp_change = instruction_sp_change(code, &instruction);
         if (instruction.operation == DO_INVALID || instruction.operation == DO_CALL ||
@@ -232,19 +232,17 @@ uint32_t prologue_start(const struct code *code, uint32_t position)
 
 static bool saves_link_at(const struct code *code, uint32_t position)
 {
-    struct instruction instruction;
+    struct decoded instruction;
 
-    /* A first sieve, for speed: push {..., lr} and str lr, [sp, #-4]!, or a store at the sp. */
-    uint32_t half = code_halfword(code, position), word = code_word(code, position);
-    if (position & 1 ? half >> 8 != 0xb5 && half != 0xe92d && half != 0xf84d && half != 0xe96d
-        : code->machine->elf_machine == ELF_ARM ? (word & 0xf32f0000) != 0xe12d0000
-                                                : (word & 0xae4003e0) != 0xa80003e0)
+    if (!code->machine->may_save_link(code, position))
         return false;
     instruction_decode(code, position, &(uint8_t){0}, &instruction);
-    return instruction_saves_link(code, &instruction) &&
-           !(position & 1 && is_second_halfword(code, position));
+    return instruction_saves_link(code, &instruction);
 }
 
+/* Each save of the link register before the position, nearest first, is tried as its function's
+ * prologue. One is believed only if a path leads from it to the position, and none contradicts it.
+ */
 struct rule rule_from_prologue(const struct code *code, uint32_t position, bool exact)
 {
     uint32_t step = position & 1 ? 2 : 4, tried = 0;
@@ -266,7 +264,8 @@ struct rule rule_from_prologue(const struct code *code, uint32_t position, bool 
             if (rule.kind == RULE_CALL)
                 return rule;
         } else if (findings.has_body) {
-            /* Try one more: shrink-wrapping can give a function two prologues. */
+            /* A real prologue that does not lead here. If we only ran out of steps, its frame is a
+             * fair guess. Else try just one more, as shrink-wrapping can give a function two. */
             if (findings.too_large)
                 guess = rule_of_values(&findings.in_body, code->machine, position & 1,
                                        findings.sp_varies);
@@ -278,11 +277,14 @@ struct rule rule_from_prologue(const struct code *code, uint32_t position, bool 
     return guess.kind == RULE_CALL ? guess : none;
 }
 
+/* With no prologue to go by, the function is taken to start at the earliest lowering of the sp
+ * since the last call or end of code. That is refuted if it goes on to call without saving its
+ * link. */
 struct rule rule_before_any_call(const struct code *code, uint32_t position)
 {
     enum { LEAF_SIZE_MAX = 512 };
     uint32_t start = position;
-    struct instruction instruction;
+    struct decoded instruction;
     struct findings findings;
 
     for (uint32_t at = position; position - at < LEAF_SIZE_MAX;) {

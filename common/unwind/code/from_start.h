@@ -2,7 +2,7 @@
  * frame. This serves code that never returns: event loops, thread bodies, the way to exit(). */
 #pragma once
 
-#include "common/unwind/code/code.h"
+#include "common/machine/code.h"
 #include "common/unwind/rule.h"
 
 /* `exact` is false for a return address. RULE_NONE if no path leads from `start` to `position`, and

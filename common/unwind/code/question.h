@@ -1,7 +1,7 @@
 /* What code analysis is asked, and what its asker knows already. */
 #pragma once
 
-#include "common/unwind/code/code.h"
+#include "common/machine/code.h"
 #include "common/unwind/rule.h"
 
 struct question {

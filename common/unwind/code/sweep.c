@@ -1,7 +1,7 @@
 #include "common/unwind/code/sweep.h"
 
+#include "common/machine/instruction.h"
 #include "common/unwind/code/from_start.h"
-#include "common/unwind/code/instruction.h"
 #include "common/unwind/code/position_set.h"
 
 enum { LOOP_SIZE_MAX = 1024, JUMP_MAX = 1 << 17 };
@@ -23,18 +23,8 @@ struct sweeper {
 
 static uint32_t padding_size(const struct code *code, uint32_t at)
 {
-    enum { LINKER_TRAP = 0xd4d4 };
-    uint32_t half = code_halfword(code, at), word = code_word(code, at);
-
-    if (!code_holds(code, at, 2))
-        return 0;
-    if (code->machine->elf_machine == ELF_AARCH64)
-        return word == 0xd503201f || word == 0 || word == LINKER_TRAP * 0x10001U ? 4 : 0;
-    if (word == 0x8000f3af || (at % 4 == 0 && (word == 0xe320f000 || word == 0xe1a00000 || !word)))
-        return 4;
-    if (at % 4 == 0 && word >> 28 == 0xe && word >> 25 != 0xe8 >> 1)
-        return 0; /* The low half of an ARM instruction can be anything. */
-    return half == 0xbf00 || half == 0x46c0 || half == 0 || half == LINKER_TRAP ? 2 : 0;
+    const struct machine *machine = code->machine;
+    return machine->padding_size && code_holds(code, at, 2) ? machine->padding_size(code, at) : 0;
 }
 
 uint32_t sweep_skip_padding(const struct code *code, uint32_t offset)
@@ -97,7 +87,7 @@ static bool has_frame(const struct sweeper *s)
 /* Whether the code at `target` soon branches back to what a jump there has passed over. */
 static bool loops_back(const struct sweeper *s, uint32_t target)
 {
-    struct instruction instruction;
+    struct decoded instruction;
 
     for (uint32_t at = target; at - s->at < LOOP_SIZE_MAX; at += instruction.size) {
         instruction_decode(s->code, at, &(uint8_t){0}, &instruction);
@@ -111,7 +101,7 @@ static bool loops_back(const struct sweeper *s, uint32_t target)
 }
 
 /* With no frame, a jump past all other branches is a tail call, unless it enters a loop. */
-static void note_jump(struct sweeper *s, const struct instruction *jump)
+static void note_jump(struct sweeper *s, const struct decoded *jump)
 {
     bool is_plain_branch = jump->condition != ALWAYS && !s->took_frame_down;
     bool is_inside = has_frame(s) || is_plain_branch ||
@@ -127,7 +117,7 @@ static void note_computed_jump(struct sweeper *s, bool stays_inside)
         s->reach = MAX(s->reach, s->at);
 }
 
-static void note_switch(struct sweeper *s, uint32_t position, const struct instruction *jump)
+static void note_switch(struct sweeper *s, uint32_t position, const struct decoded *jump)
 {
     struct switch_table table = switch_table_measure(s->code, position, jump);
 
@@ -141,7 +131,7 @@ static void note_switch(struct sweeper *s, uint32_t position, const struct instr
         note_computed_jump(s, true);
 }
 
-static void note_control(struct sweeper *s, uint32_t position, const struct instruction *jump)
+static void note_control(struct sweeper *s, uint32_t position, const struct decoded *jump)
 {
     if (jump->operation == DO_JUMP)
         note_jump(s, jump);
@@ -154,7 +144,7 @@ static void note_control(struct sweeper *s, uint32_t position, const struct inst
 }
 
 /* After a call that does not return, the next function follows with nothing between. */
-static bool is_next_prologue(struct sweeper *s, const struct instruction *instruction)
+static bool is_next_prologue(struct sweeper *s, const struct decoded *instruction)
 {
     if (!s->after_call || s->reach >= s->after_call ||
         !instruction_saves_link(s->code, instruction))
@@ -169,7 +159,7 @@ static bool is_next_prologue(struct sweeper *s, const struct instruction *instru
 static bool step(struct sweeper *s, const struct sweep_options *options)
 {
     uint32_t position = s->at | s->thumb;
-    struct instruction instruction;
+    struct decoded instruction;
 
     instruction_decode(s->code, position, &s->if_then, &instruction);
     if (is_next_prologue(s, &instruction))

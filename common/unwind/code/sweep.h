@@ -2,7 +2,7 @@
  * branch has led further. Literal pools and switch tables on the way are stepped over. */
 #pragma once
 
-#include "common/unwind/code/code.h"
+#include "common/machine/code.h"
 
 struct sweep {
     uint32_t end;        /* Without the Thumb bit. It takes in the literals behind the code. */

@@ -1,7 +1,6 @@
 #include "common/unwind/code/to_return.h"
 
 #include "common/unwind/code/flow.h"
-#include "common/unwind/code/literals.h"
 
 static const struct rule none = {.kind = RULE_NONE};
 
@@ -26,7 +25,8 @@ static struct rule rule_at_exit(const struct values *values, const struct machin
 
     /* The old APCS frames of ARM store the sp. */
     if (cfa.kind < VALUE_SUM || (cfa.base == machine->sp && cfa.offset < 0) ||
-        (cfa.kind == VALUE_LOADED && cfa.base != ARM_FP && cfa.base != ARM_SP))
+        (cfa.kind == VALUE_LOADED &&
+         (!machine->saves_by_push || (cfa.base != machine->fp && cfa.base != machine->sp))))
         return none;
 
     struct rule rule = rule_for_call(TRUST_CODE, cfa.base, cfa.offset);
@@ -44,16 +44,17 @@ static bool is_popped_return(const struct values *values, const struct machine *
 {
     struct value link = values->registers[machine->link];
 
-    return machine->elf_machine == ELF_ARM && link.kind != VALUE_LOADED &&
-           place_of(target, values->registers[ARM_SP]).kind == PLACE_FROM_CFA;
+    return machine->thumb_bit && link.kind != VALUE_LOADED &&
+           place_of(target, values->registers[machine->sp]).kind == PLACE_FROM_CFA;
 }
 
 static struct rule rule_of_jump(const struct flow *flow)
 {
     const struct machine *machine = flow->code->machine;
-    const struct instruction *jump = &flow->instruction;
+    const struct decoded *jump = &flow->instruction;
     const struct values *values = &flow->path.values;
-    struct value target = values->registers[jump->operation == DO_LOAD ? ARM_PC : jump->source];
+    struct value target =
+        values->registers[jump->operation == DO_LOAD ? machine->pc : jump->source];
 
     if (instruction_returns(flow->code, jump) ||
         (jump->operation == DO_JUMP_REGISTER && is_popped_return(values, machine, target)))
@@ -70,21 +71,22 @@ enum system_call { SYSTEM_CALL_RETURNS, SYSTEM_CALL_ENDS_THREAD, SYSTEM_CALL_END
 
 static enum system_call system_call_of(const struct flow *flow)
 {
-    bool is_arm = flow->code->machine->elf_machine == ELF_ARM;
-    struct value number = flow->path.values.registers[is_arm ? 7 : 8];
+    const struct machine *machine = flow->code->machine;
+    struct value number = flow->path.values.registers[machine->system_call_register];
 
     if (flow->instruction.operation != DO_SYSTEM_CALL || number.kind != VALUE_CONSTANT)
         return SYSTEM_CALL_RETURNS;
-    if (number.offset == (is_arm ? 1 : 93))
+    if (number.offset == machine->exit_number)
         return SYSTEM_CALL_ENDS_THREAD;
-    return number.offset == (is_arm ? 248 : 94) ? SYSTEM_CALL_ENDS_PROCESS : SYSTEM_CALL_RETURNS;
+    return number.offset == machine->exit_group_number ? SYSTEM_CALL_ENDS_PROCESS
+                                                       : SYSTEM_CALL_RETURNS;
 }
 
 /* In every libc the child of clone() makes one call, between that system call and its last. */
 static bool follows_system_call(const struct code *code, uint32_t position)
 {
     enum { DISTANCE_MAX = 64 };
-    struct instruction instruction;
+    struct decoded instruction;
 
     for (uint32_t back = 2; back <= DISTANCE_MAX; back += 2) {
         instruction_decode(code, position - back, &(uint8_t){0}, &instruction);
@@ -165,12 +167,11 @@ struct rule rule_by_return(const struct question *question)
     struct rule best = none;
     struct flow flow;
 
-    if (!question->exact && literal_pool_at(code, question->position))
+    if (!question->exact && code_is_literal_pool(code, question->position))
         return none;
     flow_init(&flow, code, question->position);
     if (!question->exact)
-        values_execute(&flow.path.values, code->machine,
-                       &(struct instruction){.operation = DO_CALL});
+        values_execute(&flow.path.values, code->machine, &(struct decoded){.operation = DO_CALL});
 
     while (!rule_is_firm(&best) && flow_next(&flow) && !take_known_rule(question, &flow, &best)) {
         enum system_call system_call = system_call_of(&flow);

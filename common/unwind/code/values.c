@@ -6,8 +6,7 @@ void values_init(struct values *values, const struct machine *machine)
 {
     for (unsigned number = 0; number < COUNT_OF(values->registers); number++)
         values->registers[number] = (struct value){.kind = VALUE_SUM, .base = (uint8_t)number};
-    if (machine->elf_machine == ELF_ARM)
-        values->registers[ARM_PC] = unknown;
+    values->registers[machine->pc] = unknown;
     values->store_count = 0;
 }
 
@@ -78,10 +77,11 @@ static void store(struct values *values, struct value address, struct value valu
 }
 
 /* Only stores that may save the caller's registers are worth remembering. */
-static bool is_save(const struct machine *machine, const struct instruction *instruction,
+static bool is_save(const struct machine *machine, const struct decoded *instruction,
                     unsigned number, struct value value)
 {
-    if (instruction->source != machine->sp && instruction->source != A64_FP)
+    if (instruction->source != machine->sp &&
+        (machine->saves_by_push || instruction->source != machine->fp))
         return false;
     if (instruction->writeback < 0 || number == machine->link)
         return true;
@@ -90,7 +90,7 @@ static bool is_save(const struct machine *machine, const struct instruction *ins
 }
 
 static void transfer(struct values *values, const struct machine *machine,
-                     const struct instruction *instruction)
+                     const struct decoded *instruction)
 {
     struct value base = values->registers[instruction->source];
     uint32_t offset = (uint32_t)instruction->value, step = machine->word_size;
@@ -117,14 +117,8 @@ static void forget(struct values *values, uint32_t mask)
         values->registers[lowest_bit(mask)] = unknown;
 }
 
-static uint32_t changed_by_calls(const struct machine *machine)
-{
-    uint32_t arguments_and_scratch = machine->elf_machine == ELF_ARM ? 0x100f : 0x7ffff;
-    return arguments_and_scratch | 1U << machine->link;
-}
-
 void values_execute(struct values *values, const struct machine *machine,
-                    const struct instruction *instruction)
+                    const struct decoded *instruction)
 {
     struct value *destination = &values->registers[instruction->destination];
     struct value source = values->registers[instruction->source];
@@ -148,7 +142,7 @@ void values_execute(struct values *values, const struct machine *machine,
         transfer(values, machine, instruction);
         break;
     case DO_CALL:
-        forget(values, changed_by_calls(machine));
+        forget(values, machine->changed_by_calls);
         break;
     case DO_SYSTEM_CALL:
         values->registers[0] = unknown;
@@ -159,7 +153,7 @@ void values_execute(struct values *values, const struct machine *machine,
     forget(values, instruction->clobbers);
 }
 
-void values_forget_results(struct values *values, const struct instruction *instruction)
+void values_forget_results(struct values *values, const struct decoded *instruction)
 {
     uint32_t mask = instruction->clobbers;
 

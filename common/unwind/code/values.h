@@ -2,7 +2,7 @@
  * before the first of them. */
 #pragma once
 
-#include "common/unwind/code/instruction.h"
+#include "common/machine/instruction.h"
 #include "common/unwind/rule.h"
 
 enum value_kind {
@@ -30,9 +30,9 @@ struct values {
 void values_init(struct values *values, const struct machine *machine);
 void values_copy(struct values *copy, const struct values *values);
 void values_execute(struct values *values, const struct machine *machine,
-                    const struct instruction *instruction);
+                    const struct decoded *instruction);
 /* For an instruction that may or may not be executed. */
-void values_forget_results(struct values *values, const struct instruction *instruction);
+void values_forget_results(struct values *values, const struct decoded *instruction);
 /* The slot, not yet popped, in which a register's first value was saved. NULL if there is none. */
 const struct store *values_find_saved(const struct values *values, const struct machine *machine,
                                       unsigned number);

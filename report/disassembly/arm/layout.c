@@ -1,8 +1,9 @@
 #include "report/disassembly/arm/layout.h"
 
 #include "common/containers/sorted.h"
-#include "report/disassembly/arm/a64_pools.h"
+#include "common/machine/table.h"
 #include "report/disassembly/arm/pools.h"
+#include "report/disassembly/arm/word_pools.h"
 #include "report/unwind/function_bounds.h"
 
 static int compare_regions(const void *left, const void *right)
@@ -117,9 +118,10 @@ void arm_layout_describe(struct arm_layout *layout, struct code_piece *piece,
                          const uint64_t *sampled, size_t sampled_count, table_jump_list *jumps)
 {
     const struct elf *elf = &layout->files.code->elf;
-    if (elf->machine == ELF_AARCH64) {
-        a64_find_pools(piece, sampled, sampled_count);
-        prefer_mapping_symbols(layout, piece, CONTENT_A64);
+    const struct machine *machine = machine_of_elf(elf->machine);
+    if (!machine->thumb_bit) {
+        word_pools_find(machine, piece, sampled, sampled_count);
+        prefer_mapping_symbols(layout, piece, (enum content)machine->mapping_symbol);
         return;
     }
     struct pool_hints hints = {starts_in_thumb(layout, piece), elf->swap, sampled, sampled_count};

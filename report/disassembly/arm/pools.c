@@ -1,7 +1,8 @@
 #include "report/disassembly/arm/pools.h"
 
+#include "common/machine/arm.h"
+#include "common/machine/arm_literals.h"
 #include "common/memory.h"
-#include "report/disassembly/arm/decode.h"
 
 /* What is known of each halfword. */
 enum {
@@ -19,75 +20,66 @@ enum {
     COMPARE_REACH = 16,    /* Bytes from a switch's range check to its jump. */
 };
 
-/* Positions are offsets in the piece. */
-struct sweep {
-    const struct code_piece *piece;
-    uint32_t size;
+/* Positions are those of `code`, without the Thumb bit. It starts at a multiple of four, as the
+ * base of a literal is rounded to one, and so up to two bytes before the piece. */
+struct pool_sweep {
+    struct code code;
+    uint32_t start, size;
     uint8_t *marks;
-    bool swap, thumb;
+    bool thumb;
     table_jump_list *jumps;
 
     uint32_t at;
-    struct arm_instruction previous, compare; /* Padding does not count as `previous`. */
+    struct decoded previous, compare; /* Padding does not count as `previous`. */
     uint32_t previous_at, compare_at;
     bool after_data;
 };
 
-static uint32_t position_of(const struct sweep *sweep, uint32_t address)
-{
-    return address - (uint32_t)sweep->piece->address;
-}
-
-static bool has_mark(const struct sweep *sweep, uint32_t position, unsigned marks)
+static bool has_mark(const struct pool_sweep *sweep, uint32_t position, unsigned marks)
 {
     return position < sweep->size && sweep->marks[position / 2] & marks;
 }
 
-static bool is_data(const struct sweep *sweep, uint32_t position)
+static bool is_data(const struct pool_sweep *sweep, uint32_t position)
 {
     return has_mark(sweep, position, MARK_DATA) && !has_mark(sweep, position, MARK_SAMPLED);
 }
 
-static bool is_known_code(const struct sweep *sweep, uint32_t position)
+static bool is_known_code(const struct pool_sweep *sweep, uint32_t position)
 {
     return has_mark(sweep, position, MARK_SAMPLED | MARK_TARGET);
 }
 
-static void mark(struct sweep *sweep, uint32_t position, uint32_t size, unsigned marks)
+static void mark(struct pool_sweep *sweep, uint32_t position, uint32_t size, unsigned marks)
 {
     for (uint32_t at = position & ~1U; at < sweep->size && at < position + size; at += 2)
         sweep->marks[at / 2] |= (uint8_t)marks;
 }
 
-static uint32_t read_data(const struct sweep *sweep, uint32_t position, uint32_t size)
-{
-    struct cursor c = cursor_over(span_part(sweep->piece->bytes, position, size), sweep->swap);
-    return (uint32_t)cursor_uint(&c, size);
-}
-
-static void add_case(struct sweep *sweep, uint32_t jump, uint32_t target)
+static void add_case(struct pool_sweep *sweep, uint32_t jump, uint32_t target)
 {
     mark(sweep, target, 1, MARK_TARGET);
     vec_push(sweep->jumps,
-             (struct table_jump){sweep->piece->address + jump, sweep->piece->address + target});
+             (struct table_jump){sweep->code.address + jump, sweep->code.address + target});
 }
 
 /* From the range check before the jump, or else no limit. */
-static uint32_t most_cases(const struct sweep *sweep, const struct arm_instruction *jump)
+static uint32_t most_cases(const struct pool_sweep *sweep, const struct decoded *jump)
 {
-    bool checked = sweep->compare.role == ARM_COMPARE && sweep->compare.index == jump->index &&
+    bool checked = sweep->compare.operation == DO_COMPARE &&
+                   sweep->compare.source == jump->operand &&
                    sweep->at - sweep->compare_at <= COMPARE_REACH;
-    return checked ? sweep->compare.amount + 1 : UINT32_MAX;
+    return checked ? (uint32_t)sweep->compare.value + 1 : UINT32_MAX;
 }
 
 /* A table ends, at the latest, where code is known to begin: its own cases are such code. */
-static void read_offset_table(struct sweep *sweep, const struct arm_instruction *jump)
+static void read_offset_table(struct pool_sweep *sweep, const struct decoded *jump)
 {
-    uint32_t table = position_of(sweep, jump->target), width = jump->amount;
+    uint32_t table = jump->target, width = jump->table_form == TABLE_BYTES ? 1 : 2;
     uint32_t at = table;
 
     for (uint32_t left = most_cases(sweep, jump); left && at < sweep->size; left--, at += width) {
-        uint32_t target = table + 2 * read_data(sweep, at, width);
+        uint32_t target = table + 2 * code_data(&sweep->code, at, width);
         if (is_known_code(sweep, at) || target <= at)
             break;
         if (target < sweep->size)
@@ -97,13 +89,13 @@ static void read_offset_table(struct sweep *sweep, const struct arm_instruction 
 }
 
 /* Its entries are distances from the table or, in a fixed program, addresses. */
-static bool read_word_table(struct sweep *sweep, uint32_t jump, uint32_t table)
+static bool read_word_table(struct pool_sweep *sweep, uint32_t jump, uint32_t table)
 {
     uint32_t at = table;
     for (; at < sweep->size && !is_known_code(sweep, at); at += 4) {
-        uint32_t entry = read_data(sweep, at, 4), target = table + (entry & ~1U);
+        uint32_t entry = code_data(&sweep->code, at, 4), target = table + (entry & ~1U);
         if (target >= sweep->size)
-            target = position_of(sweep, entry & ~1U);
+            target = code_position(&sweep->code, entry & ~1U);
         if (target >= sweep->size || (entry & 1) != sweep->thumb || target - table <= at - table)
             break;
         add_case(sweep, jump, target);
@@ -112,19 +104,21 @@ static bool read_word_table(struct sweep *sweep, uint32_t jump, uint32_t table)
     return at > table;
 }
 
-static struct arm_instruction decode_at(const struct sweep *sweep, uint32_t position)
+static struct decoded decode_at(const struct pool_sweep *sweep, uint32_t position)
 {
-    return arm_decode(span_part(sweep->piece->bytes, position, sweep->size - position),
-                      (uint32_t)sweep->piece->address + position, sweep->thumb);
+    struct decoded instruction;
+    instruction_decode(&sweep->code, position | sweep->thumb, &(uint8_t){0}, &instruction);
+    return instruction;
 }
 
 /* Returns whether there are branches, one for each case. They are code. */
-static bool read_branch_table(struct sweep *sweep, uint32_t jump, uint32_t table, uint32_t most)
+static bool read_branch_table(struct pool_sweep *sweep, uint32_t jump, uint32_t table,
+                              uint32_t most)
 {
     uint32_t at = table;
     for (; most && at < sweep->size; most--, at += 4) {
-        struct arm_instruction entry = decode_at(sweep, at);
-        if (entry.role != ARM_BRANCH || entry.conditional || entry.size != 4)
+        struct decoded entry = decode_at(sweep, at);
+        if (entry.operation != DO_JUMP || entry.condition != ALWAYS || entry.size != 4)
             break;
         add_case(sweep, jump, at);
     }
@@ -135,7 +129,7 @@ static bool read_branch_table(struct sweep *sweep, uint32_t jump, uint32_t table
 }
 
 /* The distance to the next place that is known to be something, or to the end. */
-static uint32_t unknown_run(const struct sweep *sweep, uint32_t limit)
+static uint32_t unknown_run(const struct pool_sweep *sweep, uint32_t limit)
 {
     uint32_t size = 2;
     while (size <= limit && sweep->at + size < sweep->size &&
@@ -145,69 +139,67 @@ static uint32_t unknown_run(const struct sweep *sweep, uint32_t limit)
     return size;
 }
 
-static bool can_fall_through(const struct sweep *sweep)
+static bool can_fall_through(const struct pool_sweep *sweep)
 {
-    const struct arm_instruction *previous = &sweep->previous;
-    return !sweep->after_data && (previous->conditional || previous->role < ARM_BRANCH);
+    const struct decoded *previous = &sweep->previous;
+    bool may_stop = instruction_jumps(&sweep->code, previous) || previous->operation == DO_CALL ||
+                    previous->operation == DO_INVALID;
+    return !sweep->after_data && (previous->condition != ALWAYS || !may_stop);
 }
 
 /* At a place that no branch leads to, and that the code before it may not run into. */
-static void judge_unreached(struct sweep *sweep)
+static void judge_unreached(struct pool_sweep *sweep)
 {
     if (has_mark(sweep, sweep->at, MARK_POINTED_AT)) {
-        enum arm_role before = sweep->after_data ? ARM_OTHER : sweep->previous.role;
-        bool after_jump = before == ARM_JUMP_VIA_REGISTER || before == ARM_JUMP_COMPUTED;
+        bool after_jump = !sweep->after_data && sweep->previous.operation != DO_JUMP &&
+                          instruction_jumps(&sweep->code, &sweep->previous);
         if (after_jump && (read_word_table(sweep, sweep->previous_at, sweep->at) ||
                            read_branch_table(sweep, sweep->previous_at, sweep->at, UINT32_MAX)))
             return;
         /* Division routines jump into an unrolled loop in this way. */
-        if (before == ARM_JUMP_COMPUTED)
+        if (after_jump && sweep->previous.operation == DO_SWITCH)
             return;
         uint32_t size = unknown_run(sweep, LONGEST_CONSTANT);
         mark(sweep, sweep->at, size <= LONGEST_CONSTANT ? size : 8, MARK_DATA);
-    } else if (sweep->after_data && decode_at(sweep, sweep->at).role != ARM_NOP) {
+    } else if (sweep->after_data && !arm_is_nop(&sweep->code, sweep->at | sweep->thumb)) {
         uint32_t size = unknown_run(sweep, LONGEST_GAP);
         if (size <= LONGEST_GAP && is_data(sweep, sweep->at + size) && size % 4 == 0)
             mark(sweep, sweep->at, size, MARK_DATA);
     }
 }
 
-static void follow(struct sweep *sweep, const struct arm_instruction *instruction)
+static void follow(struct pool_sweep *sweep, const struct decoded *instruction)
 {
-    uint32_t target = position_of(sweep, instruction->target);
+    uint32_t target = instruction->target;
 
-    switch (instruction->role) {
-    case ARM_COMPARE:
+    if (instruction->literal_size)
+        mark(sweep, target, instruction->literal_size,
+             target > sweep->at ? MARK_DATA : MARK_EARLIER_DATA);
+    if (instruction->operation == DO_COMPARE) {
         sweep->compare = *instruction;
         sweep->compare_at = sweep->at;
-        break;
-    case ARM_LOAD_LITERAL:
-        mark(sweep, target, instruction->amount,
-             target > sweep->at ? MARK_DATA : MARK_EARLIER_DATA);
-        break;
-    case ARM_TAKE_ADDRESS:
-        if (instruction->target % 4 == 0 && target > sweep->at)
+    } else if (instruction->operation == DO_ADD && instruction->source == ARM_PC) { /* adr */
+        target = (sweep->thumb ? thumb_literal_base(sweep->at) : sweep->at + 8) +
+                 (uint32_t)instruction->value;
+        if (target % 4 == 0 && target > sweep->at &&
+            (sweep->thumb || instruction->destination != ARM_LR))
             mark(sweep, target, 1, MARK_POINTED_AT);
-        break;
-    case ARM_BRANCH:
+    } else if (instruction->operation == DO_JUMP) {
         mark(sweep, target, 1, MARK_TARGET);
-        break;
-    case ARM_JUMP_VIA_OFFSETS:
-        read_offset_table(sweep, instruction);
-        break;
-    case ARM_JUMP_VIA_WORDS:
-        read_word_table(sweep, sweep->at, target);
-        break;
-    case ARM_JUMP_INTO_CODE:
-        read_branch_table(sweep, sweep->at, target, most_cases(sweep, instruction));
-        break;
-    default:
-        break;
+    } else if (instruction->operation == DO_SWITCH) {
+        /* Other tables are found through the adr that points at them. */
+        bool is_behind_pc = !sweep->thumb && target == sweep->at + 8;
+        if (instruction->table_form == TABLE_BYTES || instruction->table_form == TABLE_HALFWORDS)
+            read_offset_table(sweep, instruction);
+        else if (is_behind_pc && instruction->table_form == TABLE_ADDRESSES)
+            read_word_table(sweep, sweep->at, target);
+        else if (is_behind_pc)
+            read_branch_table(sweep, sweep->at, target, most_cases(sweep, instruction));
     }
 }
 
 /* Data can look like the first half of a wide instruction. */
-static bool has_room(const struct sweep *sweep, uint32_t size)
+static bool has_room(const struct pool_sweep *sweep, uint32_t size)
 {
     if (size > sweep->size - sweep->at)
         return false;
@@ -216,17 +208,18 @@ static bool has_room(const struct sweep *sweep, uint32_t size)
 }
 
 /* Compilers put data behind the code that uses it, so one pass in order meets it prepared. */
-static void sweep_once(struct sweep *sweep)
+static void sweep_once(struct pool_sweep *sweep)
 {
     while (sweep->at < sweep->size) {
-        if (sweep->previous.role == ARM_LEAVE_THUMB &&
-            sweep->at == position_of(sweep, sweep->previous.target))
+        /* After `bx pc`, the only jump to a place without the Thumb bit. */
+        bool leaves_thumb = sweep->previous.operation == DO_JUMP && !(sweep->previous.target & 1);
+        if (leaves_thumb && sweep->at == sweep->previous.target)
             sweep->thumb = false;
         if (!is_data(sweep, sweep->at) && !is_known_code(sweep, sweep->at) &&
             !can_fall_through(sweep))
             judge_unreached(sweep);
 
-        struct arm_instruction instruction = decode_at(sweep, sweep->at);
+        struct decoded instruction = decode_at(sweep, sweep->at);
         if (is_data(sweep, sweep->at) || !has_room(sweep, instruction.size)) {
             mark(sweep, sweep->at, 1, MARK_DATA);
             sweep->after_data = true;
@@ -236,8 +229,8 @@ static void sweep_once(struct sweep *sweep)
 
         mark(sweep, sweep->at, instruction.size, sweep->thumb ? MARK_THUMB : 0);
         follow(sweep, &instruction);
-        bool fills_gap = sweep->thumb && sweep->previous.role == ARM_LEAVE_THUMB;
-        if (instruction.role != ARM_NOP && !fills_gap) {
+        if (!arm_is_nop(&sweep->code, sweep->at | sweep->thumb) &&
+            !(sweep->thumb && leaves_thumb)) {
             sweep->previous = instruction;
             sweep->previous_at = sweep->at;
             sweep->after_data = false;
@@ -246,31 +239,37 @@ static void sweep_once(struct sweep *sweep)
     }
 }
 
-static void collect_regions(const struct sweep *sweep, region_list *regions)
+static void collect_regions(const struct pool_sweep *sweep, region_list *regions)
 {
-    for (uint32_t at = 0; at < sweep->size; at += 2) {
+    for (uint32_t at = sweep->start; at < sweep->size; at += 2) {
         enum content content = is_data(sweep, at)                ? CONTENT_DATA
                                : has_mark(sweep, at, MARK_THUMB) ? CONTENT_THUMB
                                                                  : CONTENT_ARM;
-        if (!at || content != vec_last(regions)->content)
-            vec_push(regions, (struct region){sweep->piece->address + at, content});
+        if (at == sweep->start || content != vec_last(regions)->content)
+            vec_push(regions, (struct region){sweep->code.address + at, content});
     }
 }
 
 void arm_find_pools(struct code_piece *piece, const struct pool_hints *hints,
                     table_jump_list *jumps)
 {
-    struct sweep start = {.piece = piece,
-                          .size = (uint32_t)piece->bytes.size,
-                          .marks = xcalloc(piece->bytes.size / 2 + 1, 1),
-                          .swap = hints->swap,
-                          .thumb = hints->thumb,
-                          .jumps = jumps};
+    uint32_t lead = piece->address & 2, size = lead + (uint32_t)piece->bytes.size;
+    uint8_t *bytes = xcalloc(size + 1, 1);
+    struct pool_sweep start = {
+        .code = {&machine_arm, {bytes, size}, piece->address - lead, .swap = hints->swap},
+        .start = lead,
+        .at = lead,
+        .size = size,
+        .marks = xcalloc(size / 2 + 1, 1),
+        .thumb = hints->thumb,
+        .jumps = jumps};
+    if (piece->bytes.size)
+        memcpy(bytes + lead, piece->bytes.data, piece->bytes.size);
     for (size_t i = 0; i < hints->sampled_count; i++)
-        mark(&start, position_of(&start, (uint32_t)hints->sampled[i]), 1, MARK_SAMPLED);
+        mark(&start, code_position(&start.code, hints->sampled[i]), 1, MARK_SAMPLED);
 
     size_t jump_count = jumps->count;
-    struct sweep sweep = start;
+    struct pool_sweep sweep = start;
     sweep_once(&sweep);
 
     /* Go again if the first pass took data for code, and forget what it concluded from that. */
@@ -288,4 +287,5 @@ void arm_find_pools(struct code_piece *piece, const struct pool_hints *hints,
     }
     collect_regions(&sweep, &piece->regions);
     free(sweep.marks);
+    free(bytes);
 }

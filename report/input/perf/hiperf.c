@@ -1,5 +1,6 @@
 #include "report/input/perf/hiperf.h"
 
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -50,8 +51,7 @@ static void take_symbols(struct perf_file *file, struct embedded_table table, ui
                          struct cursor *c)
 {
     /* On ARM of either width, sampled addresses lose their lowest bit too. */
-    const char *arch = file->info->arch ? file->info->arch : "";
-    uint64_t thumb_bit = strncmp(arch, "arm", 3) == 0 || strcmp(arch, "aarch64") == 0;
+    uint64_t thumb_bit = machine_thumb_bit_under(file->info->arch);
     uint32_t number = embedded_symbols_add_table(&file->symbols, table);
 
     for (; count && !c->overrun; count--) {

@@ -1,22 +1,19 @@
 #include "report/symbols/tables/kallsyms.h"
 
-#include "common/elf.h"
+#include "common/machine/table.h"
 #include "common/text.h"
 #include "report/host/host.h"
-#include "report/symbols/machines.h"
 
 /* The list has no sizes. Without a limit, its last function would claim all code behind it. */
 enum { LONGEST_FUNCTION = 256 << 10, BLOCK_SIZE = 16 << 10 };
 
 void kallsyms_init(struct kallsyms *list, FILE *file, const struct binary *kernel)
 {
-    const char *arch = kernel->recording ? kernel->recording->arch : NULL;
-    const struct machine *machine = arch ? machine_by_name(arch) : NULL;
     *list = (struct kallsyms){
         .file = file,
         .anchor_symbol = kernel->anchor_address ? kernel->anchor_symbol : NULL,
         .anchor_address = kernel->anchor_address,
-        .is_arm = machine && machine->number == ELF_ARM,
+        .machine = machine_of_name(kernel->recording ? kernel->recording->arch : NULL),
     };
 }
 
@@ -53,8 +50,7 @@ static void parse_line(struct kallsyms *list, struct span line)
     if (!is_code || symbol_is_marker(name))
         return;
 
-    if (list->is_arm)
-        address &= ~UINT64_C(1);
+    address = machine_code_address(list->machine, address);
     list->out_of_order |= address < list->reached;
     list->reached = address;
     bool ends_code = text_equals(name, "_etext") || text_equals(name, "_einittext");

@@ -16,7 +16,8 @@ struct kallsyms {
     struct buffer unparsed;
     const char *anchor_symbol; /* NULL once it has been seen. */
     uint64_t anchor_address, reached;
-    bool is_arm, out_of_order;
+    const struct machine *machine;
+    bool out_of_order;
 };
 
 /* Takes over `file`. `kernel` is the kernel as it was recorded. */

@@ -1,6 +1,7 @@
 #include "report/symbols/tables/objdump_symbols.h"
 
 #include "common/containers/blob_set.h"
+#include "common/machine/table.h"
 #include "common/text.h"
 
 /* The seven flag columns of a line. */
@@ -121,8 +122,7 @@ static void add_symbol(struct parser *parser, struct symbol_line line, struct sy
         return;
 
     /* Whether the Thumb bit is printed depends on the tool and on the symbol's type. */
-    if (parser->elf->machine == ELF_ARM)
-        line.address &= ~UINT64_C(1);
+    line.address = machine_code_address(machine_of_elf(parser->elf->machine), line.address);
     uint64_t end = end_of_code(parser, &line);
     if (!end || (!line.size && line.address >= end))
         return;

@@ -2,10 +2,10 @@
 
 #include "common/containers/key_set.h"
 #include "common/diag.h"
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "report/host/device_paths.h"
-#include "report/symbols/machines.h"
 
 static const struct {
     const char *gnu, *llvm;
@@ -98,11 +98,9 @@ static bool try_command(struct tool *tool, const char *command)
 /* Whether a tool's name says that it is for other code. AArch64's binutils also know ARM. */
 static bool is_for_other_machine(const char *path, uint16_t machine)
 {
-    const struct machine *target = machine_by_name(path_last_part(path));
-    if (!target || target->number == machine)
-        return false;
-    return !(target->number == ELF_AARCH64 && machine == ELF_ARM) &&
-           !(target->number == ELF_X86_64 && machine == ELF_386);
+    const struct machine *target = machine_of_name(path_last_part(path));
+    return target->elf_machine && target->elf_machine != machine &&
+           target->elf_machine != machine_of_elf(machine)->wide_elf_machine;
 }
 
 /* A look through PATH, since each vendor has a triplet of its own, and Debian puts a version behind
@@ -133,10 +131,10 @@ static unsigned long fitness_of(const struct survey *survey, const char *name)
     }
     if (survey->llvm_only || !text_ends_with(rest, tool_names[survey->kind].gnu))
         return FIT_NOT;
-    const struct machine *target = machine_by_name(name);
-    if (!target || is_for_other_machine(name, survey->machine))
+    const struct machine *target = machine_of_name(name);
+    if (!target->elf_machine || is_for_other_machine(name, survey->machine))
         return FIT_NOT;
-    return target->number == survey->machine ? FIT_CROSS : FIT_KINDRED;
+    return target->elf_machine == survey->machine ? FIT_CROSS : FIT_KINDRED;
 }
 
 static void consider(void *context, const char *name)
@@ -172,7 +170,7 @@ static bool try_usual_names(struct tool *tool, enum tool_kind kind, uint16_t mac
         return true;
 
     /* Any GNU build reads the symbols and lines of any ELF file, if not its instructions. */
-    return try_program(tool, xformat("%s%s", machine_by_number(machine)->prefix, gnu)) ||
+    return try_program(tool, xformat("%s%s", machine_of_elf(machine)->tool_prefix, gnu)) ||
            try_fittest(tool, (struct survey){.kind = kind, .machine = machine}) ||
            try_program(tool, xstrdup(gnu));
 }
@@ -246,7 +244,7 @@ const struct tool *toolbox_find(struct toolbox *toolbox, enum tool_kind kind, ui
         struct tool *tool = xcalloc(1, sizeof *tool);
         find_tool(toolbox, tool, kind, machine);
         vec_push(&toolbox->tools, tool);
-        detail("%s for %s code: %s", tool_names[kind].gnu, machine_by_number(machine)->name,
+        detail("%s for %s code: %s", tool_names[kind].gnu, machine_of_elf(machine)->name,
                tool->words.count ? tool->words.items[0] : "none found");
     }
     const struct tool *tool = toolbox->tools.items[id];
@@ -260,8 +258,8 @@ bool toolbox_was_told(const struct toolbox *toolbox, enum tool_kind kind)
 
 char *toolbox_remedy(enum tool_kind kind, uint16_t machine)
 {
-    return xformat("install %s or llvm, or name one with --%s", machine_by_number(machine)->package,
-                   tool_names[kind].gnu);
+    return xformat("install %s or llvm, or name one with --%s",
+                   machine_of_elf(machine)->tool_package, tool_names[kind].gnu);
 }
 
 char *toolbox_describe_absence(const struct toolbox *toolbox, enum tool_kind kind, uint16_t machine)
@@ -274,7 +272,7 @@ char *toolbox_describe_absence(const struct toolbox *toolbox, enum tool_kind kin
 
     char *remedy = toolbox_remedy(kind, machine);
     char *text = xformat("there is no %s for %s code on PATH; %s", tool_names[kind].gnu,
-                         machine_by_number(machine)->name, remedy);
+                         machine_of_elf(machine)->name, remedy);
     free(remedy);
     return text;
 }

@@ -1,4 +1,4 @@
-#include "common/unwind/code/instruction_set.h"
+#include "common/machine/arm_or_thumb.h"
 
 #include <stdlib.h>
 
@@ -57,13 +57,11 @@ static bool may_end_code(uint32_t word)
            high >> 8 == 0xbd;
 }
 
-uint32_t instruction_set_guess(const struct code *code, uint32_t position)
+uint32_t arm_or_thumb(const struct code *code, uint32_t position)
 {
     bool forwards = true, backwards = true;
     int score = 0;
 
-    if (code->machine->elf_machine != ELF_ARM)
-        return position;
     if (position % 4)
         return position | 1;
 

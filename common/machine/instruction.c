@@ -1,33 +1,29 @@
-#include "common/unwind/code/decoders.h"
+#include "common/machine/instruction.h"
 
 /* A table's cases are in the same function. */
 enum { CASE_DISTANCE_MAX = 1 << 18 };
 
 void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_then,
-                        struct instruction *instruction)
+                        struct decoded *instruction)
 {
     /* Field by field, as the memset() of an initializer would cost as much as the decoding. */
     instruction->operation = DO_OTHER;
     instruction->size = 4;
     instruction->condition = ALWAYS;
     instruction->target = NO_POSITION;
-    instruction->destination = instruction->source = instruction->literal_size = 0;
+    instruction->destination = instruction->source = instruction->operand = 0;
+    instruction->literal_size = 0;
     instruction->clobbers = instruction->registers = 0;
     instruction->value = instruction->writeback = 0;
     instruction->reversed = false;
 
-    if (!(position & code->machine->thumb_bit)) {
-        if (position % 4 || !code_holds(code, position, 4))
-            instruction->operation = DO_INVALID;
-        else if (code->machine->elf_machine == ELF_ARM)
-            decode_arm(code, position, instruction);
-        else
-            decode_a64(code, position, instruction);
+    uint32_t thumb = position & code->machine->thumb_bit;
+    if (!code->machine->decode || (!thumb && position % 4)) {
+        instruction->operation = DO_INVALID;
         return;
     }
-
-    decode_thumb(code, position, instruction);
-    if (!code_holds(code, position - 1, instruction->size))
+    code->machine->decode(code, position, instruction);
+    if (!code_holds(code, position - thumb, instruction->size))
         instruction->operation = DO_INVALID;
     if (instruction->operation == DO_IF_THEN) {
         *if_then = (uint8_t)instruction->value;
@@ -37,14 +33,15 @@ void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_
     }
 }
 
-bool instruction_returns(const struct code *code, const struct instruction *instruction)
+bool instruction_returns(const struct code *code, const struct decoded *instruction)
 {
     if (instruction_loads_pc(code, instruction))
-        return instruction->source == ARM_SP || instruction->registers != 1U << ARM_PC;
+        return instruction->source == code->machine->sp ||
+               instruction->registers != BIT(code->machine->pc);
     return instruction->operation == DO_JUMP_REGISTER && instruction->source == code->machine->link;
 }
 
-int32_t instruction_sp_change(const struct code *code, const struct instruction *instruction)
+int32_t instruction_sp_change(const struct code *code, const struct decoded *instruction)
 {
     if (instruction->source != code->machine->sp)
         return 0;
@@ -53,17 +50,17 @@ int32_t instruction_sp_change(const struct code *code, const struct instruction 
     return instruction->writeback;
 }
 
-static uint32_t entry_size(const struct instruction *jump)
+static uint32_t entry_size(const struct decoded *jump)
 {
     return jump->table_form == TABLE_BYTES ? 1 : jump->table_form == TABLE_HALFWORDS ? 2 : 4;
 }
 
-uint32_t switch_table_case(const struct code *code, uint32_t position,
-                           const struct instruction *jump, uint32_t index)
+uint32_t switch_table_case(const struct code *code, uint32_t position, const struct decoded *jump,
+                           uint32_t index)
 {
     uint32_t at = jump->target + index * entry_size(jump), thumb = position & 1;
     uint32_t entry = code_data(code, at, entry_size(jump));
-    struct instruction branch;
+    struct decoded branch;
 
     switch (jump->table_form) {
     case TABLE_BYTES:
@@ -85,7 +82,7 @@ uint32_t switch_table_case(const struct code *code, uint32_t position,
 
 /* A table ends before the first of its cases, or where an entry makes no sense. */
 struct switch_table switch_table_measure(const struct code *code, uint32_t position,
-                                         const struct instruction *jump)
+                                         const struct decoded *jump)
 {
     struct switch_table table = {.end = jump->target};
     uint32_t first_case = (uint32_t)code->bytes.size, mode_mask = position & 1 ? 1 : 3;

@@ -1,5 +1,5 @@
 /* Thumb's 32-bit instructions. In `word` the first halfword is on top. */
-#include "common/unwind/code/decode_thumb.h"
+#include "common/machine/arm_decode.h"
 
 enum { ALU_ORR = 2, ALU_ORN = 3, ALU_ADD = 8, ALU_SUB = 13 };
 
@@ -36,7 +36,7 @@ static uint32_t cases_checked_for(const struct code *code, uint32_t position, un
 }
 
 static void decode_dual_or_exclusive(const struct code *code, uint32_t word, uint32_t position,
-                                     struct instruction *out)
+                                     struct decoded *out)
 {
     unsigned rt = field(word, 12, 4), rt2 = field(word, 8, 4), rm = field(word, 0, 4);
     bool is_load = flag(word, 20);
@@ -50,6 +50,7 @@ static void decode_dual_or_exclusive(const struct code *code, uint32_t word, uin
     if ((word & 0xfff0ffe0) == 0xe8d0f000) { /* tbb, tbh */
         enum table_form form = flag(word, 4) ? TABLE_HALFWORDS : TABLE_BYTES;
         as_switch(out, address.base == ARM_PC ? form : TABLE_ELSEWHERE, position + 3);
+        out->operand = (uint8_t)rm;
         out->value = (int32_t)cases_checked_for(code, position, rm);
     } else if (!address.offset_first && !address.writes_back) { /* ldrex, strex */
         as_clobber(out, is_load ? rt : flag(word, 23) ? rm : rt2);
@@ -63,7 +64,7 @@ static void decode_dual_or_exclusive(const struct code *code, uint32_t word, uin
     }
 }
 
-static void decode_shifted_register(uint32_t word, struct instruction *out)
+static void decode_shifted_register(uint32_t word, struct decoded *out)
 {
     unsigned opcode = field(word, 21, 4), rn = field(word, 16, 4), rd = field(word, 8, 4);
     unsigned rm = field(word, 0, 4), shift = field(word, 12, 3) << 2 | field(word, 6, 2);
@@ -79,11 +80,13 @@ static void decode_shifted_register(uint32_t word, struct instruction *out)
         as_clobber(out, rd);
 }
 
-static void decode_modified_immediate(uint32_t word, struct instruction *out)
+static void decode_modified_immediate(uint32_t word, struct decoded *out)
 {
     unsigned opcode = field(word, 21, 4), rn = field(word, 16, 4), rd = field(word, 8, 4);
     uint32_t immediate = modified_immediate(word);
 
+    if (rd == ARM_PC && opcode == ALU_SUB)
+        as_arithmetic(out, DO_COMPARE, 0, rn, immediate);
     if (rd == ARM_PC) /* A comparison. */
         return;
     if (opcode == ALU_ADD || opcode == ALU_SUB)
@@ -94,7 +97,7 @@ static void decode_modified_immediate(uint32_t word, struct instruction *out)
         as_clobber(out, rd);
 }
 
-static void decode_plain_immediate(uint32_t word, struct instruction *out)
+static void decode_plain_immediate(uint32_t word, struct decoded *out)
 {
     enum { ADDW = 0, MOVW = 4, SUBW = 10, MOVT = 12 };
     unsigned opcode = field(word, 20, 5), rn = field(word, 16, 4), rd = field(word, 8, 4);
@@ -108,7 +111,7 @@ static void decode_plain_immediate(uint32_t word, struct instruction *out)
         as_clobber(out, rd);
 }
 
-static void decode_branch(uint32_t word, uint32_t position, struct instruction *out)
+static void decode_branch(uint32_t word, uint32_t position, struct decoded *out)
 {
     uint32_t sign = field(word, 26, 1), j1 = field(word, 13, 1), j2 = field(word, 11, 1);
     uint32_t low = field(word, 0, 11) << 1;
@@ -132,7 +135,7 @@ static void decode_branch(uint32_t word, uint32_t position, struct instruction *
 }
 
 static void decode_transfer(const struct code *code, uint32_t word, uint32_t position,
-                            struct instruction *out)
+                            struct decoded *out)
 {
     unsigned rt = field(word, 12, 4), size = 1U << field(word, 21, 2);
     bool is_load = flag(word, 20), is_word = size == 4, has_long_offset = flag(word, 23);
@@ -144,6 +147,8 @@ static void decode_transfer(const struct code *code, uint32_t word, uint32_t pos
         uint32_t at = thumb_literal_base(position) + negate_unless(has_long_offset, address.offset);
         if (is_word)
             as_word_literal(out, code, rt, at);
+        else if (rt != ARM_PC) /* Else a preload. */
+            as_literal(out, at, size);
     } else if (!has_long_offset && !flag(word, 11)) { /* With an index. */
         if (is_word && rt == ARM_PC)
             as_switch(out, TABLE_ADDRESSES, thumb_literal_base(position + 2));
@@ -161,7 +166,7 @@ static void decode_transfer(const struct code *code, uint32_t word, uint32_t pos
         as_clobber(out, rt);
 }
 
-void decode_thumb_wide(const struct code *code, uint32_t position, struct instruction *out)
+void decode_thumb_wide(const struct code *code, uint32_t position, struct decoded *out)
 {
     uint32_t word = rotate_right(code_word(code, position), 16), top = word >> 24;
 

@@ -1,15 +1,17 @@
-#include "common/unwind/code/decoders.h"
+#include "common/machine/aarch64.h"
+
+#include "common/machine/decoding.h"
 
 /* Register 31 is the sp in a few instructions, and reads as zero in the rest. */
 enum { ZERO_REGISTER = 31, IP0 = 16, IP1 = 17 };
 
-static void clobber_unless_zero(struct instruction *out, unsigned number)
+static void clobber_unless_zero(struct decoded *out, unsigned number)
 {
     if (number != ZERO_REGISTER)
         as_clobber(out, number);
 }
 
-static void decode_immediate(uint32_t word, struct instruction *out)
+static void decode_immediate(uint32_t word, struct decoded *out)
 {
     unsigned rd = field(word, 0, 5), rn = field(word, 5, 5);
 
@@ -28,7 +30,7 @@ static void decode_immediate(uint32_t word, struct instruction *out)
     }
 }
 
-static void decode_register_operation(uint32_t word, struct instruction *out)
+static void decode_register_operation(uint32_t word, struct decoded *out)
 {
     unsigned rd = field(word, 0, 5), rm = field(word, 16, 5);
 
@@ -43,7 +45,7 @@ static void decode_register_operation(uint32_t word, struct instruction *out)
 
 /* A PLT entry or a veneer starts with `adrp x16`. A switch ends with an addition. */
 static void decode_jump_register(const struct code *code, uint32_t position, unsigned rn,
-                                 struct instruction *out)
+                                 struct decoded *out)
 {
     enum { STUB_SIZE_MAX = 16 };
 
@@ -56,7 +58,7 @@ static void decode_jump_register(const struct code *code, uint32_t position, uns
 }
 
 static void decode_control(const struct code *code, uint32_t word, uint32_t position,
-                           struct instruction *out)
+                           struct decoded *out)
 {
     if ((word & 0x7c000000) == 0x14000000) { /* b, bl */
         as_jump(out, flag(word, 31) ? DO_CALL : DO_JUMP,
@@ -80,7 +82,7 @@ static void decode_control(const struct code *code, uint32_t word, uint32_t posi
     }
 }
 
-static void decode_pair(uint32_t word, struct instruction *out)
+static void decode_pair(uint32_t word, struct decoded *out)
 {
     unsigned rt = field(word, 0, 5), rt2 = field(word, 10, 5), size_code = word >> 30;
     bool is_vector = flag(word, 26), is_load = flag(word, 22);
@@ -103,7 +105,7 @@ static void decode_pair(uint32_t word, struct instruction *out)
     }
 }
 
-static void decode_single(uint32_t word, struct instruction *out)
+static void decode_single(uint32_t word, struct decoded *out)
 {
     unsigned rt = field(word, 0, 5), size_code = word >> 30, opcode = field(word, 22, 2);
     bool is_general = !flag(word, 26) && rt != ZERO_REGISTER && !(size_code == 3 && opcode == 2);
@@ -124,7 +126,7 @@ static void decode_single(uint32_t word, struct instruction *out)
     out->clobbers = (uint32_t)(is_load && is_general && !is_whole) << rt;
 }
 
-static void decode_transfer(uint32_t word, uint32_t position, struct instruction *out)
+static void decode_transfer(uint32_t word, uint32_t position, struct decoded *out)
 {
     enum { EXCLUSIVE, LITERAL, PAIR, SINGLE };
     unsigned form = field(word, 28, 2);
@@ -140,7 +142,7 @@ static void decode_transfer(uint32_t word, uint32_t position, struct instruction
                    4U << (flag(word, 26) ? word >> 30 : field(word, 30, 1)));
 }
 
-void decode_a64(const struct code *code, uint32_t position, struct instruction *out)
+static void decode(const struct code *code, uint32_t position, struct decoded *out)
 {
     uint32_t word = code_word(code, position);
 
@@ -157,3 +159,79 @@ void decode_a64(const struct code *code, uint32_t position, struct instruction *
     else if (word >> 16 == 0) /* udf */
         out->operation = DO_INVALID;
 }
+
+static uint32_t previous(const struct code *code, uint32_t position)
+{
+    (void)code;
+    return position - 4;
+}
+
+static uint32_t padding_size(const struct code *code, uint32_t at)
+{
+    uint32_t word = code_word(code, at);
+    return word == 0xd503201f || word == 0 || word == 0xd4d4d4d4 ? 4 : 0; /* nop, or lld's trap */
+}
+
+static bool may_save_link(const struct code *code, uint32_t position)
+{
+    return (code_word(code, position) & 0xae4003e0) == 0xa80003e0; /* A store at the sp. */
+}
+
+/* bti c, perhaps; adrp x16, PAGE; ldr x17, [x16, #N] */
+static uint32_t decode_stub(const struct code *code, uint64_t got, uint64_t *slot)
+{
+    uint32_t at = code_word(code, 0) == 0xd503245f ? 4 : 0;
+    uint32_t page = code_word(code, at), load = code_word(code, at + 4);
+    int64_t pages = (int32_t)sign_extend(field(page, 5, 19) << 2 | field(page, 29, 2), 21);
+
+    (void)got;
+    *slot = (((code->address + at) >> 12) + (uint64_t)pages) << 12 | field(load, 10, 9) << 3;
+    return (page & 0x9f00001f) == 0x90000010 && (load & 0xfff803ff) == 0xf9400211 ? at + 8 : 0;
+}
+
+static const struct trampoline trampolines[] = {
+    {312, 4, 8, {0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4}}, {0}};
+
+static const struct mnemonic branches[] = {
+    {"b", BRANCH_JUMP, NEVER_CONDITIONAL},        {"b.", BRANCH_JUMP, ALWAYS_CONDITIONAL},
+    {"bc.", BRANCH_JUMP, ALWAYS_CONDITIONAL},     {"cbz", BRANCH_JUMP, ALWAYS_CONDITIONAL},
+    {"cbnz", BRANCH_JUMP, ALWAYS_CONDITIONAL},    {"tbz", BRANCH_JUMP, ALWAYS_CONDITIONAL},
+    {"tbnz", BRANCH_JUMP, ALWAYS_CONDITIONAL},    {"bl", BRANCH_CALL, NEVER_CONDITIONAL},
+    {"blr*", BRANCH_CALL, NEVER_CONDITIONAL},     {"br", BRANCH_INDIRECT, NEVER_CONDITIONAL},
+    {"bra*", BRANCH_INDIRECT, NEVER_CONDITIONAL}, {"ret*", BRANCH_RETURN, NEVER_CONDITIONAL},
+    {"eret*", BRANCH_RETURN, NEVER_CONDITIONAL},  {"brk", BRANCH_TRAP, NEVER_CONDITIONAL},
+    {"udf", BRANCH_TRAP, NEVER_CONDITIONAL},      {NULL, BRANCH_NONE, NEVER_CONDITIONAL},
+};
+
+const struct machine machine_aarch64 = {
+    .elf_machine = ELF_AARCH64,
+    .name = "AArch64",
+    .stems = WORD_LIST("aarch64", "arm64"),
+    .tool_prefix = "aarch64-linux-gnu-",
+    .tool_package = "binutils-aarch64-linux-gnu",
+    .decode_stub = decode_stub,
+    .stub_alignment = 4,
+    .stub_size_max = 24,
+    .branches = branches,
+    .registers = BIT(A64_PC + 1) - 1,
+    .word_size = 8,
+    .sp = A64_SP,
+    .pc = A64_PC,
+    .fp = A64_FP,
+    .link = A64_LR,
+    .preserved_count = 11,
+    .preserved = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29},
+    .trampolines = trampolines,
+    .vdso_trampoline = trampolines,
+    .address_bits = {48, 47, 42, 39, 36},
+    .decode = decode,
+    .previous = previous,
+    .padding_size = padding_size,
+    .may_save_link = may_save_link,
+    .changed_by_calls = 0x7ffff | 1 << A64_LR,
+    .prologue_gap_max = 256,
+    .system_call_register = 8,
+    .exit_number = 93,
+    .exit_group_number = 94,
+    .mapping_symbol = 'x',
+};

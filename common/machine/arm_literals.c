@@ -1,6 +1,6 @@
-#include "common/unwind/code/literals.h"
+#include "common/machine/arm_literals.h"
 
-#include "common/unwind/code/instruction.h"
+#include "common/machine/instruction.h"
 
 /* Loads reach 4 KB, but nearly every pool has a user within the reach of the short ones. */
 enum { LOAD_DISTANCE_MAX = 1024, WORDS_CHECKED = 8 };
@@ -11,7 +11,7 @@ static bool may_be_data(uint32_t word)
     return (uint8_t)((word >> 24) + 1) <= 1;
 }
 
-static bool is_padding(const struct code *code, uint32_t position)
+bool arm_is_nop(const struct code *code, uint32_t position)
 {
     uint32_t half = code_halfword(code, position), word = code_word(code, position);
 
@@ -33,7 +33,7 @@ static bool is_loaded_from_before(const struct code *code, uint32_t position, ui
 {
     bool thumb = position & 1;
     uint32_t step = thumb ? 2 : 4, reach = MIN(position, LOAD_DISTANCE_MAX * step / 2);
-    struct instruction instruction;
+    struct decoded instruction;
 
     for (uint32_t back = step; back <= reach; back += step) {
         uint32_t at = position - back;
@@ -46,15 +46,12 @@ static bool is_loaded_from_before(const struct code *code, uint32_t position, ui
     return false;
 }
 
-bool literal_pool_at(const struct code *code, uint32_t position)
+bool arm_is_literal_pool(const struct code *code, uint32_t position)
 {
     uint32_t start = position & ~1U, size = 0;
 
-    if (code->machine->elf_machine != ELF_ARM)
-        return false;
-
     /* Behind padding the constants may be floating point, which look like anything. */
-    if (is_padding(code, position)) {
+    if (arm_is_nop(code, position)) {
         start = ALIGN_UP(start + 2, 4);
         return is_loaded_from_before(code, position, start, 8);
     }

@@ -2,7 +2,8 @@
  * right behind a call that does not return. */
 #pragma once
 
-#include "common/unwind/code/code.h"
+#include "common/machine/code.h"
 
 /* Whether such a pool starts at `position`, or behind padding there. */
-bool literal_pool_at(const struct code *code, uint32_t position);
+bool arm_is_literal_pool(const struct code *code, uint32_t position);
+bool arm_is_nop(const struct code *code, uint32_t position);

@@ -1,8 +1,8 @@
-#include "common/unwind/code/decoders.h"
+#include "common/machine/arm_decode.h"
 
-enum { ALU_SUB = 2, ALU_ADD = 4, ALU_MOV = 13, ALU_MVN = 15 };
+enum { ALU_SUB = 2, ALU_ADD = 4, ALU_CMP = 10, ALU_MOV = 13, ALU_MVN = 15 };
 
-void decode_multiple(uint32_t word, struct instruction *out)
+void decode_multiple(uint32_t word, struct decoded *out)
 {
     uint32_t registers = field(word, 0, 16), size = 4 * count_bits(registers);
     bool before = flag(word, 24), upwards = flag(word, 23);
@@ -15,7 +15,7 @@ void decode_multiple(uint32_t word, struct instruction *out)
         out->operation = DO_INVALID;
 }
 
-void decode_coprocessor(uint32_t word, uint32_t pc, struct instruction *out)
+void decode_coprocessor(uint32_t word, uint32_t pc, struct decoded *out)
 {
     unsigned rn = field(word, 16, 4), rt = field(word, 12, 4);
     uint32_t offset = negate_unless(flag(word, 23), 4 * field(word, 0, 8));
@@ -33,15 +33,16 @@ void decode_coprocessor(uint32_t word, uint32_t pc, struct instruction *out)
     }
 }
 
-void decode_vector_transfer(uint32_t word, struct instruction *out)
+void decode_vector_transfer(uint32_t word, struct decoded *out)
 {
     if (field(word, 0, 4) != ARM_PC)
         as_clobber(out, field(word, 16, 4));
 }
 
 static void decode_write_to_pc(const struct code *code, uint32_t word, uint32_t position,
-                               struct instruction *out)
+                               struct decoded *out)
 {
+    out->operand = (uint8_t)field(word, 0, 4);
     if ((word & 0x0fffffff) == 0x01a0f00e) /* mov pc, lr. A tail call would be a bx. */
         as_jump_register(out, ARM_LR);
     else if ((word & 0x0ffffff0) == 0x008ff100) /* add pc, pc, rm, lsl #2 */
@@ -59,12 +60,14 @@ static void decode_write_to_pc(const struct code *code, uint32_t word, uint32_t 
 }
 
 static void decode_data_processing(const struct code *code, uint32_t word, uint32_t position,
-                                   struct instruction *out)
+                                   struct decoded *out)
 {
     unsigned opcode = field(word, 21, 4), rn = field(word, 16, 4), rd = field(word, 12, 4);
     bool is_immediate = flag(word, 25), adds = opcode == ALU_ADD || opcode == ALU_SUB;
-    uint32_t immediate = rotate_right(field(word, 0, 8), 2 * field(word, 8, 4));
+    uint32_t immediate = arm_immediate(word);
 
+    if (opcode == ALU_CMP && is_immediate)
+        as_arithmetic(out, DO_COMPARE, 0, rn, immediate);
     if (opcode >> 2 == 2) /* tst, teq, cmp, cmn */
         return;
     if (rd == ARM_PC) {
@@ -87,7 +90,7 @@ static void decode_data_processing(const struct code *code, uint32_t word, uint3
 }
 
 static void decode_miscellaneous(const struct code *code, uint32_t word, uint32_t position,
-                                 struct instruction *out)
+                                 struct decoded *out)
 {
     unsigned rm = field(word, 0, 4);
 
@@ -115,7 +118,7 @@ static struct addressing addressing_of(uint32_t word, uint32_t offset)
 }
 
 /* Multiplications, exclusive access, and transfers of halfwords and doublewords. */
-static void decode_extra(uint32_t word, uint32_t position, struct instruction *out)
+static void decode_extra(uint32_t word, uint32_t position, struct decoded *out)
 {
     unsigned rn = field(word, 16, 4), rt = field(word, 12, 4), form = field(word, 5, 2);
 
@@ -143,7 +146,7 @@ static void decode_extra(uint32_t word, uint32_t position, struct instruction *o
 }
 
 static void decode_transfer(const struct code *code, uint32_t word, uint32_t position,
-                            struct instruction *out)
+                            struct decoded *out)
 {
     struct addressing address = addressing_of(word, field(word, 0, 12));
     unsigned rt = field(word, 12, 4);
@@ -160,10 +163,12 @@ static void decode_transfer(const struct code *code, uint32_t word, uint32_t pos
     } else {
         as_transfer(out, is_load, (uint32_t)is_word << rt, address);
         out->clobbers = (uint32_t)(is_load && !is_word) << rt;
+        if (is_load && address.base == ARM_PC)
+            as_literal(out, position + 8 + address.offset, 1);
     }
 }
 
-static void decode_media(uint32_t word, struct instruction *out)
+static void decode_media(uint32_t word, struct decoded *out)
 {
     if ((word & 0x0ff000f0) == 0x07f000f0) /* udf */
         out->operation = DO_INVALID;
@@ -172,7 +177,7 @@ static void decode_media(uint32_t word, struct instruction *out)
 }
 
 static void decode_immediate(const struct code *code, uint32_t word, uint32_t position,
-                             struct instruction *out)
+                             struct decoded *out)
 {
     if ((word & 0x0fb00000) == 0x03000000) /* movw, movt */
         as_arithmetic(out, flag(word, 22) ? DO_SET_HIGH_HALF : DO_CONSTANT, field(word, 12, 4), 0,
@@ -181,7 +186,7 @@ static void decode_immediate(const struct code *code, uint32_t word, uint32_t po
         decode_data_processing(code, word, position, out);
 }
 
-void decode_arm(const struct code *code, uint32_t position, struct instruction *out)
+void decode_arm(const struct code *code, uint32_t position, struct decoded *out)
 {
     uint32_t word = code_word(code, position);
     uint32_t branch_target = position + 8 + 4 * sign_extend(field(word, 0, 24), 24);

@@ -1,12 +1,13 @@
-/* ARM, Thumb and AArch64 instructions, reduced to what decides a frame: where control goes, and how
+/* Instructions, reduced to what decides a frame: where control goes, and how
  * values move between the general registers and the stack. */
 #pragma once
 
-#include "common/unwind/code/code.h"
+#include "common/machine/code.h"
 
-enum operation {
+enum instruction_operation {
     DO_OTHER,
-    DO_INVALID, /* Undefined, a trap, or outside the code. */
+    DO_INVALID, /* Undefined, a trap, outside the code, or of a CPU that has no decoder. */
+    DO_COMPARE, /* Of `source` with `value`, as before a switch. */
 
     DO_CONSTANT,      /* destination = value */
     DO_SET_HIGH_HALF, /* destination = value << 16 | destination & 0xffff */
@@ -21,7 +22,7 @@ enum operation {
     DO_JUMP,
     DO_JUMP_REGISTER, /* To `source`: a return, a tail call or a computed goto. */
     DO_JUMP_STUB,     /* Out of a PLT entry or a linker's veneer. */
-    DO_SWITCH,        /* Through the table at `target`, which has at most `value` entries. */
+    DO_SWITCH,        /* By `operand`, through a table of at most `value` entries at `target`. */
 };
 
 enum table_form {
@@ -36,7 +37,7 @@ enum table_form {
 /* Other conditions are ARM's codes, in which bit 0 negates. */
 enum { ALWAYS = 14, IF_REGISTER = 15 };
 
-struct instruction {
+struct decoded {
     uint8_t operation, size, condition, table_form;
     uint8_t destination, source, operand;
     uint8_t literal_size; /* It reads data among the code, at `target`. */
@@ -49,37 +50,35 @@ struct instruction {
 
 /* `if_then` is Thumb's ITSTATE. It starts as 0, and this carries it to the next instruction. */
 void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_then,
-                        struct instruction *instruction);
+                        struct decoded *instruction);
 
-static inline bool instruction_loads_pc(const struct code *code,
-                                        const struct instruction *instruction)
+static inline bool instruction_loads_pc(const struct code *code, const struct decoded *instruction)
 {
     return instruction->operation == DO_LOAD && instruction->registers & BIT(code->machine->pc);
 }
 
 /* Whether control may go anywhere but on, or on after a call. */
-static inline bool instruction_jumps(const struct code *code, const struct instruction *instruction)
+static inline bool instruction_jumps(const struct code *code, const struct decoded *instruction)
 {
     return instruction->operation >= DO_JUMP || instruction_loads_pc(code, instruction);
 }
 
 /* Whether it jumps to the link register, or pops the pc. */
-bool instruction_returns(const struct code *code, const struct instruction *instruction);
+bool instruction_returns(const struct code *code, const struct decoded *instruction);
 
 /* Whether it puts the return address on the stack, as a prologue does. */
 static inline bool instruction_saves_link(const struct code *code,
-                                          const struct instruction *instruction)
+                                          const struct decoded *instruction)
 {
     const struct machine *machine = code->machine;
 
-    /* ARM code that uses lr for data spills it too, but never with a push. */
     return instruction->operation == DO_STORE && instruction->source == machine->sp &&
            instruction->registers >> machine->link & 1 &&
-           (instruction->writeback < 0 || machine->elf_machine == ELF_AARCH64);
+           (instruction->writeback < 0 || !machine->saves_by_push);
 }
 
 /* How far it moves the sp by a constant. */
-int32_t instruction_sp_change(const struct code *code, const struct instruction *instruction);
+int32_t instruction_sp_change(const struct code *code, const struct decoded *instruction);
 
 /* The cases of a DO_SWITCH. There are none if its table cannot be read. */
 struct switch_table {
@@ -87,6 +86,6 @@ struct switch_table {
 };
 
 struct switch_table switch_table_measure(const struct code *code, uint32_t position,
-                                         const struct instruction *jump);
-uint32_t switch_table_case(const struct code *code, uint32_t position,
-                           const struct instruction *jump, uint32_t index);
+                                         const struct decoded *jump);
+uint32_t switch_table_case(const struct code *code, uint32_t position, const struct decoded *jump,
+                           uint32_t index);

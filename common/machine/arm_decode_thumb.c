@@ -1,7 +1,7 @@
 /* Thumb's 16-bit instructions. */
-#include "common/unwind/code/decode_thumb.h"
+#include "common/machine/arm_decode.h"
 
-static void decode_shift_or_add(uint32_t half, struct instruction *out)
+static void decode_shift_or_add(uint32_t half, struct decoded *out)
 {
     unsigned rd = field(half, 0, 3), rn = field(half, 3, 3), operand = field(half, 6, 3);
     bool adds = !flag(half, 9);
@@ -20,14 +20,16 @@ static void decode_shift_or_add(uint32_t half, struct instruction *out)
         as_add_register(out, rd, rn, operand, negate_unless(adds, 1));
 }
 
-static void decode_immediate(uint32_t half, struct instruction *out)
+static void decode_immediate(uint32_t half, struct decoded *out)
 {
     enum { MOV, CMP, ADD };
     unsigned opcode = field(half, 11, 2), rd = field(half, 8, 3);
 
-    if (opcode != CMP)
-        as_arithmetic(out, opcode == MOV ? DO_CONSTANT : DO_ADD, rd, rd,
-                      negate_unless(opcode <= ADD, field(half, 0, 8)));
+    as_arithmetic(out,
+                  opcode == MOV   ? DO_CONSTANT
+                  : opcode == CMP ? DO_COMPARE
+                                  : DO_ADD,
+                  rd, rd, negate_unless(opcode <= ADD, field(half, 0, 8)));
 }
 
 static unsigned high_destination(uint32_t half)
@@ -47,7 +49,7 @@ static bool follows_setting_thumb_bit(const struct code *code, uint32_t position
 }
 
 static void decode_branch_exchange(const struct code *code, uint32_t half, uint32_t position,
-                                   struct instruction *out)
+                                   struct decoded *out)
 {
     uint32_t previous = code_halfword(code, position - 2);
     unsigned rm = field(half, 3, 4);
@@ -70,7 +72,7 @@ static void decode_branch_exchange(const struct code *code, uint32_t half, uint3
 }
 
 static void decode_register_operation(const struct code *code, uint32_t half, uint32_t position,
-                                      struct instruction *out)
+                                      struct decoded *out)
 {
     enum { ADD, CMP, MOV, BX };
     enum { COMPARISONS = 1 << 8 | 1 << 10 | 1 << 11 };
@@ -92,7 +94,7 @@ static void decode_register_operation(const struct code *code, uint32_t half, ui
     }
 }
 
-static void decode_list(bool is_load, unsigned base, uint32_t registers, struct instruction *out)
+static void decode_list(bool is_load, unsigned base, uint32_t registers, struct decoded *out)
 {
     enum { LOAD = 1 << 20, WRITE_BACK = 1 << 21, UPWARDS = 1 << 23, BEFORE = 1 << 24 };
     uint32_t word = base << 16 | registers;
@@ -104,7 +106,7 @@ static void decode_list(bool is_load, unsigned base, uint32_t registers, struct 
     decode_multiple(word, out);
 }
 
-static void decode_miscellaneous(uint32_t half, uint32_t position, struct instruction *out)
+static void decode_miscellaneous(uint32_t half, uint32_t position, struct decoded *out)
 {
     uint32_t low_byte = field(half, 0, 8);
 
@@ -127,7 +129,7 @@ static void decode_miscellaneous(uint32_t half, uint32_t position, struct instru
     }
 }
 
-static void decode_conditional(uint32_t half, uint32_t position, struct instruction *out)
+static void decode_conditional(uint32_t half, uint32_t position, struct decoded *out)
 {
     unsigned condition = field(half, 8, 4);
 
@@ -140,21 +142,17 @@ static void decode_conditional(uint32_t half, uint32_t position, struct instruct
 }
 
 static void decode_word_transfer(uint32_t half, unsigned rt, unsigned base, uint32_t words,
-                                 struct instruction *out)
+                                 struct decoded *out)
 {
     as_transfer(out, flag(half, 11), 1U << rt,
                 (struct addressing){.base = base, .offset = 4 * words, .offset_first = true});
 }
 
-void decode_thumb(const struct code *code, uint32_t position, struct instruction *out)
+void decode_thumb(const struct code *code, uint32_t position, struct decoded *out)
 {
     uint32_t half = code_halfword(code, position), low_byte = field(half, 0, 8);
     unsigned low_register = field(half, 0, 3), high_register = field(half, 8, 3);
 
-    if (thumb_is_wide(half)) {
-        decode_thumb_wide(code, position, out);
-        return;
-    }
     out->size = 2;
     switch (half >> 12) {
     case 0x0:

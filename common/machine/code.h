@@ -2,7 +2,7 @@
  * segment. As in a return address, bit 0 marks Thumb code; reading ignores that bit. */
 #pragma once
 
-#include "common/unwind/machine.h"
+#include "common/machine/machine.h"
 
 struct code {
     const struct machine *machine;
@@ -14,8 +14,9 @@ struct code {
 
 #define NO_POSITION UINT32_MAX
 
-/* Of the executable segment that holds the address. False if there is none, or its CPU is alien. */
-bool code_init(struct code *code, const struct elf *elf, uint64_t address);
+/* Of the executable segment that holds the address. False if there is none. */
+bool code_init(struct code *code, const struct machine *machine, const struct elf *elf,
+               uint64_t address);
 
 static inline bool code_holds(const struct code *code, uint32_t position, uint32_t size)
 {
@@ -50,3 +51,16 @@ static inline uint32_t code_word(const struct code *code, uint32_t position)
 
 /* An integer of 1, 2 or 4 bytes among the instructions, at any offset. */
 uint32_t code_data(const struct code *code, uint32_t offset, uint32_t size);
+
+/* The position, with bit 0 set if the code there is Thumb. */
+static inline uint32_t code_instruction_set(const struct code *code, uint32_t position)
+{
+    return code->machine->instruction_set ? code->machine->instruction_set(code, position)
+                                          : position;
+}
+
+/* Whether constants start at `position`, or behind padding there. */
+static inline bool code_is_literal_pool(const struct code *code, uint32_t position)
+{
+    return code->machine->is_literal_pool && code->machine->is_literal_pool(code, position);
+}

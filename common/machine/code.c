@@ -1,10 +1,11 @@
-#include "common/unwind/code/code.h"
+#include "common/machine/code.h"
 
-bool code_init(struct code *code, const struct elf *elf, uint64_t address)
+bool code_init(struct code *code, const struct machine *machine, const struct elf *elf,
+               uint64_t address)
 {
-    *code = (struct code){.machine = machine_of_elf(elf->machine), .swap = elf->swap};
+    *code = (struct code){.machine = machine, .swap = elf->swap};
 
-    for (size_t i = 0; code->machine && i < elf->segment_count; i++) {
+    for (size_t i = 0; i < elf->segment_count; i++) {
         struct elf_segment segment = elf_segment_at(elf, i);
         if (segment.type != SEGMENT_LOAD || !(segment.flags & SEGMENT_EXECUTE) ||
             address - segment.address >= segment.file_size)

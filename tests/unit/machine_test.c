@@ -1,0 +1,92 @@
+/* The machine table: its names, and that a row does nothing that it has no operation for. */
+#include "tests/unit/unit.h"
+
+#include "common/machine/instruction.h"
+#include "common/text.h"
+#include "common/unwind/code/analysis.h"
+#include "common/unwind/code/landmarks.h"
+#include "common/unwind/code/sweep.h"
+#include "common/unwind/walker.h"
+#include "report/disassembly/branches.h"
+
+enum { ELF_RISCV = 243, ELF_UNASSIGNED = 0x7777 };
+
+UNIT_TEST(names_lead_to_rows_and_processes_to_their_own)
+{
+    assert_int_equal(machine_of_name("armv7l")->elf_machine, ELF_ARM);
+    assert_int_equal(machine_of_name("arm64")->elf_machine, ELF_AARCH64);
+    assert_int_equal(machine_of_name("riscv64-linux-gnu-objdump")->elf_machine, ELF_RISCV);
+    assert_int_equal(machine_of_name("objdump")->elf_machine, 0);
+    assert_int_equal(machine_of_process(machine_of_name("aarch64"), REGISTERS_32)->elf_machine,
+                     ELF_ARM);
+    assert_int_equal(machine_of_process(machine_of_name("armv8l"), REGISTERS_64)->elf_machine,
+                     ELF_AARCH64);
+    assert_int_equal(machine_of_process(machine_of_name("x86_64"), REGISTERS_32)->registers, 0);
+    assert_int_equal(machine_of_process(machine_of_name("riscv64"), REGISTERS_64)->registers, 0);
+    assert_true(machine_fits_arch(ELF_ARM, "aarch64") && machine_fits_arch(ELF_ARM, NULL));
+    assert_false(machine_fits_arch(ELF_X86_64, "aarch64"));
+}
+
+static struct rule no_table(void *context)
+{
+    (void)context;
+    return (struct rule){.kind = RULE_NONE};
+}
+
+static const struct rule *no_rule(void *context, uint32_t position, bool exact)
+{
+    (void)context, (void)position, (void)exact;
+    return NULL;
+}
+
+UNIT_TEST(a_row_without_a_decoder_never_gets_another)
+{
+    /* AArch64: bl; ldp x29, x30, [sp], #16; ret */
+    static const uint8_t bytes[] = {0, 0, 0, 0x94, 0xfd, 0x7b, 0xc1, 0xa8, 0xc0, 0x03, 0x5f, 0xd6};
+    static const uint16_t machines[] = {ELF_AARCH64, ELF_X86_64, ELF_386, ELF_RISCV,
+                                        ELF_UNASSIGNED};
+
+    for (size_t i = 0; i < COUNT_OF(machines); i++) {
+        bool is_its_code = machines[i] == ELF_AARCH64;
+        struct code code = {
+            machine_of_elf(machines[i]), {bytes, sizeof bytes}, .entry = NO_POSITION};
+        struct question question = {&code, 4, true, NULL, no_table, no_rule};
+        struct decoded instruction;
+
+        instruction_decode(&code, 0, &(uint8_t){0}, &instruction);
+        assert_int_equal(instruction.operation, is_its_code ? DO_CALL : DO_INVALID);
+        assert_int_equal(landmark_call_before(&code, 4, &(uint32_t){0}), is_its_code);
+        assert_int_equal(analysis_rule(&question).kind, is_its_code ? RULE_CALL : RULE_NONE);
+        assert_int_equal(
+            sweep_function(&code, 0, &(struct sweep_options){.limit = NO_POSITION}).end ==
+                sizeof bytes,
+            is_its_code);
+        assert_int_equal(branch_of(machines[i], text_of("cbz x0, 40")).kind,
+                         is_its_code ? BRANCH_JUMP : BRANCH_NONE);
+    }
+}
+
+UNIT_TEST(a_walk_says_that_its_cpu_is_unsupported)
+{
+    const uint64_t registers[REGISTER_COUNT] = {1};
+    struct sample sample = {.user_registers = {REGISTERS_64,
+                                               BIT(REGISTER_COUNT) - 1,
+                                               {(const uint8_t *)registers, REGISTER_COUNT}}};
+    struct walk_request request = {.machine = machine_of_elf(ELF_RISCV),
+                                   .space = &(struct address_space){0},
+                                   .sample = &sample};
+    struct walker *walker = walker_create(&(struct rule_source){0});
+
+    assert_int_equal(walker_walk(walker, &request)->end, STACK_UNKNOWN_MACHINE);
+    walker_destroy(walker);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_lead_to_rows_and_processes_to_their_own),
+        cmocka_unit_test(a_row_without_a_decoder_never_gets_another),
+        cmocka_unit_test(a_walk_says_that_its_cpu_is_unsupported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

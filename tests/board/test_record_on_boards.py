@@ -1,17 +1,26 @@
-"""record on real ARM kernels. One boot runs many steps, and the tests judge what they left."""
+"""record on real ARM kernels. One boot runs many steps, and the tests judge what they left.
+
+Both boards run Debian 12's kernel, 6.1, and one each runs 5.10 and 6.12. With BOARD_SUITE set, both
+run that release's instead, and its perf reads each kind of recording."""
 
 import gzip
+import os
 import re
 import shutil
 
 import pytest
 
-from support.programs import board, board_sysroot, folded, program, report, run
+from support.programs import board, board_sysroot, folded, own_suite, program, report, run
 from support.recorder import agreed_count, built, info, perf, rows
 
 pytestmark = pytest.mark.once
 
 COMPILERS = {"armhf": "arm-linux-gnueabihf-gcc", "arm64": "aarch64-linux-gnu-gcc"}
+CHOSEN_SUITE = os.environ.get("BOARD_SUITE")
+BOARDS = [(arch, CHOSEN_SUITE or "bookworm") for arch in COMPILERS]
+if not CHOSEN_SUITE:
+    BOARDS += [("arm64", "bullseye"), ("armhf", "trixie")]
+KERNELS = {"bullseye": "5.10.", "bookworm": "6.1.", "trixie": "6.12."}
 USER = "./scenes user 1000"
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
@@ -40,6 +49,10 @@ STEPS = {
     "hidden": f"echo 1 >{PARANOIA}; echo 1 >/proc/sys/kernel/kptr_restrict; "
               f"{USER} ./record -o $F ./scenes faults 2000",
 }
+# perf takes seconds for each file here.
+JUDGED = ("split", "off_cpu", "tracepoints", "system", "user_only") if CHOSEN_SUITE else ()
+STEPS |= {f"perf_{name}": f"perf report -f --stdio -i {name}.data >/dev/null && "
+                          f"perf script -f -i {name}.data -G -F tid | wc -l" for name in JUDGED}
 
 # Counting instructions is too slow with two CPUs, so these count page faults instead of time.
 FAULTS = "-e faults:u -c 1 -o $F"
@@ -54,8 +67,8 @@ TWO_CPU_STEPS = {
 
 
 class Results:
-    def __init__(self, arch, folder):
-        self.arch, self.folder = arch, folder
+    def __init__(self, arch, suite, folder):
+        self.arch, self.suite, self.folder = arch, suite, folder
 
     def file(self, step):
         return self.folder / f"{step}.data"
@@ -66,10 +79,12 @@ class Results:
         return text
 
 
-def run_steps(arch, folder, steps, **settings):
+def run_steps(arch, folder, steps, suite=CHOSEN_SUITE, **settings):
     source = "workloads/scenes.c"
+    # A board's libc may be older than the compiler's.
+    linking = ["-static"] if suite in ("bullseye", "bookworm") and suite != own_suite() else []
     shutil.copy(program("record", arch), folder)
-    shutil.copy(built(source, compiler=COMPILERS[arch]), folder)
+    shutil.copy(built(source, *linking, compiler=COMPILERS[arch]), folder)
     run(COMPILERS[arch].replace("gcc", "strip"), folder / "scenes", "-o", folder / "stripped")
     # The build for ARMv5 on ARMv7, and a 32-bit record under a 64-bit kernel.
     shutil.copy(program("record", {"armhf": "armel", "arm64": "armhf"}[arch]), folder / "other")
@@ -79,18 +94,20 @@ def run_steps(arch, folder, steps, **settings):
     script += [f"(F={name}.data; {step}) >{name}.out 2>&1; echo status $? >>{name}.out"
                for name, step in steps.items()]
     (folder / "steps").write_text("\n".join([*script, "cp *.data *.out /mnt"]))
-    board(arch, folder, "sh steps", BOARD_TIMEOUT=800, **settings)
-    return Results(arch, folder)
+    board(arch, folder, "sh steps", BOARD_TIMEOUT=800, BOARD_SUITE=suite or "", **settings)
+    return Results(arch, suite, folder)
 
 
-@pytest.fixture(scope="module", params=COMPILERS)
+@pytest.fixture(scope="module", params=BOARDS, ids="-".join)
 def ran(request, tmp_path_factory):
-    return run_steps(request.param, tmp_path_factory.mktemp("board"), STEPS, BOARD_CPUS=1,
+    arch, suite = request.param
+    return run_steps(arch, tmp_path_factory.mktemp("board"), STEPS, suite, BOARD_CPUS=1,
                      BOARD_QEMU="-icount shift=2,sleep=off")
 
 
 def test_a_known_split_is_measured_within_four_points(ran):
     assert ("using cpu-clock" in ran.text("split")) == (ran.arch == "armhf")
+    assert info(ran.file("split"))["os_release"].startswith(KERNELS.get(ran.suite, ""))
     assert info(ran.file("split"))["events"][0]["name"] == {"armhf": "cpu-clock",
                                                             "arm64": "cycles"}[ran.arch]
     for step in ("split", "gzip"):
@@ -101,7 +118,11 @@ def test_a_known_split_is_measured_within_four_points(ran):
 
 def test_perf_opens_plain_and_unzipped_files(ran):
     assert agreed_count(ran.file("split")) > 200
-    assert agreed_count(ran.file("gzip")) == int(ran.text("perf")) > 100
+    assert agreed_count(ran.file("gzip")) > 100
+    if ran.suite != "bullseye":  # It has no perf. The text includes perf's warnings.
+        assert ran.text("perf") == f"{agreed_count(ran.file('gzip'))}\n"
+        for step in JUDGED:
+            assert ran.text(f"perf_{step}") == f"{agreed_count(ran.file(step))}\n"
     assert gzip.decompress(ran.file("gzip").read_bytes()) == ran.file("perf").read_bytes()
     for step in ("split", "gzip"):
         assert re.search("arch : (armv7l|aarch64)", perf("report", ran.file(step), "--header-only"))
@@ -118,7 +139,7 @@ def test_other_builds_run_there(ran):
 def test_blocked_time_is_weighed(ran):
     ran.text("off_cpu")
     lines = report("export", "--format", "folded", ran.file("off_cpu"), "--sysroot",
-                   board_sysroot(ran.arch)).stdout.splitlines()
+                   board_sysroot(ran.arch, BOARD_SUITE=ran.suite)).stdout.splitlines()
     long, short = (sum(int(line.split()[-1]) for line in lines if f";{name};" in line)
                    for name in ("long_sleep", "short_polls"))
     assert long == pytest.approx(1.5e9, rel=0.02) and long / short == pytest.approx(6, rel=0.1)
@@ -137,7 +158,8 @@ def test_the_whole_system_with_the_kernels_names(ran):
     file = ran.file("system")
     assert rows(file)["waiting"] > 20 and rows(file)["late"] > 20 and agreed_count(file)
     names = rows(file, "--dso", "[kernel.kallsyms]", "--children")
-    assert {"ret_fast_syscall", "__entry_text_start", "el0t_64_sync", "do_idle"} & set(names)
+    entries = {"ret_fast_syscall", "__entry_text_start", "el0_sync", "el0t_64_sync", "do_idle"}
+    assert entries & set(names)
     assert "[9pnet]" in perf("buildid-list", file)
 
 

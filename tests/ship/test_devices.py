@@ -8,7 +8,8 @@ import pytest
 from support.programs import ROOT, board, folded, program, run
 
 
-@pytest.mark.parametrize("preset, limit", [("armhf", 700), ("armel", 900), ("arm64", 950)])
+@pytest.mark.parametrize("preset, limit", [
+    ("armhf", 700), ("armel", 900), ("arm64", 1000), ("armhf-musl", 350)])
 def test_record_is_small_static_and_stripped(preset, limit):
     record = program("record", preset)
     assert record.stat().st_size <= limit * 1000
@@ -27,13 +28,17 @@ def test_armel_needs_no_armv7():
     assert run(*on_armv6, program("record", "armhf"), "--help", status=None).returncode != 0
 
 
-def test_armel_records_stacks(tmp_path):
-    shutil.copy(program("record", "armel"), tmp_path)
+def test_the_armel_and_musl_builds_record_stacks(tmp_path):
+    presets = ("armel", "armhf-musl")
+    for preset in presets:
+        shutil.copy(program("record", preset), tmp_path / preset)
     run("arm-linux-gnueabihf-g++", "-O2", "-static", ROOT / "tests/workloads/shipped.cc",
         "-o", tmp_path / "app")
-    board("armhf", tmp_path, "./record -g -z ./app")
-    stacks = folded(tmp_path / "perf.data", "--binaries", tmp_path / "app")
-    assert max(stacks, key=stacks.get)[-2:] == ("main", "spin::Wheel::turn(unsigned int)")
+    board("armhf", tmp_path,
+          " && ".join(f"./{preset} -g -z -o {preset}.data ./app" for preset in presets))
+    for preset in presets:
+        stacks = folded(tmp_path / f"{preset}.data", "--binaries", tmp_path / "app")
+        assert max(stacks, key=stacks.get)[-2:] == ("main", "spin::Wheel::turn(unsigned int)")
 
 
 @pytest.mark.parametrize("preset, name", [

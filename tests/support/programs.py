@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import subprocess
 from pathlib import Path
 
@@ -55,8 +56,14 @@ def board(arch, directory, command, status=0, **settings):
                timeout=900)
 
 
-def board_sysroot(arch):
-    return Path(run(ROOT / "toolchain/board", arch, "--sysroot", timeout=900).stdout.strip())
+def board_sysroot(arch, **settings):
+    return Path(run(ROOT / "toolchain/board", arch, "--sysroot", env=os.environ | settings,
+                    timeout=900).stdout.strip())
+
+
+def own_suite():
+    """This machine's release of Debian, which is also the boards' by default."""
+    return platform.freedesktop_os_release()["VERSION_CODENAME"]
 
 
 def shared(name):

@@ -112,12 +112,12 @@ static int compare_largest_first(const void *left, const void *right)
     return ORDER(a->sources->binary->id, b->sources->binary->id);
 }
 
-struct symbol_reading *symbol_reading_begin(struct name_library *library,
+struct symbol_reading *symbol_reading_begin(struct toolbox *toolbox, bool use_cache,
                                             struct name_sources *const *sources, size_t count)
 {
     struct symbol_reading *reading = xcalloc(1, sizeof *reading);
-    reading->cache_directory = library->settings->no_cache ? NULL : host_cache_directory();
-    reading->tool_was_told = toolbox_was_told(library->toolbox, TOOL_OBJDUMP);
+    reading->cache_directory = use_cache ? host_cache_directory() : NULL;
+    reading->tool_was_told = toolbox_was_told(toolbox, TOOL_OBJDUMP);
 
     for (size_t i = 0; i < count; i++) {
         struct binary_files files = sources[i]->files;
@@ -130,7 +130,7 @@ struct symbol_reading *symbol_reading_begin(struct name_library *library,
     }
     vec_sort(&reading->jobs, compare_largest_first);
     vec_for_each (struct job, job, &reading->jobs)
-        begin_job(reading, library->toolbox, job);
+        begin_job(reading, toolbox, job);
     return reading;
 }
 

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "report/symbols/name_sources.h"
+#include "report/symbols/tools/toolbox.h"
 
-NEVER_NULL struct symbol_reading *symbol_reading_begin(struct name_library *library,
+NEVER_NULL struct symbol_reading *symbol_reading_begin(struct toolbox *toolbox, bool use_cache,
                                                        struct name_sources *const *sources,
                                                        size_t count);
 /* The slow part. With no `activity` to show as progress, it is fit for the background. */

@@ -1,7 +1,7 @@
 /* Which function holds a place in a binary: its sources are asked in order of trust. */
 #pragma once
 
-#include "report/symbols/name_sources.h"
+#include "report/symbols/name_library.h"
 
 struct placement {
     uint64_t address;      /* Of the place itself, or NO_ADDRESS. */

@@ -1,4 +1,4 @@
-#include "report/symbols/name_sources.h"
+#include "report/symbols/name_library.h"
 
 #include <inttypes.h>
 
@@ -195,8 +195,8 @@ static void begin_reading(struct name_library *library)
         (*sources)->loaded = true;
     }
     read_kernel_lists_ahead(library);
-    library->reading =
-        symbol_reading_begin(library, library->unloaded.items, library->unloaded.count);
+    library->reading = symbol_reading_begin(library->toolbox, !library->settings->no_cache,
+                                            library->unloaded.items, library->unloaded.count);
     library->unloaded.count = 0;
 }
 

@@ -1,5 +1,6 @@
 #include "common/unwind/exidx_entry.h"
 
+#include "common/containers/sorted.h"
 #include "common/machine/table.h"
 
 #define COMPACT_MODEL 0x80000000U
@@ -30,8 +31,9 @@ static uint32_t word_at(const struct exidx_table *table, size_t offset)
     return table->elf->swap ? swap_u32(word) : word;
 }
 
-static uint32_t start_at(const struct exidx_table *table, size_t index)
+static uint64_t start_at(const void *context, size_t index)
 {
+    const struct exidx_table *table = context;
     size_t offset = index * EXIDX_ENTRY_SIZE;
     return prel31_target(table->address + offset, word_at(table, offset)) & ~1U;
 }
@@ -81,17 +83,9 @@ struct exidx_entry exidx_entry_at(const struct exidx_table *table, size_t index)
 
 bool exidx_find(const struct exidx_table *table, uint64_t address, struct exidx_entry *entry)
 {
-    size_t low = 0, high = exidx_count(table);
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (start_at(table, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
+    size_t count = sorted_search(table, exidx_count(table), start_at, address);
+    if (count == 0)
         return false;
-    *entry = exidx_entry_at(table, low - 1);
+    *entry = exidx_entry_at(table, count - 1);
     return entry->size > 0;
 }

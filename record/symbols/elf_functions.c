@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/containers/sorted.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
 
@@ -22,20 +23,6 @@ static inline bool function_start(const struct elf *elf, const uint8_t *table, s
 
     *start = elf->is_64 ? load_u64(entry + 8) : load_u32(entry + 4);
     return (type == SYMBOL_FUNCTION || type == SYMBOL_IFUNC) && load_u16(info + 2) != 0;
-}
-
-static size_t count_below(const uint64_t *addresses, size_t count, uint64_t limit)
-{
-    size_t low = 0;
-
-    while (low < count) {
-        size_t middle = (low + count) / 2;
-        if (addresses[middle] < limit)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
 }
 
 static bool is_better(const struct elf *elf, const struct elf_symbols *symbols, size_t index,
@@ -60,7 +47,9 @@ static void fill_intervals(const struct elf *elf, const struct elf_symbols *symb
         if (!function_start(elf, symbols->table.data, index, &start))
             continue;
         start = machine_code_address(machine, start);
-        struct interval *interval = &intervals[count_below(addresses, count, start)];
+        size_t below =
+            start ? sorted_keys_up_to(addresses, count, sizeof *addresses, start - 1) : 0;
+        struct interval *interval = &intervals[below];
         if (!interval->last_index || start < interval->first_start)
             interval->first_start = start;
         if (!interval->last_index || start > interval->last_start ||

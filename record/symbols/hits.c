@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "common/containers/sorted.h"
 #include "common/memory.h"
 #include "common/perf/extension.h"
 #include "record/symbols/elf_functions.h"
@@ -113,24 +114,9 @@ void hits_add_walk(struct hits *hits, const struct address_space *space, const s
             add_new(hits, space, walk->pcs[i] - !walk->exact[i]);
 }
 
-/* The place of the first range that ends after `location`. */
-static size_t range_after(const range_list *known, uint64_t location)
-{
-    size_t low = 0;
-
-    for (size_t high = known->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (known->items[middle].end <= location)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool is_known(const range_list *known, uint64_t location)
 {
-    size_t place = range_after(known, location);
+    size_t place = sorted_count_up_to(known, end, location);
     return place < known->count && known->items[place].start <= location;
 }
 
@@ -145,7 +131,7 @@ static void close_list(struct listing *listing)
 static void store_function(struct listing *listing, struct function function, uint64_t bias)
 {
     range_list *known = listing->known;
-    size_t place = range_after(known, function.start);
+    size_t place = sorted_count_up_to(known, end, function.start);
     if (place < known->count && known->items[place].start < function.end)
         return;
     vec_reserve(known, known->count + 1);

@@ -1,5 +1,7 @@
 #include "record/symbols/name_table.h"
 
+#include "common/containers/sorted.h"
+
 enum { ENTRIES_PER_RESTART = 32 };
 
 void name_table_add(struct name_table *table, uint64_t address, const char *name, bool is_global)
@@ -30,15 +32,8 @@ struct function name_table_find(const struct name_table *table, uint64_t address
                                 char name[TABLE_NAME_SIZE])
 {
     const struct name_restart *restarts = table->restarts.items;
-    size_t next = 0, count = table->restarts.count;
-
-    for (size_t high = count; next < high;) {
-        size_t middle = (next + high) / 2;
-        if (restarts[middle].address <= address)
-            next = middle + 1;
-        else
-            high = middle;
-    }
+    size_t next = sorted_count_up_to(&table->restarts, address, address);
+    size_t count = table->restarts.count;
     uint64_t end = next < count ? restarts[next].address : UINT64_MAX;
     if (next == 0)
         return (struct function){0, end, NULL};

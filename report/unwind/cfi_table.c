@@ -1,5 +1,7 @@
 #include "report/unwind/cfi_table.h"
 
+#include "common/containers/sorted.h"
+
 enum {
     POINTER_NATIVE = 0x00,
     POINTER_ULEB = 0x01,
@@ -246,8 +248,9 @@ static uint64_t header_address_at(const struct cfi_table *table, size_t offset)
     return table->header_address + (uint64_t)(int32_t)(table->swap ? swap_u32(word) : word);
 }
 
-static uint64_t start_at(const struct cfi_table *table, size_t index)
+static uint64_t start_at(const void *context, size_t index)
 {
+    const struct cfi_table *table = context;
     if (!table->header_rows.size)
         return table->index.items[index].start;
     return header_address_at(table, index * HEADER_ROW_SIZE);
@@ -263,15 +266,7 @@ bool cfi_table_entry_at(const struct cfi_table *table, size_t index, struct cfi_
 
 bool cfi_table_find(struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
 {
-    size_t low = 0, high = cfi_table_count(table);
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (start_at(table, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 && cfi_table_entry_at(table, low - 1, entry) && address >= entry->start &&
+    size_t count = sorted_search(table, cfi_table_count(table), start_at, address);
+    return count && cfi_table_entry_at(table, count - 1, entry) && address >= entry->start &&
            address < entry->end;
 }

@@ -1,5 +1,6 @@
 #include "report/unwind/function_bounds.h"
 
+#include "common/containers/sorted.h"
 #include "common/machine/code.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
@@ -45,14 +46,6 @@ static bool find_in_tables(struct unwind_tables *tables, uint64_t address,
     return true;
 }
 
-static int compare_to_extent(const void *key, const void *item)
-{
-    const uint64_t *address = key;
-    const struct function_extent *extent = item;
-
-    return *address < extent->start ? -1 : *address >= extent->end;
-}
-
 bool function_bounds_find(struct function_bounds *bounds, uint64_t address,
                           struct function_extent *extent)
 {
@@ -61,12 +54,10 @@ bool function_bounds_find(struct function_bounds *bounds, uint64_t address,
     if (!bounds->swept)
         function_sweep(&bounds->tables, &bounds->extents);
     bounds->swept = true;
-    if (!bounds->extents.count)
-        return false;
 
-    const struct function_extent *found = bsearch(
-        &address, bounds->extents.items, bounds->extents.count, sizeof *found, compare_to_extent);
-    if (found)
-        *extent = *found;
-    return found != NULL;
+    size_t count = sorted_count_up_to(&bounds->extents, start, address);
+    if (!count || address >= bounds->extents.items[count - 1].end)
+        return false;
+    *extent = bounds->extents.items[count - 1];
+    return true;
 }

@@ -1,5 +1,6 @@
 #include "report/input/perf/switch_times.h"
 
+#include "common/containers/sorted.h"
 #include "report/input/perf/hiperf.h"
 
 enum { IDLE_TID = 0 };
@@ -149,16 +150,9 @@ void switch_times_finish(struct switch_times *times, struct perf_file *file)
 
 uint64_t switch_times_weight(const struct switch_times *times, const struct record *record)
 {
-    size_t low = 0, high = times->marks.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (times->marks.items[middle].number < record->number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < times->marks.count ? times->marks.items[low].weight : 0;
+    size_t before =
+        record->number ? sorted_count_up_to(&times->marks, number, record->number - 1) : 0;
+    return before < times->marks.count ? times->marks.items[before].weight : 0;
 }
 
 void switch_times_deinit(struct switch_times *times)

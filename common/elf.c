@@ -232,3 +232,25 @@ struct span elf_bytes_at(const struct elf *elf, uint64_t address)
     }
     return (struct span){0};
 }
+
+bool elf_has_instructions(const struct elf *elf)
+{
+    bool emptied = false;
+    for (size_t i = 1; i < elf->section_count; i++) {
+        struct elf_section section = elf_section_at(elf, i);
+        if (section.flags & SECTION_EXECUTE && section.type != SECTION_NOBITS)
+            return true;
+        emptied |= (section.flags & SECTION_EXECUTE) != 0;
+    }
+    return !emptied;
+}
+
+struct elf_segment elf_code_segment(const struct elf *elf)
+{
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        struct elf_segment segment = elf_segment_at(elf, i);
+        if (segment.type == SEGMENT_LOAD && segment.flags & SEGMENT_EXECUTE)
+            return segment;
+    }
+    return (struct elf_segment){0};
+}

@@ -77,6 +77,10 @@ struct elf_symbol elf_symbol_at(const struct elf *elf, const struct elf_symbols 
                                 size_t index);
 
 struct build_id elf_build_id(const struct elf *elf);
+/* False for a debug-only file. */
+bool elf_has_instructions(const struct elf *elf);
+/* The first executable LOAD segment. All zeros if there is none. */
+struct elf_segment elf_code_segment(const struct elf *elf);
 
 /* Through the LOAD segment that holds the offset, an executable one first. */
 bool elf_address_of_offset(const struct elf *elf, uint64_t offset, uint64_t *address);

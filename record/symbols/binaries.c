@@ -10,13 +10,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/identity.h"
 #include "common/memory.h"
 #include "common/perf/extension.h"
 #include "record/system/clock.h"
 #include "record/system/machine.h"
 #include "record/system/maps.h"
 
-enum { FEW_BINARIES = 8, FINGERPRINT_SIZE = 1024, VDSO_SIZE_MAX = 1 << 20 };
+enum { FEW_BINARIES = 8, VDSO_SIZE_MAX = 1 << 20 };
 
 /* Beside the path, what tells one version of a file from another. Zero if it cannot be read. */
 struct version {
@@ -74,24 +75,16 @@ static bool find_file(const struct map_record *map, uint64_t mapped_at, char way
     return stat(way, file) == 0 && is_the_mapped_file(file, map, mapped_at);
 }
 
-/* Of the headers, and of the build id that linkers put right behind them. */
-static uint32_t fingerprint_of(struct span image)
-{
-    return hash_bytes(image.data, MIN(image.size, FINGERPRINT_SIZE));
-}
-
 bool binary_is_intact(const struct binary *binary)
 {
-    return binary->is_readable && fingerprint_of(binary->elf.image) == binary->fingerprint;
+    return binary->is_readable && identity_fits(&binary->identity, &binary->elf);
 }
 
 static void read_elf(struct binary *binary, struct span image)
 {
     binary->is_readable = elf_init(&binary->elf, image);
-    if (!binary->is_readable)
-        return;
     binary->build_id = elf_build_id(&binary->elf);
-    binary->fingerprint = fingerprint_of(image);
+    binary->identity = identity_of(&binary->elf);
 }
 
 static void load_file(struct binary *binary, const char *way, const struct stat *file)

@@ -14,8 +14,7 @@ struct binary {
     char *path;
     bool is_readable;
     struct elf elf;
-    struct build_id build_id;
-    uint32_t fingerprint;
+    struct build_id build_id, identity;
     struct span mapping;  /* Ours, of the file. */
     struct buffer copied; /* Or, for a vDSO, its bytes. */
 };

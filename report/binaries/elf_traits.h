@@ -1,27 +1,21 @@
-/* What an ELF file has to offer, and whether two files belong together. */
+/* What an ELF file has to offer. */
 #pragma once
 
 #include "common/elf.h"
 
 /* As a copy that was interrupted is: the section headers come last. */
 bool elf_is_cut_short(const struct elf *elf);
-/* False for a debug-only file. */
-bool elf_has_instructions(const struct elf *elf);
 /* .symtab, as against the exported symbols that stripping leaves. */
 bool elf_has_all_symbols(const struct elf *elf);
 /* By the end of its name, such as "line": compressed or not. */
 bool elf_has_debug_section(const struct elf *elf, const char *name);
 
-/* For files without build ids: the same segments, and the same bytes where both have them. */
-bool elf_has_same_code(const struct elf *a, const struct elf *b);
-
 struct debug_link {
-    const char *name;
-    uint32_t checksum;
+    const char *name;  /* NULL if the file has no link. */
+    uint32_t checksum; /* The CRC-32 of the whole debug file. */
 };
 
-bool elf_debug_link(const struct elf *elf, struct debug_link *link);
-uint32_t elf_debug_link_checksum(const struct elf *elf);
+struct debug_link elf_debug_link(const struct elf *elf);
 
 /* The address of an offset in the program that `debug` was split from. Splitting empties the
  * segments and moves them, but keeps what the linker derived their offsets from. */

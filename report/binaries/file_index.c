@@ -9,7 +9,7 @@
 #include "report/host/host.h"
 #include "report/host/progress.h"
 
-struct walk {
+struct folder_walk {
     VEC(char *) waiting;
     const char *folder;
 };
@@ -22,39 +22,14 @@ static char *key_of_id(struct build_id id)
     return xstrdup(build_id_text(&id, text));
 }
 
-/* The slash keeps it apart from the keys of ids. */
-static char *key_of_name(const char *name)
-{
-    return xformat("/%s", name);
-}
-
-/* Appends `file` to the chain of a key, which it frees. Returns the file that was last before. */
-static struct indexed_file *extend_chain(struct file_index *index, char *key, uint32_t file)
+/* Frees `key`. */
+static void file_under(struct file_index *index, char *key, struct indexed_file file)
 {
     uint32_t id = blob_set_intern_text(&index->keys, key);
     free(key);
-    if (id == index->chains.count) {
-        vec_push(&index->chains, (struct file_chain){file, file});
-        return NULL;
-    }
-    uint32_t previous = index->chains.items[id].last;
-    index->chains.items[id].last = file;
-    return &index->files.items[previous];
-}
-
-static void add_elf(struct file_index *index, const char *path, const struct elf *elf)
-{
-    struct build_id id = elf_build_id(elf);
-    uint32_t file = (uint32_t)index->files.count;
-    vec_push(&index->files, (struct indexed_file){arena_copy(&index->paths, path, strlen(path)), id,
-                                                  elf->machine, NO_ID, NO_ID});
-
-    struct indexed_file *previous = extend_chain(index, key_of_name(path_last_part(path)), file);
-    if (previous)
-        previous->next_of_name = file;
-    previous = id.size ? extend_chain(index, key_of_id(id), file) : NULL;
-    if (previous)
-        previous->next_of_id = file;
+    if (id == index->lists.count)
+        vec_push(&index->lists, (indexed_files){0});
+    vec_push(&index->lists.items[id], file);
 }
 
 static bool add_file(struct file_index *index, const char *path)
@@ -64,15 +39,20 @@ static bool add_file(struct file_index *index, const char *path)
     if (!host_map(path, &image))
         return false;
     bool is_elf = elf_init(&elf, image);
-    if (is_elf)
-        add_elf(index, path, &elf);
+    if (is_elf) {
+        struct indexed_file file = {arena_copy(&index->paths, path, strlen(path)),
+                                    elf_build_id(&elf), elf.machine};
+        file_under(index, xformat("/%s", path_last_part(path)), file);
+        if (file.build_id.size)
+            file_under(index, key_of_id(file.build_id), file);
+    }
     host_unmap(image);
     return is_elf;
 }
 
 static void visit(void *context, const char *name)
 {
-    struct walk *walk = context;
+    struct folder_walk *walk = context;
     vec_push(&walk->waiting, xformat("%s/%s", walk->folder, name));
 }
 
@@ -81,7 +61,7 @@ static int compare_backwards(const void *a, const void *b)
     return strcmp(*(char *const *)b, *(char *const *)a);
 }
 
-static void enter_folder(struct walk *walk, const char *folder)
+static void enter_folder(struct folder_walk *walk, const char *folder)
 {
     size_t before = walk->waiting.count;
     walk->folder = folder;
@@ -94,7 +74,7 @@ static void enter_folder(struct walk *walk, const char *folder)
 
 void file_index_add(struct file_index *index, const char *path)
 {
-    struct walk walk = {0};
+    struct folder_walk walk = {0};
     if (host_status(path, true).kind == HOST_DIRECTORY)
         enter_folder(&walk, path);
     else if (!add_file(index, path))
@@ -115,26 +95,27 @@ void file_index_add(struct file_index *index, const char *path)
 
 void file_index_deinit(struct file_index *index)
 {
-    vec_deinit(&index->files);
+    vec_for_each (indexed_files, list, &index->lists)
+        vec_deinit(list);
     blob_set_deinit(&index->keys);
-    vec_deinit(&index->chains);
+    vec_deinit(&index->lists);
     arena_deinit(&index->paths);
 }
 
 /* Frees `key`. */
-static uint32_t first_of(const struct file_index *index, char *key)
+static indexed_files filed_under(const struct file_index *index, char *key)
 {
     uint32_t id = blob_set_find(&index->keys, key, strlen(key));
     free(key);
-    return id == NO_ID ? NO_ID : index->chains.items[id].first;
+    return id == NO_ID ? (indexed_files){0} : index->lists.items[id];
 }
 
-uint32_t file_index_by_id(const struct file_index *index, const struct build_id *id)
+indexed_files file_index_by_id(const struct file_index *index, const struct build_id *id)
 {
-    return first_of(index, key_of_id(*id));
+    return filed_under(index, key_of_id(*id));
 }
 
-uint32_t file_index_by_name(const struct file_index *index, const char *name)
+indexed_files file_index_by_name(const struct file_index *index, const char *name)
 {
-    return first_of(index, key_of_name(name));
+    return filed_under(index, xformat("/%s", name));
 }

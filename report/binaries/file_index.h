@@ -9,17 +9,13 @@ struct indexed_file {
     const char *path;
     struct build_id build_id;
     uint16_t machine;
-    uint32_t next_of_id, next_of_name;
 };
 
-struct file_chain {
-    uint32_t first, last;
-};
+typedef VEC(struct indexed_file) indexed_files;
 
 struct file_index {
-    VEC(struct indexed_file) files;
-    struct blob_set keys;          /* Names and build ids. */
-    VEC(struct file_chain) chains; /* Beside the keys. */
+    struct blob_set keys;     /* Build ids in hex, and names behind a slash. */
+    VEC(indexed_files) lists; /* Beside the keys. */
     struct arena paths;
 };
 
@@ -27,6 +23,6 @@ struct file_index {
 void file_index_add(struct file_index *index, const char *path);
 void file_index_deinit(struct file_index *index);
 
-/* The first such file, or NO_ID. Its `next_of_id` or `next_of_name` leads to the others. */
-uint32_t file_index_by_id(const struct file_index *index, const struct build_id *id);
-uint32_t file_index_by_name(const struct file_index *index, const char *name);
+/* The results are the index's. */
+indexed_files file_index_by_id(const struct file_index *index, const struct build_id *id);
+indexed_files file_index_by_name(const struct file_index *index, const char *name);

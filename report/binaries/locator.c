@@ -5,15 +5,40 @@
 #include "common/containers/key_set.h"
 #include "common/diag.h"
 #include "common/memory.h"
-#include "report/binaries/elf_traits.h"
-#include "report/binaries/search.h"
+#include "common/text.h"
+#include "report/binaries/places/places.h"
 #include "report/host/device_paths.h"
 #include "report/host/host.h"
 
+enum {
+    FILES = 1 << BINARY_FILE | 1 << BINARY_MODULE,
+    KERNEL = 1 << BINARY_KERNEL,
+    VDSO = 1 << BINARY_VDSO
+};
+
+/* In the order in which they are asked, until nothing is missing. */
+static const struct {
+    void (*look)(struct search *search);
+    unsigned kinds;
+} places[] = {
+    {look_at_given_vmlinux, KERNEL},
+    {look_at_recorded_vdso, VDSO},
+    {look_at_recorded_path, FILES},
+    {look_in_given_without_id, FILES},
+    {look_in_given_by_id, FILES | KERNEL | VDSO},
+    {look_in_build_id_trees, FILES | KERNEL | VDSO},
+    {look_for_debug_files, FILES},
+    {look_in_given_by_link, FILES},
+    {look_at_top_of_sysroot, FILES},
+    {look_for_usual_vmlinux, KERNEL},
+    {look_at_own_vdso, VDSO},
+    {look_in_given_for_namesakes, FILES},
+};
+
 struct locator {
-    struct search_places places;
+    struct search_shared shared;
     struct key_set binaries;
-    VEC(struct search_result) results; /* Beside the binaries. */
+    VEC(struct search) searches; /* Beside the binaries. */
 };
 
 static bool check_readable(const char *option, const char *path)
@@ -53,7 +78,7 @@ struct locator *locator_create(const struct symbol_settings *settings)
         return NULL;
 
     struct locator *locator = xcalloc(1, sizeof *locator);
-    locator->places.settings = settings;
+    locator->shared.settings = settings;
     return locator;
 }
 
@@ -61,28 +86,45 @@ void locator_destroy(struct locator *locator)
 {
     if (!locator)
         return;
-    vec_for_each (struct search_result, result, &locator->results)
-        free(result->refusal);
-    vec_deinit(&locator->results);
+    vec_for_each (struct search, search, &locator->searches) {
+        free(search->path);
+        free(search->refusal);
+    }
+    vec_deinit(&locator->searches);
     key_set_deinit(&locator->binaries);
-    search_places_deinit(&locator->places);
+    search_shared_deinit(&locator->shared);
     free(locator);
 }
 
 bool binary_is_bytecode(const struct binary *binary)
 {
-    const char *format = binary->recording ? binary->recording->format : NULL;
-    return format && strcmp(format, "ark") == 0;
+    return binary->recording && binary->recording->of_bytecode;
 }
 
-static const struct search_result *result_for(struct locator *locator, const struct binary *binary)
+static struct search search_for(struct search_shared *shared, const struct binary *binary)
+{
+    static const char deleted[] = " (deleted)";
+    struct span path = text_of(binary->path);
+    struct search search = {
+        .shared = shared,
+        .binary = binary,
+        .root = shared->settings->sysroot ? shared->settings->sysroot : "",
+        .path = xstrndup(binary->path, path.size - text_ends_with(path, deleted) * strlen(deleted)),
+        .id = binary->build_id,
+    };
+    for (size_t i = 0; i < COUNT_OF(places) && binary->recording && !binary_is_bytecode(binary);
+         i++)
+        if (places[i].kinds & 1U << binary->kind && !search_is_complete(&search))
+            places[i].look(&search);
+    return search;
+}
+
+static const struct search *result_for(struct locator *locator, const struct binary *binary)
 {
     uint32_t id = key_set_intern(&locator->binaries, (uintptr_t)binary, binary->id);
-    if (id == locator->results.count)
-        vec_push(&locator->results, binary_is_bytecode(binary)
-                                        ? (struct search_result){0}
-                                        : search_for_binary(&locator->places, binary));
-    return &locator->results.items[id];
+    if (id == locator->searches.count)
+        vec_push(&locator->searches, search_for(&locator->shared, binary));
+    return &locator->searches.items[id];
 }
 
 struct binary_files locator_find(struct locator *locator, const struct binary *binary)
@@ -105,7 +147,6 @@ const char *locator_refusal(struct locator *locator, const struct binary *binary
 struct absence locator_explain(struct locator *locator, const struct binary *binary)
 {
     const char *refusal = locator_refusal(locator, binary);
-
     if (binary->kind == BINARY_KERNEL)
         return (struct absence){refusal ? refusal : "no vmlinux was found",
                                 "pass the device's with --vmlinux"};
@@ -118,7 +159,7 @@ struct absence locator_explain(struct locator *locator, const struct binary *bin
         return (struct absence){"no file was found", "pass its .ko file with --binaries"};
     if (strstr(binary->path, "!/"))
         return (struct absence){"inside an archive", "unpack it and pass that with --binaries"};
-    if (locator->places.settings->sysroot)
+    if (locator->shared.settings->sysroot)
         return (struct absence){"not found under the sysroot",
                                 "copy from the device, or pass with --binaries"};
     return (struct absence){"not found", "pass the device's files with --sysroot or --binaries"};
@@ -127,11 +168,11 @@ struct absence locator_explain(struct locator *locator, const struct binary *bin
 char *locator_find_plain_file(struct locator *locator, const struct recording_info *recording,
                               const char *path)
 {
-    struct search_places *places = &locator->places;
-    if (!places->settings->sysroot && !this_machine_made(&places->machine, recording))
+    struct search_shared *shared = &locator->shared;
+    if (!shared->settings->sysroot && !this_machine_made(&shared->machine, recording))
         return NULL;
 
-    char *local = path_in_root(places->settings->sysroot ? places->settings->sysroot : "", path);
+    char *local = path_in_root(shared->settings->sysroot ? shared->settings->sysroot : "", path);
     if (local && host_status(local, true).kind != HOST_REGULAR) {
         detail("%s is not there", local);
         free(local);
@@ -142,7 +183,7 @@ char *locator_find_plain_file(struct locator *locator, const struct recording_in
 
 bool locator_is_running_kernel(struct locator *locator, const struct binary *kernel)
 {
-    struct this_machine *machine = &locator->places.machine;
+    struct this_machine *machine = &locator->shared.machine;
     if (kernel->build_id.size)
         return this_machine_runs_kernel(machine, &kernel->build_id);
     return this_machine_made(machine, kernel->recording);

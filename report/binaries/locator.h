@@ -3,29 +3,7 @@
  * where the build id proves them the same. */
 #pragma once
 
-#include "common/cli.h"
-#include "common/elf.h"
-#include "report/binaries/binary.h"
-
-/* A string is NULL if not given. */
-struct symbol_settings {
-    const char *sysroot;
-    cli_list binaries;
-    const char *objdump, *addr2line, *kallsyms, *vmlinux;
-    bool no_cache;
-    bool tools_optional; /* Without objdump or addr2line, names and lines are merely missing. */
-};
-
-struct located_file {
-    const char *path; /* NULL for an image that the recording holds. */
-    struct elf elf;
-};
-
-/* Either may be NULL, and both may be the same file. */
-struct binary_files {
-    const struct located_file *code;  /* It has the instructions and the true segments. */
-    const struct located_file *debug; /* It has the most symbols and debug sections. */
-};
+#include "report/binaries/files.h"
 
 /* NULL if a setting names something that cannot be read. `settings` outlives the locator. */
 struct locator *locator_create(const struct symbol_settings *settings);

@@ -68,21 +68,24 @@ static bool find_own_vdso(uint64_t *start, uint64_t *end)
     return found;
 }
 
-bool this_machine_read_vdso(struct buffer *image)
+struct span this_machine_vdso(struct this_machine *machine)
 {
     uint64_t start = 0, end = 0;
-    FILE *memory = find_own_vdso(&start, &end) ? host_open("/proc/self/mem", "r") : NULL;
-    if (!memory)
-        return false;
-
-    size_t size = (size_t)(end - start);
-    bool read = host_seek(memory, start) && fread(buffer_extend(image, size), size, 1, memory) == 1;
-    (void)fclose(memory);
-    return read;
+    struct buffer *image = &machine->vdso;
+    FILE *memory =
+        !image->size && find_own_vdso(&start, &end) ? host_open("/proc/self/mem", "r") : NULL;
+    if (memory) {
+        size_t size = (size_t)(end - start);
+        if (!host_seek(memory, start) || fread(buffer_extend(image, size), size, 1, memory) != 1)
+            image->size = 0;
+        (void)fclose(memory);
+    }
+    return buffer_span(image);
 }
 
 void this_machine_deinit(struct this_machine *machine)
 {
     buffer_deinit(&machine->hostname);
     buffer_deinit(&machine->os_release);
+    buffer_deinit(&machine->vdso);
 }

@@ -1,4 +1,5 @@
 /* ELF files: their headers, symbols, notes, debug links, compressed sections and PLT. */
+#include "common/identity.h"
 #include "report/binaries/debug_section.h"
 #include "report/binaries/elf_traits.h"
 #include "report/symbols/tables/plt.h"
@@ -47,7 +48,6 @@ static void fuzz(struct span input)
 {
     struct located_file file = {.path = "input"};
     const struct elf *elf = &file.elf;
-    struct debug_link link;
     struct buffer storage = {0};
     if (!elf_init(&file.elf, input))
         return;
@@ -56,13 +56,13 @@ static void fuzz(struct span input)
     read_symbols(elf, SECTION_SYMTAB);
     read_symbols(elf, SECTION_DYNSYM);
     read_plt(elf);
-    require(elf_build_id(elf).size <= BUILD_ID_MAX);
+    struct build_id id = identity_of(elf);
+    require(elf_build_id(elf).size || identity_fits(&id, elf));
     elf_has_instructions(elf);
     elf_has_all_symbols(elf);
     elf_has_debug_section(elf, "line");
-    elf_has_same_code(elf, elf);
-    if (elf_debug_link(elf, &link))
-        touch_text(link.name);
+    if (elf_debug_link(elf).name)
+        touch_text(elf_debug_link(elf).name);
     touch_span(debug_section_read(&file, "frame", &storage));
     buffer_deinit(&storage);
 }

@@ -1,0 +1,26 @@
+/* The files that stand for a binary on this machine, and the options that say where they lie. */
+#pragma once
+
+#include "common/cli.h"
+#include "common/elf.h"
+#include "report/binaries/binary.h"
+
+/* A string is NULL if not given. */
+struct symbol_settings {
+    const char *sysroot;
+    cli_list binaries;
+    const char *objdump, *addr2line, *kallsyms, *vmlinux;
+    bool no_cache;
+    bool tools_optional; /* Without objdump or addr2line, names and lines are merely missing. */
+};
+
+struct located_file {
+    const char *path; /* NULL for an image that the recording holds. */
+    struct elf elf;
+};
+
+/* Either may be NULL, and both may be the same file. */
+struct binary_files {
+    const struct located_file *code;  /* It has the instructions and the true segments. */
+    const struct located_file *debug; /* It has the most symbols and debug sections. */
+};

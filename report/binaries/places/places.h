@@ -1,0 +1,20 @@
+/* Where a binary's files may lie. Each offers what it finds to the search. To add a place, write
+ * such a function, declare it here, and give it a row in locator.c. */
+#pragma once
+
+#include "report/binaries/search.h"
+
+void look_at_recorded_path(struct search *search);
+void look_at_top_of_sysroot(struct search *search);
+void look_in_build_id_trees(struct search *search);
+void look_for_debug_files(struct search *search);
+
+void look_in_given_by_id(struct search *search);
+void look_in_given_without_id(struct search *search);
+void look_in_given_for_namesakes(struct search *search);
+void look_in_given_by_link(struct search *search);
+
+void look_at_given_vmlinux(struct search *search);
+void look_for_usual_vmlinux(struct search *search);
+void look_at_recorded_vdso(struct search *search);
+void look_at_own_vdso(struct search *search);

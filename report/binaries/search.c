@@ -126,7 +126,7 @@ bool search_try_file(struct search *search, const char *path, unsigned evidence)
 
 void search_try_guess(struct search *search, char *path, unsigned evidence)
 {
-    char *local = search->id.size ? path_in_root(search->root, path) : NULL;
+    char *local = search->id.size || evidence & BY_NAME ? path_in_root(search->root, path) : NULL;
     if (local)
         search_try_file(search, local, evidence);
     free(local);

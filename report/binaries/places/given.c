@@ -36,18 +36,17 @@ static void try_name(struct search *search, const char *name, unsigned evidence)
                       ASKED_FOR);
         return;
     }
-    vec_for_each (const struct indexed_file, file, &files) {
-        bool tried_by_id = search->id.size && build_id_equal(&file->build_id, &search->id);
-        if (!tried_by_id)
+    /* Those with the right id are found by it. */
+    vec_for_each (const struct indexed_file, file, &files)
+        if (!search->id.size || !build_id_equal(&file->build_id, &search->id))
             search_try_file(search, file->path, evidence | ASKED_FOR);
-    }
 }
 
 void look_in_given_by_id(struct search *search)
 {
-    if (identity_kind(&search->id) != IDENTITY_BUILD_ID)
-        return;
-    indexed_files files = file_index_by_id(given_files(search->shared), &search->id);
+    indexed_files files = {0};
+    if (identity_kind(&search->id) == IDENTITY_BUILD_ID)
+        files = file_index_by_id(given_files(search->shared), &search->id);
     vec_for_each (const struct indexed_file, file, &files)
         search_try_file(search, file->path, ASKED_FOR);
 }

@@ -19,10 +19,7 @@ void look_at_recorded_path(struct search *search)
     }
     bool is_device =
         has_sysroot || this_machine_made(&search->shared->machine, search->binary->recording);
-    char *local = path_in_root(search->root, search->path);
-    if (local)
-        search_try_file(search, local, is_device ? BY_NAME | ASKED_FOR : BY_ID_ALONE);
-    free(local);
+    search_try_guess(search, xstrdup(search->path), is_device ? BY_NAME | ASKED_FOR : BY_ID_ALONE);
 
     /* A device may have /lib as a link into /usr, and its sysroot not, or the other way round. */
     bool in_usr = text_starts_with(text_of(search->path), "/usr/");

@@ -16,14 +16,14 @@ bool held_sample_wall_clock(const struct held_sample *sample, char text[WALL_CLO
     return length > 0;
 }
 
-struct branch held_sample_branch(const struct held_sample *sample, size_t index)
+struct taken_branch held_sample_branch(const struct held_sample *sample, size_t index)
 {
     struct words words = sample->extras->branches;
     uint64_t flags = words_at(words, 3 * index + 2);
 
     /* The bit fields of struct perf_branch_entry. */
-    return (struct branch){words_at(words, 3 * index), words_at(words, 3 * index + 1), flags & 1,
-                           (unsigned)(flags >> 4 & 0xffff)};
+    return (struct taken_branch){words_at(words, 3 * index), words_at(words, 3 * index + 1),
+                                 flags & 1, (unsigned)(flags >> 4 & 0xffff)};
 }
 
 bool frame_offset_in_function(const struct profile *profile, uint32_t frame, uint64_t *offset)

@@ -21,7 +21,7 @@ struct held_sample {
     const struct sample_extras *extras; /* May be NULL. */
 };
 
-struct branch {
+struct taken_branch {
     uint64_t from, to;
     bool mispredicted;
     unsigned cycles;
@@ -36,6 +36,6 @@ static inline const struct recorded_event *held_sample_event(const struct held_s
 
 /* Such as "2026-01-31T08:15:02.123456789Z". False if the recording has no clock data. */
 bool held_sample_wall_clock(const struct held_sample *sample, char text[WALL_CLOCK_SIZE]);
-struct branch held_sample_branch(const struct held_sample *sample, size_t index);
+struct taken_branch held_sample_branch(const struct held_sample *sample, size_t index);
 /* How far into its function a frame is. False if that is unknown. */
 bool frame_offset_in_function(const struct profile *profile, uint32_t frame, uint64_t *offset);

@@ -6,7 +6,7 @@ static void write_branches(struct json *json, const struct held_sample *sample)
 {
     json_begin_array(json, "branches");
     for (size_t i = 0; i < sample->extras->branches.count / 3; i++) {
-        struct branch branch = held_sample_branch(sample, i);
+        struct taken_branch branch = held_sample_branch(sample, i);
         json_begin_object(json, NULL);
         json_hex(json, "from", branch.from);
         json_hex(json, "to", branch.to);

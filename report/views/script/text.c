@@ -112,7 +112,7 @@ static void write_extras(struct printer *printer, const struct held_sample *samp
     if (extras->remarks)
         output_format(out, " %s", extras->remarks);
     for (size_t i = 0; i < extras->branches.count / 3; i++) {
-        struct branch branch = held_sample_branch(sample, i);
+        struct taken_branch branch = held_sample_branch(sample, i);
         output_format(out, " 0x%" PRIx64 "/0x%" PRIx64 "/%c/%u", branch.from, branch.to,
                       branch.mispredicted ? 'M' : 'P', branch.cycles);
     }

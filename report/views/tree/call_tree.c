@@ -11,7 +11,7 @@ struct path {
 };
 
 /* A node, and the paths that go on from it, which lie side by side. */
-struct branch {
+struct subtree {
     struct call_node node;
     const char *name;
     size_t first_path, path_count;
@@ -24,7 +24,7 @@ struct builder {
     uint32_t *function_of_frame;
     uint32_t *branch_of_function; /* In `waiting`, while paths are being split; else NO_ID. */
     VEC(struct path) paths, moved;
-    VEC(struct branch) waiting; /* The last is visited next. */
+    VEC(struct subtree) waiting; /* The last is visited next. */
 };
 
 /* Merged recordings can hold a function once for each of its builds. */
@@ -76,7 +76,7 @@ static void collect_paths(struct builder *builder, uint32_t event, struct filter
 
 static int lighter_branch_first(const void *left, const void *right)
 {
-    const struct branch *a = left, *b = right;
+    const struct subtree *a = left, *b = right;
     int order = weight_order(a->node.weight, b->node.weight);
 
     if (!order)
@@ -92,10 +92,10 @@ static void add_to_branch(struct builder *builder, struct path *path, uint32_t l
     if (*slot == NO_ID) {
         *slot = (uint32_t)builder->waiting.count;
         vec_push(&builder->waiting,
-                 (struct branch){.node = {.function = function, .level = level},
-                                 .name = builder->profile->functions.items[function].name});
+                 (struct subtree){.node = {.function = function, .level = level},
+                                  .name = builder->profile->functions.items[function].name});
     }
-    struct branch *branch = &builder->waiting.items[*slot];
+    struct subtree *branch = &builder->waiting.items[*slot];
     weight_add(&branch->node.weight, path->weight);
     advance(builder, path);
     if (path->left)
@@ -105,12 +105,12 @@ static void add_to_branch(struct builder *builder, struct path *path, uint32_t l
 }
 
 /* A counting sort of the parent's paths, into the branches from `start` on. */
-static void group_paths(struct builder *builder, const struct branch *parent, size_t start)
+static void group_paths(struct builder *builder, const struct subtree *parent, size_t start)
 {
     size_t place = parent->first_path;
 
     for (size_t i = start; i < builder->waiting.count; i++) {
-        struct branch *branch = &builder->waiting.items[i];
+        struct subtree *branch = &builder->waiting.items[i];
         branch->first_path = place;
         place += branch->path_count;
     }
@@ -124,7 +124,7 @@ static void group_paths(struct builder *builder, const struct branch *parent, si
     for (size_t i = start; i < builder->waiting.count; i++)
         builder->waiting.items[i].path_count = 0;
     vec_for_each (const struct path, path, &builder->moved) {
-        struct branch *branch =
+        struct subtree *branch =
             &builder->waiting.items[builder->branch_of_function[path->function]];
         builder->paths.items[branch->first_path + branch->path_count++] = *path;
     }
@@ -136,13 +136,13 @@ static void select_branches(struct builder *builder, size_t start, uint64_t limi
     size_t kept = 0;
 
     for (size_t i = start; i < builder->waiting.count; i++) {
-        struct branch branch = builder->waiting.items[i];
+        struct subtree branch = builder->waiting.items[i];
         builder->branch_of_function[branch.node.function] = NO_ID;
         if (weight_percent(branch.node.weight, builder->total) >= builder->settings->percent_limit)
             builder->waiting.items[start + kept++] = branch;
     }
     if (kept) {
-        struct branch *branches = builder->waiting.items + start;
+        struct subtree *branches = builder->waiting.items + start;
         qsort(branches, kept, sizeof *branches, lighter_branch_first);
         if (limit && kept > limit) {
             memmove(branches, branches + kept - limit, (size_t)limit * sizeof *branches);
@@ -154,7 +154,7 @@ static void select_branches(struct builder *builder, size_t start, uint64_t limi
 }
 
 /* Queues the parent's children. */
-static void split(struct builder *builder, const struct branch *parent, uint32_t level)
+static void split(struct builder *builder, const struct subtree *parent, uint32_t level)
 {
     size_t start = builder->waiting.count;
 
@@ -179,9 +179,9 @@ call_tree call_tree_build(const struct profile *profile, uint32_t event, struct 
     for (size_t i = 0; i < profile->functions.count; i++)
         builder.branch_of_function[i] = NO_ID;
     collect_paths(&builder, event, filter);
-    split(&builder, &(struct branch){.path_count = builder.paths.count}, 0);
+    split(&builder, &(struct subtree){.path_count = builder.paths.count}, 0);
     while (builder.waiting.count) {
-        struct branch branch = builder.waiting.items[--builder.waiting.count];
+        struct subtree branch = builder.waiting.items[--builder.waiting.count];
         vec_push(&tree, branch.node);
         split(&builder, &branch, branch.node.level + 1);
     }

@@ -2,7 +2,8 @@
  * rule needs one, so the few that do look back through the frames for the slot that holds it. */
 #pragma once
 
-#include "common/unwind/walker.h"
+#include "common/unwind/sites.h"
+#include "common/unwind/walk.h"
 
 /* What the functions here and in the walker return when nothing ends the walk. */
 #define STACK_GOES_ON STACK_NONE

@@ -3,39 +3,8 @@
  * unwind tables that its owner can read or else from the code itself, and caches it. */
 #pragma once
 
-#include "common/machine/table.h"
-#include "common/process/address_space.h"
 #include "common/unwind/sites.h"
-#include "common/unwind/stack_end.h"
-
-enum { WALK_DEPTH_MAX = 1024, WALK_REGISTERS_MAX = 64 };
-
-struct walk {
-    enum stack_end end;
-    uint32_t blamed_object; /* Where a cut walk stopped, or NO_ID. */
-
-    /* Innermost first, without the Thumb bit or pointer authentication codes. */
-    size_t depth;
-    uint64_t pcs[WALK_DEPTH_MAX];
-    uint64_t sps[WALK_DEPTH_MAX];
-    bool exact[WALK_DEPTH_MAX]; /* Interrupted at its pc, which is thus no return address. */
-
-    /* For handing a cut walk on: pcs[0 .. proven) are final, and the walk goes on from these
-     * registers and stack bytes, whose pc is the next frame's. */
-    size_t proven;
-    struct registers resume_registers; /* In `resume_values`, with the sample's mask. */
-    struct span resume_stack;          /* In the sample. */
-    uint64_t resume_values[WALK_REGISTERS_MAX];
-};
-
-struct walk_request {
-    const struct machine *machine; /* Of the process. */
-    const struct address_space *space;
-    const struct sample *sample;
-    bool in_user_mode; /* The sample's ip is then its user pc. */
-    bool swap;         /* The stack's byte order is not this machine's. */
-    bool resumed;      /* The registers come from a cut walk, so their pc is a return address. */
-};
+#include "common/unwind/walk.h"
 
 NEVER_NULL struct walker *walker_create(const struct rule_source *source);
 void walker_destroy(struct walker *walker);

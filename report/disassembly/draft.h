@@ -19,15 +19,27 @@ struct draft {
 
 struct drafts {
     struct listings *listings;
-    struct analysis *analysis;
+    struct listing_inputs from;
     struct toolbox *toolbox;
     VEC(struct draft) all; /* Those with code to list, by binary and then by address. */
 };
 
 /* How many drafts, from the one at `first` on, are of the same binary. */
-size_t drafts_of_binary(const struct drafts *drafts, size_t first);
+static inline size_t drafts_of_binary(const struct drafts *drafts, size_t first)
+{
+    size_t end = first;
+    while (end < drafts->all.count &&
+           drafts->all.items[end].binary == drafts->all.items[first].binary)
+        end++;
+    return end - first;
+}
+
 /* Sets the listing's problem. It frees `text`. */
-void drafts_give_up(struct drafts *drafts, struct listing *listing, char *text);
+static inline void drafts_give_up(struct drafts *drafts, struct listing *listing, char *text)
+{
+    listing->problem = arena_copy(&drafts->listings->storage, text, strlen(text));
+    free(text);
+}
 
 /* Gives the listings their instructions, with objdump's own text. */
 void drafts_disassemble(struct drafts *drafts);

@@ -115,7 +115,7 @@ void drafts_label(struct drafts *drafts)
             if (branches_outside(draft, instruction))
                 place_of(&labeller, draft, instruction->branch.target);
     if (labeller.places.count)
-        namer_name_places(drafts->analysis->namer, labeller.places.items, labeller.places.count);
+        namer_name_places(drafts->from.namer, labeller.places.items, labeller.places.count);
 
     vec_for_each (struct draft, draft, &drafts->all)
         vec_for_each (struct instruction, instruction, &draft->listing->instructions)

@@ -1,10 +1,10 @@
 /* The instructions of a profile's functions, with the weight that each one was sampled with. */
 #pragma once
 
-#include "report/analysis.h"
 #include "report/disassembly/branches.h"
 #include "report/disassembly/code_piece.h"
 #include "report/disassembly/source_file.h"
+#include "report/symbols/namer.h"
 
 struct instruction {
     uint64_t address;
@@ -45,13 +45,15 @@ struct listings {
     VEC(struct source_file) sources; /* Beside the files. */
 };
 
-/* One listing for each of `functions`, in that order, with the tools run side by side. Samples in
- * inlined code count for the real function around it, and an inlined function has only a `problem`.
- * With `with_source`, instructions get their lines, and the text of those is looked for as --source
- * says, or without that option at the path in the debug information. The profile does not change.
- */
-void listings_init(struct listings *listings, struct analysis *analysis, const uint32_t *functions,
-                   size_t count, bool with_source);
+/* What listings are made from. */
+struct listing_inputs {
+    struct profile *profile; /* Named, and it does not change. */
+    struct locator *locator;
+    struct namer *namer;
+    const struct symbol_settings *settings;
+    const cli_list *source_rules; /* See source_file.h. NULL to leave out source lines. */
+};
+
 void listings_deinit(struct listings *listings);
 
 /* The text of any line of an instruction's `file`. NULL if unknown. */

@@ -33,7 +33,7 @@ static void set_source(struct finder *finder, struct instruction *instruction,
 
     if (id == listings->sources.count) {
         struct source_file file;
-        if (source_file_init(&file, instruction->file, &finder->drafts->analysis->options->source))
+        if (source_file_init(&file, instruction->file, finder->drafts->from.source_rules))
             finder->found++;
         else if (!finder->first_missing)
             finder->first_missing = instruction->file;
@@ -92,7 +92,7 @@ void drafts_find_source(struct drafts *drafts)
     struct finder finder = {.drafts = drafts};
     tool_batch_run(&batch, "finding source lines", take_answers, &finder);
 
-    if (drafts->analysis->options->source.count && drafts->all.count && !finder.found) {
+    if (drafts->from.source_rules->count && drafts->all.count && !finder.found) {
         if (finder.first_missing)
             warn("--source finds no file, such as %s; give its folder, or OLD=NEW for its start",
                  finder.first_missing);

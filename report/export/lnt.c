@@ -6,7 +6,7 @@
 #include "common/diag.h"
 #include "common/memory.h"
 #include "report/disassembly/hot_functions.h"
-#include "report/disassembly/listing.h"
+#include "report/disassembly/lister.h"
 #include "report/export/encode.h"
 #include "report/view.h"
 
@@ -156,7 +156,9 @@ static void list_functions(struct listings *listings, struct analysis *analysis,
         if (is_hot && is_named && (!options->limit || chosen.count < options->limit))
             vec_push(&chosen, candidate->function);
     }
-    listings_init(listings, analysis, chosen.items, chosen.count, false);
+    struct listing_inputs from = {&analysis->profile, analysis->locator, analysis->namer,
+                                  &options->symbols, NULL};
+    listings_init(listings, from, chosen.items, chosen.count);
     vec_deinit(&chosen);
     vec_deinit(&hot);
 }

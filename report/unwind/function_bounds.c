@@ -4,7 +4,6 @@
 #include "common/machine/code.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
-#include "report/unwind/function_sweep.h"
 
 struct function_bounds {
     struct unwind_tables tables;

@@ -1,12 +1,7 @@
 /* Where functions start and end in code without symbols: from unwind tables, or from the code. */
 #pragma once
 
-#include "report/binaries/locator.h"
-
-struct function_extent {
-    uint64_t start, end; /* ELF virtual addresses. */
-    bool thumb;
-};
+#include "report/unwind/function_sweep.h"
 
 /* The files outlive the result. */
 NEVER_NULL struct function_bounds *function_bounds_create(struct binary_files files);

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "report/disassembly/flow_graph.h"
 #include "report/disassembly/hot_functions.h"
+#include "report/disassembly/lister.h"
 #include "report/export/html/page.h"
 
 enum { USUAL_FUNCTION_COUNT = 50, SOURCE_CONTEXT = 4 };
@@ -130,7 +131,9 @@ static void list_functions(struct listings *listings, const struct page *page, i
         if (has_code && chosen.count < limit && candidate->percent >= options->percent_limit)
             vec_push(&chosen, candidate->function);
     }
-    listings_init(listings, analysis, chosen.items, chosen.count, true);
+    struct listing_inputs from = {&analysis->profile, analysis->locator, analysis->namer,
+                                  &options->symbols, &options->source};
+    listings_init(listings, from, chosen.items, chosen.count);
     vec_deinit(&chosen);
     vec_deinit(&hot);
 }

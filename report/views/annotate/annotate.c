@@ -1,6 +1,7 @@
 /* The annotate view: which functions it takes, and how it ends. */
 #include "common/memory.h"
 #include "report/disassembly/hot_functions.h"
+#include "report/disassembly/lister.h"
 #include "report/view.h"
 #include "report/views/annotate/annotation.h"
 
@@ -142,7 +143,10 @@ static bool annotate(struct analysis *analysis, bool fold)
     size_t left_out = choose(analysis, &chosen);
 
     struct listings listings;
-    listings_init(&listings, analysis, chosen.items, chosen.count, options->source.count != 0);
+    struct listing_inputs from = {&analysis->profile, analysis->locator, analysis->namer,
+                                  &options->symbols,
+                                  options->source.count ? &options->source : NULL};
+    listings_init(&listings, from, chosen.items, chosen.count);
     struct annotation annotation = {&analysis->profile, &listings, fold};
     bool ok = (chosen.count ? check_objdump(&annotation) : check_filters(options)) &&
               write_result(&annotation, options->output, options->format);

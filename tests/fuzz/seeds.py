@@ -173,3 +173,25 @@ def abc(_):
         yield bytes(data)
     for compression in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         yield ark.archive({"icon": b"x", "classes.abc": data}, compression)
+
+
+def go_table(scratch):
+    """A Go program is too large, so these have two functions, in each layout of the table."""
+    for magic, field in ((0xfb, "word"), (0xfa, "word"), (0xf0, "long"), (0xf1, "long")):
+        for prefix, word, size in (("arm-linux-gnueabihf-", "long", 4), ("", "quad", 8)):
+            field_type = word if field == "word" else field
+            offsets = "names - table, units - table, names - table, names - table, index - table"
+            rest = {0xfb: "", 0xfa: f", 1, {offsets}"}.get(magic, f", 1, 0x1000, {offsets}")
+            base = "table" if magic == 0xfb else "index"
+            source = f"""
+                .section .gopclntab, "a"
+                table: .byte {magic}, 255, 255, 255, 0, 0, 4, {size}; .{word} 2{rest}
+                index: .{field_type} 0, one - {base}, 64, two - {base}, 128; .long units - table
+                one: .{field_type} 0; .long 1, 0, 0, 7, 7, 7, 0, 0, 0, 0
+                two: .{field_type} 64; .long 1, 0, 0, 7, 7, 7, 0, 0, 0x100, 0x100
+                units: .long 1, 1
+                names: .byte 0; .asciz "a.run"; .byte 2, 1, 32, 12, 31, 3, 0
+            """
+            output(f"{prefix}gcc", "-shared", "-nostdlib", "-Wl,-z,max-page-size=16,-z,norelro",
+                   "-xassembler", "-", "-o", scratch / "go.so", input=source.encode())
+            yield (scratch / "go.so").read_bytes()

@@ -11,7 +11,9 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_compile_definitions(_FILE_OFFSET_BITS=64)
+# Without the second, stat() fails on a 32-bit device for a file dated after 2038. Libraries that
+# were built without it still link: no time_t passes between us and libunwind or zlib.
+add_compile_definitions(_FILE_OFFSET_BITS=64 _TIME_BITS=64)
 add_compile_options(-Wall -Wextra -Wconversion)
 if(THUMBPROF_WERROR)
     add_compile_options(-Werror)

@@ -8,6 +8,9 @@
 
 enum { PIPE_HEADER_SIZE = 16, FEATURE_BITS = 256, RECORD_SIZE_MAX = 0xfff8 };
 
+/* Linux perf 7.2 warns of a shorter record of this type, so record_end() pads ours. */
+enum { EVENT_TYPE_RECORD_SIZE = 80 };
+
 struct file_section {
     uint64_t offset, size;
 };

@@ -90,6 +90,9 @@ static void pad_record(struct buffer *out, size_t start)
 
 void record_end(struct buffer *out, size_t start)
 {
+    if (load_u32(out->data + start) == RECORD_HEADER_EVENT_TYPE)
+        buffer_put_zeros(out,
+                         EVENT_TYPE_RECORD_SIZE - MIN(out->size - start, EVENT_TYPE_RECORD_SIZE));
     pad_record(out, start);
     uint16_t size = (uint16_t)(out->size - start);
     memcpy(out->data + start + offsetof(struct record_header, size), &size, sizeof size);
@@ -140,6 +143,15 @@ void fork_record_encode(const struct fork_record *fork, const struct attr *attr,
 
     buffer_put(out, (int32_t[]){fork->pid, fork->parent_pid, fork->tid, fork->parent_tid}, 16);
     buffer_put_u64(out, fork->time);
+    end_with_trailer(out, start, attr, trailer);
+}
+
+void exit_record_encode(const struct attr *attr, const struct sample *trailer, struct buffer *out)
+{
+    size_t start = record_begin(out, RECORD_EXIT, 0);
+
+    buffer_put(out, (int32_t[]){trailer->pid, 0, trailer->tid, 0}, 16);
+    buffer_put_u64(out, trailer->time);
     end_with_trailer(out, start, attr, trailer);
 }
 

@@ -50,6 +50,8 @@ void comm_record_encode(const struct comm_record *comm, const struct attr *attr,
                         const struct sample *trailer, struct buffer *out);
 void fork_record_encode(const struct fork_record *fork, const struct attr *attr,
                         const struct sample *trailer, struct buffer *out);
+/* Of the trailer's own thread. */
+void exit_record_encode(const struct attr *attr, const struct sample *trailer, struct buffer *out);
 void build_id_record_encode(const struct build_id_record *entry, struct buffer *out);
 
 /* For any other record: begin, append the body, end. The end pads it to 8 and sets its size. */

@@ -11,7 +11,6 @@
 #include "record/writer/gzip.h"
 
 enum { BEYOND_MAX_SIZE = -1 }; /* In the place of an errno. */
-enum { END_RECORD_SIZE = 24 };
 
 struct output {
     const struct output_settings *settings;
@@ -29,6 +28,16 @@ struct output {
 static bool means_no_room(int error)
 {
     return error == BEYOND_MAX_SIZE || error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
+static const char *advise(const struct output *output, int error)
+{
+    if (output->destination.is_stream)
+        return "check where it leads, or give a file with -o";
+    if (!means_no_room(error))
+        return "check the medium, or stream with -o -";
+    return output->gzip ? "make room, or stream with -o -"
+                        : "make room, use -z, or stream with -o -";
 }
 
 /* Returns whether there was no error. Only the first one is reported. */
@@ -49,8 +58,7 @@ static bool check(struct output *output, int error)
         return fail("cannot write to %s: its reader has gone", name);
     return fail("cannot write to %s: %s; %s%s", name, strerror(error),
                 output->is_published ? "it keeps what was recorded until now; " : "",
-                means_no_room(error) ? "make room, or use -z, --last or -o -"
-                                     : "check the medium, or stream with -o -");
+                advise(output, error));
 }
 
 static struct span feature_body(const struct output *output, size_t feature)
@@ -64,7 +72,7 @@ enum { FEATURE_COUNT = COUNT_OF(((struct metadata *)NULL)->features) };
 
 static size_t closing_size(const struct output *output)
 {
-    size_t size = output->destination.is_stream ? END_RECORD_SIZE : 0;
+    size_t size = output->destination.is_stream ? EVENT_TYPE_RECORD_SIZE : 0;
 
     for (size_t i = 0; i < FEATURE_COUNT && !output->destination.is_stream; i++)
         if (feature_body(output, i).size)

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import stat
+import struct
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,16 @@ def test_perf_reads_the_features():
     listed = perf("buildid-list", "perf.data")
     assert f"{build_id} {scenes()}" in listed
     assert "/ld-" in listed, "a binary without samples has its build id too"
+
+
+def test_our_own_records_are_as_long_as_the_newest_perf_demands():
+    stream = record("-o", "-", "-g", scenes(), "early", 20, binary=True).stdout
+    sizes, at = [], 16
+    while at < len(stream):
+        kind, _, size = struct.unpack_from("=IHH", stream, at)
+        sizes += [size] * (kind == 65)
+        at += size
+    assert len(sizes) > 2 and min(sizes) == 80
 
 
 @pytest.mark.parametrize("level", ["-z", "-z9"])

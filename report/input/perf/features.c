@@ -50,6 +50,15 @@ static void apply_command_line(struct perf_file *file, struct cursor *c)
     buffer_deinit(&line);
 }
 
+/* High-resolution timers give 1. A tick is 1/HZ, and HZ is between 24 and 1200. */
+static void apply_clock_resolution(struct perf_file *file, struct cursor *c)
+{
+    uint64_t resolution = cursor_u64(c);
+
+    if (resolution >= NANOSECONDS_PER_SECOND / 2000 && resolution <= NANOSECONDS_PER_SECOND / 20)
+        file->tick = resolution;
+}
+
 static void apply_clock_data(struct perf_file *file, struct cursor *c)
 {
     cursor_skip(c, 8); /* Version, and which clock. */
@@ -119,6 +128,7 @@ static void (*const appliers[FEATURE_BITS])(struct perf_file *file, struct curso
     [FEATURE_CPU_DESCRIPTION] = apply_cpu_description,
     [FEATURE_COMMAND_LINE] = apply_command_line,
     [FEATURE_EVENT_DESCRIPTIONS] = apply_event_descriptions,
+    [FEATURE_CLOCK_ID] = apply_clock_resolution,
     [FEATURE_CLOCK_DATA] = apply_clock_data,
     [SIMPLEPERF_FEATURE_FILES] = simpleperf_apply_files,
     [SIMPLEPERF_FEATURE_META] = simpleperf_apply_meta,

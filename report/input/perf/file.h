@@ -54,6 +54,8 @@ struct perf_file {
     bool features_cut;             /* It ends among its feature sections, or before them. */
     uint64_t data_start, data_end; /* UNKNOWN_END if the records go on to the end of the file. */
 
+    uint64_t tick; /* The period of the device's timers, if they have no high resolution. */
+
     struct event_table events;
     struct stored_feature features[FEATURE_BITS];
     struct tracing_formats formats;

@@ -123,10 +123,18 @@ static void share_among_others(struct samples *samples, const struct perf_file *
             vec_push(&samples->shares, (struct share){other->number, period});
 }
 
+/* A timer fires at most once a tick, but its samples still claim the period that was asked for. */
+static uint64_t least_period(const struct perf_file *file, const struct event *event)
+{
+    bool is_timer = event->attr.type == TYPE_SOFTWARE && event->attr.config <= SOFTWARE_TASK_CLOCK;
+    return is_timer ? file->tick : 0;
+}
+
 static bool is_plain(const struct perf_file *file, const struct event *event)
 {
     return event->plain.applies && !event->weighed_by_time && !file->swap &&
-           file->dialect != DIALECT_HIPERF && !file->late_chains.expected;
+           file->dialect != DIALECT_HIPERF && !file->late_chains.expected &&
+           !least_period(file, event);
 }
 
 /* The first and the last sample always come this way. Linux perf dates its off-CPU totals at the
@@ -156,7 +164,7 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
         return perf_file_malformed(file, record->offset, "a sample is too short for its fields");
     samples->plain_event = is_plain(file, event) ? event->number + 1 : 0;
 
-    entry->sample.period = event_period(event, &entry->sample);
+    entry->sample.period = MAX(event_period(event, &entry->sample), least_period(file, event));
     if (UNLIKELY(file->late_chains.expected) && file->dialect != DIALECT_HIPERF)
         late_chains_complete(&file->late_chains, &entry->sample, &samples->chain);
     note_time(file->info, entry->sample.time);

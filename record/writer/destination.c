@@ -1,5 +1,6 @@
 #include "record/writer/destination.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -47,6 +48,31 @@ static char *follow_links(const char *path)
         current = next;
     }
     return current;
+}
+
+char *destination_unused_suffix(const char *path, bool may_be_old)
+{
+    char *real_path = follow_links(path), *stem = xformat("%s.", real_path);
+    int folder = folder_length(stem);
+    size_t length = strlen(stem + folder);
+    char *folder_path = xformat("%.*s.", folder, stem);
+    DIR *directory = opendir(folder_path);
+    unsigned long long highest = 0;
+
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        if (strncmp(entry->d_name, stem + folder, length) != 0)
+            continue;
+        const char *suffix = entry->d_name + length;
+        may_be_old &= strcmp(suffix, "old") != 0;
+        if (suffix[strspn(suffix, "0123456789")] == '\0')
+            highest = MAX(highest, strtoull(suffix, NULL, 10));
+    }
+    if (directory)
+        closedir(directory);
+    free(folder_path);
+    free(stem);
+    free(real_path);
+    return may_be_old ? xstrdup(".old") : xformat(".%llu", highest + 1);
 }
 
 static bool open_stream(struct destination *destination, const char *path)

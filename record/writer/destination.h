@@ -20,6 +20,10 @@ bool destination_is_stream(const char *path);
 /* For one that is opened much later: whether it could be now. It leaves nothing behind. */
 bool destination_check(const char *path);
 
+/* For the caller to free: ".old" if that `may_be_old` and is free, or else the number after the
+ * highest that the path has beside it, so that the numbers keep the files' order. */
+char *destination_unused_suffix(const char *path, bool may_be_old);
+
 bool destination_open(struct destination *destination, const char *path);
 /* Gives a file its name. One that had the name gets `suffix` added to it. */
 bool destination_publish(struct destination *destination, const char *suffix);

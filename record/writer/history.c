@@ -199,7 +199,7 @@ void history_write(struct history *history, struct output *output)
     uint64_t covered = history->now - MIN(history->dropped_until, history->now);
 
     if (history->dropped_until && covered < history->window)
-        warn("%zu KB of memory held only the last %.1f s; raise --max-size, or lower -F",
+        warn("%zu KB of memory held only the last %.1f s; raise --max-size, or sample less often",
              history->max_size / 1024, (double)covered / SECOND);
     write_state(history, output);
     for (const struct chunk *chunk = history->oldest; chunk; chunk = chunk->next)

@@ -1,28 +1,31 @@
 #include "record/writer/writer.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "record/system/threads.h"
 #include "record/writer/destination.h"
 #include "record/writer/history.h"
 
 /* The backlog and the flight recorder each take at most this, and this share of a small device. */
 enum { MEMORY_MAX = 32 << 20, MEMORY_SHARE = 16 };
-enum { THREAD_STACK_SIZE = 256 << 10 };
+/* The last eighth of the backlog is for mappings and names, without which later samples are mute.
+ */
+enum { RESERVED_SHARE = 8 };
+enum { MALLOC_OVERHEAD = 16 };
 
 struct block {
     struct block *next;
     struct buffer records;
     enum writer_action action;
     uint64_t now;
+    bool is_reusable; /* Its buffer is the sampler's, with room for a whole block. */
 };
 
 struct writer {
     struct output_settings settings;
-    size_t memory_limit;
+    size_t memory_limit, sample_limit;
     pthread_t thread;
     bool is_closed;
     _Atomic enum output_state state;
@@ -38,8 +41,7 @@ struct writer {
     struct buffer symbols;
     struct output *output;
     struct history *history;
-    bool has_started;
-    unsigned snapshots;
+    bool has_started, has_snapshot;
     struct output_totals totals;
 };
 
@@ -57,16 +59,16 @@ static void write_block(struct writer *writer, const struct block *block)
                                                   : output_state(output);
 }
 
-/* Each takes the file's name. The one before it, from the same run, gets its number added. */
+/* Each takes the file's name, and the one before it is kept. */
 static bool write_snapshot(struct writer *writer)
 {
     struct output *output = output_open(&writer->settings);
     if (!output)
         return false;
 
-    char *suffix = writer->snapshots ? xformat(".%u", writer->snapshots) : xstrdup(".old");
+    char *suffix = destination_unused_suffix(writer->settings.path, !writer->has_snapshot);
     output_publish(output, suffix);
-    writer->snapshots += output_state(output) == OUTPUT_OK;
+    writer->has_snapshot |= output_state(output) == OUTPUT_OK;
     free(suffix);
     history_write(writer->history, output);
     return output_close(output, &writer->totals) == OUTPUT_OK;
@@ -95,12 +97,17 @@ static struct block *await_block(struct writer *writer)
     return block;
 }
 
+static size_t cost_of(const struct block *block)
+{
+    return sizeof *block + block->records.capacity + 2 * (size_t)MALLOC_OVERHEAD;
+}
+
 static void retire_block(struct writer *writer, struct block *block)
 {
-    writer->backlog -= block->records.size;
+    writer->backlog -= cost_of(block);
     pthread_mutex_lock(&writer->lock);
     writer->first = block->next;
-    if (!writer->spare.data) {
+    if (block->is_reusable && !writer->spare.data) {
         writer->spare = (struct buffer){block->records.data, 0, block->records.capacity};
         block->records = (struct buffer){0};
     }
@@ -123,23 +130,6 @@ static void *work(void *context)
         retire_block(writer, block);
     }
     return NULL;
-}
-
-static bool start_thread(struct writer *writer)
-{
-    pthread_attr_t attributes;
-    sigset_t blocked, before;
-
-    /* Signals are the main thread's, except the one that a truncated binary raises. */
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
-    int error = pthread_create(&writer->thread, &attributes, work, writer);
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return !error || fail("cannot start a thread: %s; see `ulimit -u`", strerror(error));
 }
 
 static void release(struct writer *writer)
@@ -166,15 +156,17 @@ static bool open_sink(struct writer *writer, uint64_t window)
 struct writer *writer_create(struct output_settings settings, uint64_t window, struct hits *hits)
 {
     struct writer *writer = xmalloc(sizeof *writer);
+    size_t limit = (size_t)MIN(machine_memory() / MEMORY_SHARE, MEMORY_MAX);
 
     *writer = (struct writer){
         .settings = settings,
-        .memory_limit = (size_t)MIN(machine_memory() / MEMORY_SHARE, MEMORY_MAX),
+        .memory_limit = limit,
+        .sample_limit = limit - limit / RESERVED_SHARE,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .hits = hits,
     };
-    if (open_sink(writer, window) && start_thread(writer))
+    if (open_sink(writer, window) && thread_start(&writer->thread, work, writer))
         return writer;
     if (writer->output)
         output_close(writer->output, &writer->totals);
@@ -195,20 +187,44 @@ void writer_destroy(struct writer *writer)
     release(writer);
 }
 
+/* A writer that keeps up swaps buffers with the sampler. Any block that has to queue is a copy of
+ * its own size, or an idle program would fill memory with empty buffers. */
+static void take_records(struct writer *writer, struct block *block, struct buffer *records)
+{
+    if (writer->first) {
+        block->records = (struct buffer){xmalloc(records->size + 1), 0, records->size + 1};
+        buffer_put(&block->records, records->data, records->size);
+        records->size = 0;
+    } else {
+        block->records = *records;
+        block->is_reusable = true;
+        *records = writer->spare;
+        writer->spare = (struct buffer){0};
+    }
+}
+
+/* With no records between them, the same request twice does nothing more than once. */
+static bool is_repeat(const struct writer *writer, const struct buffer *records,
+                      enum writer_action action)
+{
+    return records->size == 0 && writer->first && writer->first != writer->last &&
+           (action == writer->last->action ||
+            (action == WRITER_CHECKPOINT && writer->last->action == WRITER_SNAPSHOT));
+}
+
 void writer_submit(struct writer *writer, struct buffer *records, enum writer_action action,
                    uint64_t now)
 {
-    struct block *block = xmalloc(sizeof *block);
-
-    *block = (struct block){.records = *records, .action = action, .now = now};
     writer->is_closed = action == WRITER_CLOSE;
-    writer->backlog += records->size;
-
     pthread_mutex_lock(&writer->lock);
-    *(writer->first ? &writer->last->next : &writer->first) = block;
-    writer->last = block;
-    *records = writer->spare;
-    writer->spare = (struct buffer){0};
+    if (!is_repeat(writer, records, action)) {
+        struct block *block = xmalloc(sizeof *block);
+        *block = (struct block){.action = action, .now = now};
+        take_records(writer, block, records);
+        writer->backlog += cost_of(block);
+        *(writer->first ? &writer->last->next : &writer->first) = block;
+        writer->last = block;
+    }
     pthread_mutex_unlock(&writer->lock);
     pthread_cond_broadcast(&writer->changed);
 }
@@ -222,6 +238,11 @@ void writer_wait(struct writer *writer)
 }
 
 bool writer_is_behind(struct writer *writer)
+{
+    return atomic_load_explicit(&writer->backlog, memory_order_relaxed) > writer->sample_limit;
+}
+
+bool writer_is_full(struct writer *writer)
 {
     return atomic_load_explicit(&writer->backlog, memory_order_relaxed) > writer->memory_limit;
 }

@@ -27,6 +27,8 @@ void writer_wait(struct writer *writer);
 
 /* Whether so much waits that samples should be dropped, to keep memory bounded. */
 bool writer_is_behind(struct writer *writer);
+/* Whether all other records should be dropped too. */
+bool writer_is_full(struct writer *writer);
 enum output_state writer_state(struct writer *writer);
 /* Of the last file, once it is closed. */
 struct output_totals writer_totals(const struct writer *writer);

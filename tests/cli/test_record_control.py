@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -114,6 +115,29 @@ def test_the_flight_recorder_writes_only_when_asked():
         assert recorder.wait() == 0
     assert "late" in rows() and "late" not in rows("perf.data.1")
     assert Path("perf.data.old").read_text() == "earlier"
+
+
+def test_a_new_flight_recorder_keeps_every_earlier_snapshot():
+    def contents():
+        return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+    def run_with_a_snapshot():
+        with recording("--last", 100, "-e", "cpu-clock:u", "sh", "-c", "echo now; read x",
+                       stdin=subprocess.PIPE) as recorder:
+            read_until(recorder.stdout, "now")
+            recorder.send_signal(signal.SIGUSR2)
+            read_until(recorder.stderr, "snapshot")
+            recorder.communicate("\n")
+
+    for _ in range(3):
+        before = contents()
+        run_with_a_snapshot()
+        assert set(before.values()) <= set(contents().values())
+        assert len(contents()) == len(before) + 2
+    os.remove("perf.data.2")
+    last = contents()["perf.data"]
+    record("--last", 1, "true")
+    assert contents()["perf.data.5"] == last, "the numbers keep their order"
 
 
 def test_the_flight_recorders_memory_is_bounded():

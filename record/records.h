@@ -8,7 +8,7 @@
 enum { COMMON_FIELDS = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_CPU };
 
 /* From the start of a sample, which has a period only if its event asks for one. */
-enum { SAMPLE_TIME_AT = 24, SAMPLE_ID_AT = 32, SAMPLE_PERIOD_AT = 48 };
+enum { SAMPLE_TID_AT = 20, SAMPLE_TIME_AT = 24, SAMPLE_ID_AT = 32, SAMPLE_PERIOD_AT = 48 };
 /* Back from the end of any other record of the kernel's. */
 enum { TRAILER_SIZE = 32, TRAILER_TID_AT = 28, TRAILER_TIME_AT = 24, TRAILER_ID_AT = 16 };
 

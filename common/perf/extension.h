@@ -7,6 +7,7 @@
 #include "common/perf/sample.h"
 
 enum { FORMAT_VERSION = 1 };
+enum { CAVEATS_MAX = 32 }; /* In one recording. */
 
 enum extension_kind {
     EXTENSION_VERSION = 1,      /* u32 format version, u32 RECORDING_ flags. It comes first. */
@@ -15,6 +16,7 @@ enum extension_kind {
     EXTENSION_VDSO = 4,         /* u32 total size, u32 offset, u32 size, that part of the image. */
     EXTENSION_END = 5,          /* Nothing. It closes a pipe-mode stream that was not cut short. */
     EXTENSION_TRACING_DATA = 6, /* In parts, as the vDSO is: the body of that feature. */
+    EXTENSION_CAVEAT = 7,       /* A string: a warning that record gave about the figures. */
 };
 
 enum {

@@ -120,6 +120,7 @@ void tasks_apply_fork(struct tasks *tasks, const struct fork_record *fork)
     struct task *parent = tasks_get(tasks, fork->parent_pid, fork->parent_tid);
     struct address_space inherited = address_space_copy(&parent->process->space);
     char *comm = parent->comm ? xstrdup(parent->comm) : NULL;
+    int32_t origin = parent->origin;
 
     struct task *child;
     if (fork->pid == fork->tid) {
@@ -130,6 +131,7 @@ void tasks_apply_fork(struct tasks *tasks, const struct fork_record *fork)
         address_space_deinit(&inherited);
     }
     child->comm = comm;
+    child->origin = origin;
 }
 
 /* New threads find their process through its leader, so that outstays the others. */

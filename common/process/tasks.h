@@ -19,9 +19,10 @@ struct process {
 struct task {
     int32_t tid;
     struct process *process;
-    char *comm;    /* NULL if unknown. */
-    uint32_t tag;  /* For the caller. NO_ID at first, and again whenever `comm` changes. */
-    uint64_t exit; /* 0 while alive, else the number of its EXIT. */
+    char *comm;     /* NULL if unknown. */
+    uint32_t tag;   /* For the caller. NO_ID at first, and again whenever `comm` changes. */
+    int32_t origin; /* For the caller. 0 at first, and a fork passes it on. */
+    uint64_t exit;  /* 0 while alive, else the number of its EXIT. */
 };
 
 enum { TASKS_DEAD_KEPT = 512 };

@@ -41,6 +41,13 @@ static inline uint64_t positions_head(struct positions *positions, uint64_t tail
     return tail + (uint32_t)(low - (uint32_t)tail);
 }
 
+/* How many bytes wait. Any thread may ask. */
+static inline uint32_t positions_fill(struct positions *positions)
+{
+    uint32_t tail = positions->tail[machine_is_big_endian()];
+    return positions->head[machine_is_big_endian()] - tail;
+}
+
 /* Our reads of the bytes before `tail` end before the kernel may overwrite them. */
 static inline void positions_release(struct positions *positions, uint64_t tail)
 {

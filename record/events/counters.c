@@ -49,7 +49,7 @@ static bool open_at(struct event *group, size_t count, int32_t tid, int cpu, enu
         if (fd < 0)
             return error == ESRCH || is_offline(cpu) || (event->optional && error != EMFILE) ||
                    refuse(event, error, tid, use);
-        vec_push(&event->counters, (struct counter){fd, cpu, tid});
+        vec_push(&event->counters, (struct counter){.fd = fd, .cpu = cpu, .tid = tid});
         if (event == group)
             leader = fd;
     }
@@ -59,7 +59,7 @@ static bool open_at(struct event *group, size_t count, int32_t tid, int cpu, enu
 bool counters_open_group(struct event *group, size_t count, const struct target *target,
                          enum counter_use use, bool at_exec)
 {
-    struct cpu_set cpus = use == FOR_TRACKING ? machine_present_cpus() : target->cpus;
+    struct cpu_set cpus = use == FOR_TRACKING ? target->all_cpus : target->cpus;
     bool on_any_cpu = use == FOR_COUNTING && !target->is_system && !target->has_chosen_cpus &&
                       cpu_set_count(&group->cpus) == 0;
 
@@ -120,4 +120,12 @@ struct counter_value counter_read(const struct event *event, const struct counte
     value.id = format & READ_ID ? *word++ : 0;
     value.lost = format & READ_LOST ? *word : 0;
     return value;
+}
+
+bool counters_were_enabled(const struct event *event)
+{
+    vec_for_each (const struct counter, counter, &event->counters)
+        if (counter_read(event, counter).time_enabled)
+            return true;
+    return false;
 }

@@ -20,9 +20,6 @@ bool counters_open(event_list *events, const struct target *target, enum counter
 
 void counters_enable(const struct event *event, bool enabled);
 
-/* The fields that attr.read_format does not ask for are zero. */
-struct counter_value {
-    uint64_t count, time_enabled, time_running, id, lost;
-};
-
 struct counter_value counter_read(const struct event *event, const struct counter *counter);
+/* For an event that reads its time enabled. */
+bool counters_were_enabled(const struct event *event);

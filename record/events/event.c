@@ -9,6 +9,19 @@ void event_close(struct event *event)
     vec_deinit(&event->counters);
 }
 
+void event_close_on(struct event *event, const struct cpu_set *cpus)
+{
+    size_t kept = 0;
+
+    vec_for_each (const struct counter, counter, &event->counters) {
+        if (counter->tid == -1 && cpu_set_has(cpus, counter->cpu))
+            close(counter->fd);
+        else
+            event->counters.items[kept++] = *counter;
+    }
+    event->counters.count = kept;
+}
+
 void event_deinit(struct event *event)
 {
     event_close(event);

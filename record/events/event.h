@@ -13,10 +13,17 @@ enum event_kind {
     EVENT_OFF_CPU,
 };
 
+/* The fields that attr.read_format does not ask for are zero. */
+struct counter_value {
+    uint64_t count, time_enabled, time_running, id, lost;
+};
+
 /* The event, opened for one thread (or -1, all) on one CPU (or -1, any). */
 struct counter {
     int fd, cpu;
     int32_t tid;
+    bool has_ring;                /* When sampling. */
+    struct counter_value counted; /* When counting: as last read. */
 };
 
 struct event {
@@ -35,6 +42,8 @@ struct event {
 typedef VEC(struct event) event_list;
 
 void event_close(struct event *event);
+/* Closes only its counters of all that runs on these CPUs. */
+void event_close_on(struct event *event, const struct cpu_set *cpus);
 void event_deinit(struct event *event);
 void event_list_deinit(event_list *events);
 

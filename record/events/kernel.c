@@ -23,13 +23,16 @@ static const struct {
                           {.flags = ATTR_USE_CLOCK_ID, .clock_id = CLOCK_MONOTONIC}},
     [CAN_OMIT_KERNEL_CHAIN] = {{"exclude_callchain_kernel", "3.7", NULL},
                                {.flags = ATTR_EXCLUDE_KERNEL_CHAIN}},
-    [CAN_COPY_STACKS] = {{"stack copies", "3.7", "call stacks need frame pointers"},
+    [CAN_COPY_STACKS] = {{"stack copies", "3.13 on 32-bit ARM", "call stacks need frame pointers"},
                          {.sample_type = SAMPLE_CALLCHAIN | SAMPLE_REGS_USER | SAMPLE_STACK_USER,
                           .flags = ATTR_EXCLUDE_KERNEL_CHAIN | ATTR_EXCLUDE_USER_CHAIN,
                           .user_registers = 1,
                           .user_stack_size = 8}},
     [CAN_REPORT_SWITCHES] = {{"context_switch", "4.3",
                               "--off-cpu counts a thread as blocked until its next sample"},
+                             {.flags = ATTR_CONTEXT_SWITCH}},
+    [CAN_MARK_PREEMPTION] = {{"preemption marks", "4.17",
+                              "--off-cpu counts the wait for a CPU after a preemption as blocked"},
                              {.flags = ATTR_CONTEXT_SWITCH}},
     [CAN_COUNT_LOST] = {{"lost counts", "6.0", "samples lost at the very end go uncounted"},
                         {.read_format = READ_LOST}},
@@ -83,6 +86,12 @@ struct capability_text capability_describe(enum capability capability)
     return probes[capability].text;
 }
 
+bool kernel_samples_registers(uint64_t mask)
+{
+    struct attr attr = {.sample_type = SAMPLE_REGS_USER, .user_registers = mask};
+    return try_on_timer(attr, ATTR_EXCLUDE_KERNEL) == 0;
+}
+
 int kernel_paranoia(void)
 {
     return (int)file_number(2, "/proc/sys/kernel/perf_event_paranoid");
@@ -91,6 +100,33 @@ int kernel_paranoia(void)
 uint64_t kernel_max_frequency(void)
 {
     return (uint64_t)file_number(100000, "/proc/sys/kernel/perf_event_max_sample_rate");
+}
+
+uint64_t kernel_timer_resolution(void)
+{
+    struct timespec resolution = {0};
+
+    clock_getres(CLOCK_MONOTONIC, &resolution);
+    return time_of(resolution);
+}
+
+/* Android's shell may not write sysctls, but init sets this one to 1 when the property changes. */
+char *kernel_advise_opening(int paranoia)
+{
+    if (!getenv("ANDROID_ROOT") && access("/system/bin/setprop", F_OK) != 0)
+        return xformat("%s, or: sysctl kernel.perf_event_paranoid=%d",
+                       geteuid() == 0 ? "grant CAP_PERFMON" : "run as root", paranoia);
+    return xstrdup(paranoia >= 1 ? "run: setprop security.perf_harden 0"
+                                 : "run as root, as after `adb root`");
+}
+
+static char *with_advice(char *cause, int paranoia)
+{
+    char *advice = kernel_advise_opening(paranoia), *text = xformat("%s; %s", cause, advice);
+
+    free(advice);
+    free(cause);
+    return text;
 }
 
 static char *explain_refusal(int error, const struct attr *attr, int32_t tid)
@@ -105,9 +141,8 @@ static char *explain_refusal(int error, const struct attr *attr, int32_t tid)
         needed = 1;
 
     if (paranoia > needed && geteuid() != 0)
-        return xformat("%s, as kernel.perf_event_paranoid is %d; run as root, or: sysctl "
-                       "kernel.perf_event_paranoid=%d",
-                       strerror(error), paranoia, needed);
+        return with_advice(
+            xformat("%s, as kernel.perf_event_paranoid is %d", strerror(error), paranoia), needed);
     return xformat("%s (kernel.perf_event_paranoid is %d); %s", strerror(error), paranoia,
                    tid > 0 && geteuid() != 0
                        ? "only root may watch another user's process"
@@ -130,8 +165,27 @@ static const char *explain_rejection(const struct attr *attr, int32_t tid)
            "group; record --check tells more";
 }
 
+/* Counting rules out a PMU that lacks only its interrupt, which gives the same error. */
+bool kernel_pmu_refuses_filter(int cpu)
+{
+    struct attr cycles = {.type = TYPE_HARDWARE, .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL};
+    return kernel_try_event(&cycles, 0, cpu) == EOPNOTSUPP;
+}
+
+char *kernel_explain_filter(void)
+{
+    const char *cause = "the PMU cannot tell a program from the kernel, as on Cortex-A8 and A9";
+
+    if (try_on_timer((struct attr){0}, 0) == 0)
+        return xformat("%s; leave out :u and :k", cause);
+    return with_advice(xformat("%s, and this user may not see the kernel", cause), 1);
+}
+
 char *kernel_explain(int error, const struct attr *attr, int32_t tid)
 {
+    if (error == EOPNOTSUPP && (attr->flags & (ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_USER)) &&
+        kernel_pmu_refuses_filter(-1))
+        return kernel_explain_filter();
     switch (error) {
     case EACCES:
     case EPERM:
@@ -146,8 +200,9 @@ char *kernel_explain(int error, const struct attr *attr, int32_t tid)
     case ENODEV:
         return xstrdup("this device does not have it; record --list shows those that it has");
     case EMFILE:
-        return xstrdup("too many open files, as each thread needs one for each CPU and event; "
-                       "raise `ulimit -n`, or use -a");
+        return xformat("too many open files, as each thread needs one for each CPU and event; "
+                       "raise `ulimit -n`%s",
+                       tid == -1 ? "" : ", or use -a");
     case EBUSY:
         return xstrdup("another profiler holds the PMU; stop it, or use -e cpu-clock");
     default:

@@ -13,6 +13,7 @@ enum capability {
     CAN_OMIT_KERNEL_CHAIN,
     CAN_COPY_STACKS,
     CAN_REPORT_SWITCHES,
+    CAN_MARK_PREEMPTION, /* Only maybe: see preemption.h. */
     CAN_COUNT_LOST,
     CAPABILITY_COUNT,
 };
@@ -34,9 +35,20 @@ int kernel_try_event(const struct attr *attr, int32_t tid, int cpu);
 /* It fails if not even the plainest event opens. */
 bool kernel_probe(struct kernel_support *support);
 struct capability_text capability_describe(enum capability capability);
+bool kernel_samples_registers(uint64_t mask);
 
 /* The cause and the remedy, for the caller to free, of an `error` from opening `attr`. */
 char *kernel_explain(int error, const struct attr *attr, int32_t tid);
+
+/* Whether that CPU's PMU is there, but refuses to leave out the kernel. */
+bool kernel_pmu_refuses_filter(int cpu);
+/* The cause and the remedy for that, for the caller to free. */
+char *kernel_explain_filter(void);
+/* What lets a user other than root do what needs that level of paranoia, for the caller to free. */
+char *kernel_advise_opening(int paranoia);
+
+/* The shortest period of cpu-clock and task-clock that the kernel's timers can keep. */
+uint64_t kernel_timer_resolution(void);
 
 /* The sysctls kernel.perf_event_paranoid and kernel.perf_event_max_sample_rate. */
 int kernel_paranoia(void);

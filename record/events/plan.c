@@ -2,8 +2,10 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "record/caveats.h"
 #include "record/events/parse.h"
 #include "record/events/pmu_health.h"
+#include "record/events/preemption.h"
 #include "record/records.h"
 #include "record/system/clock.h"
 #include "record/unwind/device_unwinder.h"
@@ -44,10 +46,11 @@ static void leave_out_kernel(struct plan *plan, const struct options *options)
         event->attr.flags |= USER_ONLY;
         changed = true;
     }
+    char *advice = kernel_advise_opening(1);
     if (changed)
-        note("kernel.perf_event_paranoid is %d, so the kernel's share is left out; to see it, run "
-             "as root or set that to 1",
-             kernel_paranoia());
+        note("kernel.perf_event_paranoid is %d, so the kernel's share is left out; to see it, %s",
+             kernel_paranoia(), advice);
+    free(advice);
 }
 
 bool plan_counting(struct plan *plan, const struct options *options)
@@ -121,6 +124,11 @@ static void avoid_bad_pmu(struct plan *plan, const struct options *options)
         enum pmu_health health = pmu_health_test(cpu, plan->support.has[CAN_SAMPLE_KERNEL]);
         if (health == PMU_ABSENT && replace_with_timer(&plan->events, true))
             note("CPU %d has no PMU that can sample cycles; using cpu-clock instead", cpu);
+        if (health == PMU_FORBIDDEN && replace_with_timer(&plan->events, true)) {
+            char *cause = kernel_explain_filter();
+            note("using cpu-clock instead of cycles: %s", cause);
+            free(cause);
+        }
         if (health == PMU_SILENT && replace_with_timer(&plan->events, false))
             warn("the PMU of CPU %d opens but yields no samples; using cpu-clock instead "
                  "(record --check tells more)",
@@ -128,9 +136,16 @@ static void avoid_bad_pmu(struct plan *plan, const struct options *options)
     }
 }
 
-/* It comes first, since a view of one event shows the first. */
-static void add_off_cpu(struct plan *plan)
+/* A thread that blocks on a chosen CPU may wake on any other, where only the tracker is. */
+static bool wakes_elsewhere(const struct options *options)
 {
+    return options->off_cpu && cpu_set_count(&options->cpus);
+}
+
+/* It comes first, since a view of one event shows the first. */
+static void add_off_cpu(struct plan *plan, const struct options *options)
+{
+    bool has_switches = plan->support.has[CAN_REPORT_SWITCHES] && !wakes_elsewhere(options);
     struct event event = {
         .name = xstrdup("off-cpu"),
         .kind = EVENT_OFF_CPU,
@@ -138,7 +153,7 @@ static void add_off_cpu(struct plan *plan)
                  .config = SOFTWARE_CONTEXT_SWITCHES,
                  .period = 1,
                  .sample_type = SAMPLE_PERIOD,
-                 .flags = plan->support.has[CAN_REPORT_SWITCHES] ? ATTR_CONTEXT_SWITCH : 0},
+                 .flags = has_switches ? ATTR_CONTEXT_SWITCH : 0},
     };
     event_list *events = &plan->events;
 
@@ -157,6 +172,27 @@ static bool can(const struct plan *plan, enum capability capability)
     return plan->support.has[capability];
 }
 
+/* Either lack makes waits look longer than they were. */
+static void check_switch_records(const struct plan *plan)
+{
+    bool has_records = plan->support.has[CAN_REPORT_SWITCHES];
+    if (has_records && preemption_is_marked())
+        return;
+
+    struct capability_text text =
+        capability_describe(has_records ? CAN_MARK_PREEMPTION : CAN_REPORT_SWITCHES);
+    caveat("the device's kernel lacks %s (Linux %s), so %s", text.name, text.since, text.without);
+}
+
+/* A 64-bit kernel may run 64-bit processes beside a 32-bit record. Its registers serve both. */
+static uint64_t choose_registers(void)
+{
+    uint64_t wide = machine_of_process(machine_native(), REGISTERS_64)->registers;
+    uint64_t own = device_unwinder_register_mask();
+
+    return wide != own && kernel_samples_registers(wide) ? wide : own;
+}
+
 static void choose_methods(struct plan *plan, const struct options *options)
 {
     plan->call_graph = options->stacks.method;
@@ -166,13 +202,15 @@ static void choose_methods(struct plan *plan, const struct options *options)
     }
     if (plan->call_graph >= CALL_GRAPH_DWARF && !can(plan, CAN_COPY_STACKS))
         plan->call_graph = CALL_GRAPH_FRAME_POINTERS;
+    if (plan->call_graph >= CALL_GRAPH_DWARF)
+        plan->registers = choose_registers();
 
     /* The kernel tells how SPE's time stamps relate to its own clock only. */
     plan->clock = event_list_find(&plan->events, EVENT_SPE) ? CLOCK_PERF : options->clock;
     if (plan->clock != CLOCK_PERF && !can(plan, CAN_CHOOSE_CLOCK))
         plan->clock = CLOCK_PERF;
     if (options->off_cpu)
-        can(plan, CAN_REPORT_SWITCHES);
+        check_switch_records(plan);
 }
 
 /* Events that share a ring must agree on these. */
@@ -188,6 +226,24 @@ static void set_common(const struct plan *plan, struct attr *attr)
     }
 }
 
+/* The kernel would lengthen a timer's period silently, and each sample would weigh too little. */
+static void fit_to_timer(struct event *event)
+{
+    struct attr *attr = &event->attr;
+    bool is_frequency = attr->flags & ATTR_FREQ;
+    uint64_t tick = kernel_timer_resolution(), rate = (SECOND + tick / 2) / MAX(tick, 1);
+
+    if (tick > TIMER_PERIOD_MIN && (is_frequency ? attr->period > rate : attr->period < tick)) {
+        note("this kernel has no high-resolution timers, so %s is sampled once a tick, at %llu Hz",
+             event->name, (unsigned long long)rate);
+        attr->period = is_frequency ? rate : tick;
+    } else if (!is_frequency && attr->period < TIMER_PERIOD_MIN) {
+        warn("the period of %s is in nanoseconds, and is raised to the kernel's least, %d",
+             event->name, TIMER_PERIOD_MIN);
+        attr->period = TIMER_PERIOD_MIN;
+    }
+}
+
 static void set_rate(const struct options *options, struct event *event)
 {
     struct attr *attr = &event->attr;
@@ -200,12 +256,8 @@ static void set_rate(const struct options *options, struct event *event)
         attr->period = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
         attr->flags |= ATTR_FREQ;
     }
-    /* The kernel would lengthen it silently, and each sample would then weigh too little. */
-    if (event_is_clock(event) && !(attr->flags & ATTR_FREQ) && attr->period < TIMER_PERIOD_MIN) {
-        warn("the period of %s is in nanoseconds, and is raised to the kernel's least, %d",
-             event->name, TIMER_PERIOD_MIN);
-        attr->period = TIMER_PERIOD_MIN;
-    }
+    if (event_is_clock(event))
+        fit_to_timer(event);
     /* Asked for the period of a software event that has a fixed one, Linux samples every count. */
     if (!(attr->flags & ATTR_FREQ) && attr->period > 1)
         return;
@@ -231,7 +283,7 @@ static void set_stacks(const struct plan *plan, const struct options *options, s
     if (plan->call_graph >= CALL_GRAPH_DWARF) {
         attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
         attr->flags |= ATTR_EXCLUDE_USER_CHAIN;
-        attr->user_registers = device_unwinder_register_mask();
+        attr->user_registers = plan->registers;
         attr->user_stack_size = options->stacks.copy_size;
     }
 }
@@ -264,7 +316,7 @@ static void configure(const struct plan *plan, const struct options *options, st
         set_best_precision(event);
 }
 
-static void add_tracker(struct plan *plan)
+static void add_tracker(struct plan *plan, const struct options *options)
 {
     const bool *has = plan->support.has;
     struct attr *attr = &plan->tracker.attr;
@@ -279,9 +331,11 @@ static void add_tracker(struct plan *plan)
     /* Linux perf looks for a binary's unwind tables in the mappings of its data. */
     attr->flags |= plan->call_graph == CALL_GRAPH_DWARF ? ATTR_MMAP_DATA : 0;
     /* SPE's records need not say which thread ran. */
-    if (event_list_find(&plan->events, EVENT_SPE) && has[CAN_REPORT_SWITCHES])
+    if ((event_list_find(&plan->events, EVENT_SPE) || wakes_elsewhere(options)) &&
+        has[CAN_REPORT_SWITCHES])
         attr->flags |= ATTR_CONTEXT_SWITCH;
     set_common(plan, attr);
+    attr->read_format |= READ_TIME_ENABLED;
 }
 
 static bool check_events(const struct plan *plan, const struct options *options)
@@ -312,13 +366,13 @@ bool plan_sampling(struct plan *plan, const struct options *options)
         return false;
 
     if (options->off_cpu)
-        add_off_cpu(plan);
+        add_off_cpu(plan, options);
     else
         leave_out_kernel(plan, options);
     choose_methods(plan, options);
     vec_for_each (struct event, event, &plan->events)
         configure(plan, options, event);
-    add_tracker(plan);
+    add_tracker(plan, options);
     return true;
 }
 

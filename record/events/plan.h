@@ -14,6 +14,7 @@ struct plan {
     /* The rest is for sampling only. */
     struct event tracker; /* Reports maps, names, forks and exits, also while the rest pause. */
     enum call_graph call_graph;
+    uint64_t registers; /* The mask of those that are sampled with a stack. */
     int clock;
 };
 

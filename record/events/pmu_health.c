@@ -39,7 +39,7 @@ enum pmu_health pmu_health_test(int cpu, bool with_kernel)
     };
     int fd = kernel_open_event(&cycles, 0, cpu, -1);
     if (fd < 0)
-        return PMU_ABSENT;
+        return !with_kernel && kernel_pmu_refuses_filter(cpu) ? PMU_FORBIDDEN : PMU_ABSENT;
 
     enum pmu_health health = PMU_UNTESTED;
     cpu_set_t before, only;

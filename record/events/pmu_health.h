@@ -6,9 +6,10 @@
 
 enum pmu_health {
     PMU_WORKS,
-    PMU_UNTESTED, /* It opens, but we may not run on that CPU. */
-    PMU_ABSENT,   /* It does not open for sampling. */
-    PMU_SILENT,   /* It opens and never interrupts. */
+    PMU_UNTESTED,  /* It opens, but we may not run on that CPU. */
+    PMU_ABSENT,    /* It does not open for sampling. */
+    PMU_FORBIDDEN, /* It cannot leave out the kernel, which we may not see. */
+    PMU_SILENT,    /* It opens and never interrupts. */
 };
 
 /* Spins on that CPU until a sample of cycles comes, which takes a fraction of a millisecond. */

@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "record/events/pmu_health.h"
+#include "record/events/preemption.h"
 #include "record/events/tracepoints.h"
 #include "record/exit_status.h"
 #include "record/modes/modes.h"
@@ -39,6 +40,9 @@ static void print_system(void)
     printf("%-22skernel.perf_event_paranoid is %d\n", "permissions", kernel_paranoia());
     printf("%-22s%llu Hz (kernel.perf_event_max_sample_rate)\n", "highest rate",
            (unsigned long long)kernel_max_frequency());
+    if (kernel_timer_resolution() > 1)
+        printf("%-22s%.0f Hz, for lack of high-resolution timers (CONFIG_HIGH_RES_TIMERS)\n",
+               "highest of cpu-clock", 1e9 / (double)kernel_timer_resolution());
     printf("%-22s%s\n", "KB for rings", limit);
     free(limit);
 }
@@ -64,11 +68,12 @@ static void print_pmus(const struct kernel_support *support)
     };
     struct cpu_set online = machine_online_cpus();
     pmu_list pmus = pmu_list_read();
+    char *forbidden = kernel_explain_filter();
     bool has_spe = false;
 
     cpu_set_for_each (cpu, &online) {
         enum pmu_health health = pmu_health_test(cpu, support->has[CAN_SAMPLE_KERNEL]);
-        const char *remark = remarks[health];
+        const char *remark = health == PMU_FORBIDDEN ? forbidden : remarks[health];
         vec_for_each (const struct pmu, pmu, &pmus)
             if (!remark && pmu->kind == EVENT_CORE && cpu_set_has(&pmu->cpus, cpu))
                 remark = pmu->name;
@@ -82,6 +87,7 @@ static void print_pmus(const struct kernel_support *support)
               has_spe ? NULL
                       : "it needs a CPU that has it, CONFIG_ARM_SPE_PMU, and often kpti=off");
     pmu_list_deinit(&pmus);
+    free(forbidden);
 
     struct attr branches = {.type = TYPE_HARDWARE,
                             .period = 1000000,
@@ -134,6 +140,7 @@ int run_check(void)
         return EXIT_RECORD_FAILED;
     print_pmus(&support);
     print_names();
+    support.has[CAN_MARK_PREEMPTION] &= preemption_is_marked();
     print_features(&support);
     return 0;
 }

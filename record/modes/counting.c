@@ -4,29 +4,39 @@
 #include <unistd.h>
 
 #include "common/diag.h"
+#include "common/memory.h"
 #include "record/events/counters.h"
+#include "record/events/cpu_watch.h"
 #include "record/events/plan.h"
 #include "record/modes/modes.h"
+#include "record/sampler/escapes.h"
 #include "record/system/clock.h"
 #include "record/targets/run.h"
 
-struct counting {
-    struct run run;
-    struct plan plan;
-    FILE *out;
-    VEC(struct counter_value) printed; /* For each counter of each event, as last read. */
-};
+enum { ATTACH_ATTEMPTS = 3 };
 
 struct total {
     double count;
     uint64_t time_enabled, time_running;
 };
 
+struct counting {
+    struct run run;
+    struct plan plan;
+    struct cpu_watch cpus;
+    FILE *out;
+    struct total *totals; /* For each event: what was read and not yet printed. */
+};
+
 /* With more events than counters the kernel takes turns, and each count is scaled up to the whole
  * time. But a thread's counter for one CPU also stands still while the thread is on another. */
-static void add_counter(const struct counter *counter, struct counter_value now,
-                        struct counter_value before, struct total *total)
+static void add_counter(const struct event *event, struct counter *counter, struct total *total)
 {
+    struct counter_value before = counter->counted, now = counter_read(event, counter);
+    if (now.time_enabled < before.time_enabled)
+        return;
+    counter->counted = now;
+
     uint64_t enabled = now.time_enabled - before.time_enabled;
     uint64_t running = now.time_running - before.time_running;
 
@@ -55,27 +65,24 @@ static void print_total(FILE *out, const struct event *event, struct total total
     fputc('\n', out);
 }
 
+static void read_counters(struct counting *c)
+{
+    for (size_t i = 0; i < c->plan.events.count; i++)
+        vec_for_each (struct counter, counter, &c->plan.events.items[i].counters)
+            add_counter(&c->plan.events.items[i], counter, &c->totals[i]);
+}
+
 /* What was counted since the last time. */
 static void print_counts(struct counting *c)
 {
     double elapsed = (double)(clock_now() - c->run.start) / SECOND;
-    size_t place = 0;
 
-    vec_for_each (const struct event, event, &c->plan.events) {
-        struct total total = {0};
-        vec_for_each (const struct counter, counter, &event->counters) {
-            if (place == c->printed.count)
-                vec_push(&c->printed, (struct counter_value){0});
-            struct counter_value value = counter_read(event, counter);
-            if (value.time_enabled >= c->printed.items[place].time_enabled) {
-                add_counter(counter, value, c->printed.items[place], &total);
-                c->printed.items[place] = value;
-            }
-            place++;
-        }
+    read_counters(c);
+    for (size_t i = 0; i < c->plan.events.count; i++) {
         if (c->run.options->interval)
             fprintf(c->out, "%9.3f", elapsed);
-        print_total(c->out, event, total);
+        print_total(c->out, &c->plan.events.items[i], c->totals[i]);
+        c->totals[i] = (struct total){0};
     }
     if (!c->run.options->interval)
         fprintf(c->out, "%16.6f  seconds elapsed\n", elapsed);
@@ -88,14 +95,60 @@ static void enable_events(const struct counting *c, bool enabled)
         counters_enable(event, enabled);
 }
 
+/* A thread that starts while we attach has inherited all the events, some or none. Counts cannot be
+ * told apart by thread, so we start over until the list stands still. */
+static bool attach(struct counting *c, const struct options *options)
+{
+    struct target *target = &c->run.target;
+
+    if (target->is_system)
+        cpu_watch_init(&c->cpus, &target->cpus);
+    for (int attempt = 0; attempt < ATTACH_ATTEMPTS; attempt++) {
+        vec_for_each (struct event, event, &c->plan.events)
+            event_close(event);
+        if (!counters_open(&c->plan.events, target, FOR_COUNTING,
+                           target->is_command && !options->paused))
+            return false;
+        if (!target_refresh(target, options))
+            return true;
+    }
+    warn("threads started while record attached, so some may be missing from the counts; use -a");
+    return true;
+}
+
+static void follow_cpus(struct counting *c, uint64_t now)
+{
+    struct cpu_set returned;
+
+    if (!cpu_watch_look(&c->cpus, now, &returned))
+        return;
+    read_counters(c);
+    vec_for_each (struct event, event, &c->plan.events)
+        event_close_on(event, &returned);
+
+    struct target part = target_on_cpus(&c->run.target, &returned);
+    counters_open(&c->plan.events, &part, FOR_COUNTING, false);
+    enable_events(c, !c->run.paused);
+    target_deinit(&part);
+}
+
+/* If so, the exec that would have enabled the events took them away. */
+static bool command_escaped(const struct counting *c)
+{
+    vec_for_each (const struct event, event, &c->plan.events)
+        if (counters_were_enabled(event))
+            return false;
+    return c->run.target.is_command && !c->run.options->paused;
+}
+
 static bool start(struct counting *c, const struct options *options)
 {
     const struct target *target = &c->run.target;
 
     if (!run_init(&c->run, options, false) || !plan_counting(&c->plan, options) ||
-        !counters_open(&c->plan.events, target, FOR_COUNTING,
-                       target->is_command && !options->paused))
+        !attach(c, options))
         return false;
+    c->totals = xcalloc(c->plan.events.count, sizeof *c->totals);
     if (options->output && strcmp(options->output, "-") != 0)
         c->out = fopen(options->output, "ae");
     if (!c->out)
@@ -116,9 +169,12 @@ static void count_until_end(struct counting *c, uint64_t interval)
 
     while (!c->run.has_ended && !ferror(c->out)) {
         struct pollfd signals;
-        if (run_wait(&c->run, &signals, 1, next_print) & RUN_PAUSE_CHANGED)
+        if (run_wait(&c->run, &signals, 1,
+                     MIN(next_print, c->run.target.is_system ? c->cpus.next_look : NEVER)) &
+            RUN_PAUSE_CHANGED)
             enable_events(c, !c->run.paused);
         uint64_t now = clock_now();
+        follow_cpus(c, now);
         if (now >= next_print && !c->run.has_ended)
             print_counts(c);
         while (next_print <= now)
@@ -126,6 +182,8 @@ static void count_until_end(struct counting *c, uint64_t interval)
     }
     enable_events(c, false);
     print_counts(c);
+    if (command_escaped(c))
+        escapes_tell(c->run.command.name);
 }
 
 int run_counting(const struct options *options)
@@ -139,7 +197,8 @@ int run_counting(const struct options *options)
     }
     if (c.out && c.out != stdout)
         fclose(c.out);
-    vec_deinit(&c.printed);
+    free(c.totals);
+    cpu_watch_deinit(&c.cpus);
     plan_deinit(&c.plan);
     return run_finish(&c.run, ok);
 }

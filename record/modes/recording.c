@@ -1,14 +1,19 @@
 /* Recording: sets up the stages, and drives records from the rings through them. */
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/diag.h"
+#include "record/caveats.h"
 #include "record/events/counters.h"
+#include "record/events/cpu_watch.h"
 #include "record/modes/modes.h"
 #include "record/modes/summary.h"
+#include "record/sampler/priority_guard.h"
 #include "record/sampler/sampler.h"
 #include "record/sampler/spe_trace.h"
 #include "record/system/clock.h"
 #include "record/targets/existing.h"
+#include "record/targets/processes.h"
 #include "record/targets/run.h"
 #include "record/writer/destination.h"
 
@@ -16,8 +21,9 @@
 #define CHECKPOINT_INTERVAL (500 * MILLISECOND)
 /* Soon enough to find the binaries of a short-lived process. */
 #define DRAIN_INTERVAL (100 * MILLISECOND)
+#define STARVED_ROUND (3 * DRAIN_INTERVAL)
 
-enum { SAMPLER_NICENESS = -10, ATTACH_ATTEMPTS = 3 };
+enum { SAMPLER_NICENESS = -10, ADOPTION_PASSES = 8 };
 
 struct recording {
     const struct options *options;
@@ -32,6 +38,9 @@ struct recording {
     struct metadata metadata;
     struct writer *writer;
     struct sampler sampler;
+    struct cpu_watch cpus;
+    struct priority_guard *guard;
+    uint64_t longest_round;
 };
 
 static bool samples_kernel(const struct plan *plan)
@@ -42,30 +51,22 @@ static bool samples_kernel(const struct plan *plan)
     return false;
 }
 
-/* A thread that starts while we attach has inherited all the events, some or none. So we start over
- * until the list stands still. */
-static bool attach(struct recording *r)
-{
-    for (int attempt = 1;; attempt++) {
-        if (!rings_open(&r->rings, &r->plan, &r->run.target, r->options))
-            return false;
-        if (attempt == ATTACH_ATTEMPTS || !target_refresh(&r->run.target, r->options))
-            return true;
-    }
-}
-
 static bool set_up(struct recording *r)
 {
     const struct options *options = r->options;
 
     if (!run_init(&r->run, options, destination_is_stdout(r->path)) ||
-        !plan_sampling(&r->plan, options) || !attach(r))
+        !plan_sampling(&r->plan, options))
+        return false;
+    if (samples_kernel(&r->plan))
+        kernel_image_load(&r->kernel);
+    if (r->run.target.is_system)
+        cpu_watch_init(&r->cpus, &r->run.target.all_cpus);
+    if (!rings_open(&r->rings, &r->plan, &r->run.target, options))
         return false;
     r->spe = event_list_find(&r->plan.events, EVENT_SPE);
     if (r->spe && !r->spe->counters.count)
         return fail("none of the CPUs that are watched has %s", r->spe->name);
-    if (samples_kernel(&r->plan))
-        kernel_image_load(&r->kernel);
 
     r->hits = hits_create(&r->binaries, &r->kernel);
     metadata_init(&r->metadata, &r->plan, options->arguments);
@@ -74,6 +75,7 @@ static bool set_up(struct recording *r)
     if (!r->writer)
         return false;
     sampler_init(&r->sampler, &r->plan, &r->binaries, r->hits, r->writer);
+    r->sampler.may_lose_processes = !r->run.target.is_system;
     return true;
 }
 
@@ -85,6 +87,8 @@ static void describe_start(struct recording *r)
         spe_trace_describe(r->spe, &r->rings, &r->sampler.out);
     if (samples_kernel(&r->plan))
         kernel_image_describe(&r->kernel, attr, &r->sampler.out);
+    if (r->run.target.is_system && pid_namespace_is_nested())
+        sampler_name_outsiders(&r->sampler);
     /* First the tracker, so that nothing falls between it and /proc. */
     if (!r->run.target.is_command)
         counters_enable(&r->plan.tracker, true);
@@ -97,39 +101,112 @@ static void enable_events(struct recording *r, bool enabled)
         counters_enable(event, enabled);
 }
 
+static void drain(struct recording *r)
+{
+    uint64_t gaps = r->sampler.trace_gaps;
+    struct ring_reader reader = {sampler_take, r->options->off_cpu ? sampler_note_gap : NULL,
+                                 &r->sampler};
+
+    if (r->spe && !writer_is_behind(r->writer))
+        spe_trace_drain(r->spe, &r->rings, &r->sampler.out);
+    rings_merge(r->rings.data.items, r->rings.data.count, &r->rings.scratch, &reader);
+    sampler_end_round(&r->sampler);
+    /* The kernel disables a trace whose ring is full. */
+    if (r->spe && r->sampler.trace_gaps > gaps && !r->run.paused && !r->run.has_ended)
+        counters_enable(r->spe, true);
+}
+
+static bool extend(struct recording *r, const struct target *part)
+{
+    bool ok = rings_extend(&r->rings, &r->plan, part);
+
+    sampler_learn_ids(&r->sampler);
+    counters_enable(&r->plan.tracker, true);
+    return ok;
+}
+
+/* From now on, their forks tell which new threads are covered. */
+static void mark_as_covered(struct recording *r, const struct target *target)
+{
+    vec_for_each (const struct target_thread, thread, &target->threads)
+        tasks_get(&r->sampler.tasks, thread->pid, thread->tid)->origin = thread->tid;
+}
+
+static struct target list_uncovered(struct recording *r)
+{
+    struct target late = target_relist(&r->run.target, r->options);
+    size_t kept = 0;
+
+    drain(r);
+    vec_for_each (const struct target_thread, thread, &late.threads) {
+        const struct task *task = tasks_find(&r->sampler.tasks, thread->tid);
+        if (!task || !task->origin)
+            late.threads.items[kept++] = *thread;
+    }
+    late.threads.count = kept;
+    return late;
+}
+
+/* A thread that started while we attached has inherited all the events, some or none, and nothing
+ * tells which. So it gets a set of its own, and the sampler ignores any other. Meanwhile it may
+ * have started threads itself. */
+static bool adopt_late_threads(struct recording *r)
+{
+    mark_as_covered(r, &r->run.target);
+    struct target late = list_uncovered(r);
+    bool any = late.threads.count > 0, ok = true;
+
+    for (int pass = 0; ok && late.threads.count && pass < ADOPTION_PASSES; pass++) {
+        ok = extend(r, &late);
+        drain(r);
+        mark_as_covered(r, &late);
+        target_deinit(&late);
+        late = list_uncovered(r);
+    }
+    if (ok && late.threads.count)
+        caveat("threads started faster than record could attach, so some may be missing; use -a");
+    if (any)
+        existing_tasks_describe(&r->run.target, &r->plan.tracker.attr, sampler_take, &r->sampler);
+    r->sampler.has_copies = any;
+    target_deinit(&late);
+    return ok;
+}
+
+/* On a busy device the rings must be read in time. Only root may, and only this thread gains. A
+ * user who chose a priority keeps it. */
+static void raise_priority(struct recording *r)
+{
+    if (getpriority(PRIO_PROCESS, 0) != 0)
+        return;
+    setpriority(PRIO_PROCESS, 0, SAMPLER_NICENESS);
+    r->guard = priority_guard_create(r->rings.fill_time);
+    priority_guard_note_round(r->guard, r->rings.data.items, r->rings.data.count);
+}
+
+static void drop_guard(struct recording *r)
+{
+    priority_guard_destroy(r->guard);
+    r->guard = NULL;
+}
+
 /* All that can fail is done before the command runs, and before an earlier file is touched. */
 static bool start(struct recording *r)
 {
     describe_start(r);
+    if (!r->run.target.is_command && !r->run.target.is_system && !adopt_late_threads(r))
+        return false;
     sampler_flush(&r->sampler, WRITER_CHECKPOINT);
     writer_wait(r->writer);
     if (writer_state(r->writer) != OUTPUT_OK)
         return false;
 
-    /* On a busy device the rings must be read in time. Only root may, and only this thread gains.
-     */
-    if (getpriority(PRIO_PROCESS, 0) == 0)
-        setpriority(PRIO_PROCESS, 0, SAMPLER_NICENESS);
+    raise_priority(r);
     if (!r->run.target.is_command && !r->run.paused)
         enable_events(r, true);
     if (!run_start(&r->run))
         return false;
     sampler_flush(&r->sampler, WRITER_PUBLISH);
     return true;
-}
-
-static void drain(struct recording *r)
-{
-    uint64_t gaps = r->sampler.trace_gaps;
-
-    if (r->spe && !writer_is_behind(r->writer))
-        spe_trace_drain(r->spe, &r->rings, &r->sampler.out);
-    rings_merge(r->rings.data.items, r->rings.data.count, &r->rings.scratch, sampler_take,
-                &r->sampler);
-    sampler_end_round(&r->sampler);
-    /* The kernel disables a trace whose ring is full. */
-    if (r->spe && r->sampler.trace_gaps > gaps && !r->run.paused && !r->run.has_ended)
-        counters_enable(r->spe, true);
 }
 
 static void stop_events(struct recording *r)
@@ -158,6 +235,24 @@ static void obey(struct recording *r, unsigned requests)
         sampler_flush(&r->sampler, WRITER_SNAPSHOT);
 }
 
+static void follow_cpus(struct recording *r, uint64_t now)
+{
+    struct cpu_set returned;
+
+    if (!cpu_watch_look(&r->cpus, now, &returned))
+        return;
+    drain(r);
+    if (r->options->off_cpu)
+        sampler_note_gap(&r->sampler);
+
+    struct target part = target_on_cpus(&r->run.target, &returned);
+    if (!extend(r, &part) || r->spe)
+        caveat("some events could not be opened on a CPU that came online, and miss what it ran");
+    if (!r->run.paused)
+        enable_events(r, true);
+    target_deinit(&part);
+}
+
 static void record_until_end(struct recording *r)
 {
     uint64_t now = clock_now(), next_checkpoint = now + CHECKPOINT_INTERVAL;
@@ -169,14 +264,31 @@ static void record_until_end(struct recording *r)
         drain(r);
         obey(r, requests);
 
+        uint64_t before = now;
         now = clock_now();
+        r->longest_round = MAX(r->longest_round, now - before);
+        follow_cpus(r, now);
         if (now >= next_checkpoint) {
             sampler_flush(&r->sampler, WRITER_CHECKPOINT);
             next_checkpoint = now + CHECKPOINT_INTERVAL;
         }
         if (writer_state(r->writer) != OUTPUT_OK)
             run_hit_limit(&r->run);
+        priority_guard_note_round(r->guard, r->rings.data.items, r->rings.data.count);
     }
+}
+
+static void give_last_caveats(struct recording *r)
+{
+    const struct sampler *sampler = &r->sampler;
+
+    /* The exec that would have enabled the events took them away. */
+    if (r->run.target.is_command && !counters_were_enabled(&r->plan.tracker))
+        escapes_tell(r->run.command.name);
+    if (sampler->lost_in_rings && r->longest_round > STARVED_ROUND)
+        caveat("record was kept from running for %.1f s, as by a real-time thread, so what ran "
+               "then has too small a share%s",
+               (double)r->longest_round / SECOND, geteuid() == 0 ? "" : "; run record as root");
 }
 
 static bool finish(struct recording *r)
@@ -185,15 +297,19 @@ static bool finish(struct recording *r)
     stop_events(r);
     if (rings_may_hide_loss(&r->rings))
         sampler_store_hidden_loss(&r->sampler);
+    give_last_caveats(r);
+    drop_guard(r);
     sampler_flush(&r->sampler, WRITER_CLOSE);
     writer_wait(r->writer);
-    summary_print(&r->sampler, &r->kernel, r->options, r->path);
+    summary_print(&r->sampler, &r->rings, &r->kernel, r->options, r->path);
     return writer_state(r->writer) != OUTPUT_FAILED;
 }
 
 static void tear_down(struct recording *r)
 {
+    drop_guard(r);
     writer_destroy(r->writer);
+    cpu_watch_deinit(&r->cpus);
     sampler_deinit(&r->sampler);
     metadata_deinit(&r->metadata);
     hits_destroy(r->hits);

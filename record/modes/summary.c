@@ -1,39 +1,103 @@
 #include "record/modes/summary.h"
 
 #include "common/diag.h"
+#include "record/events/counters.h"
 #include "record/writer/destination.h"
 
-static void explain_loss(const struct sampler *sampler, struct output_totals totals)
+/* Advice names only what this run has not tried, and what its other options allow. */
+
+static bool has_frequency(const struct plan *plan)
 {
+    vec_for_each (const struct event, event, &plan->events)
+        if (event->attr.flags & ATTR_FREQ)
+            return true;
+    return false;
+}
+
+static const char *advise_fewer_samples(const struct plan *plan)
+{
+    return has_frequency(plan) ? "lower -F" : "raise -c";
+}
+
+static void advise_on_output(const struct plan *plan, const struct options *options,
+                             struct buffer *text)
+{
+    buffer_format(text, "the output is too slow; write elsewhere with -o");
+    if (!options->gzip_level)
+        buffer_format(text, ", or use -z");
+    if (plan->call_graph == CALL_GRAPH_DWARF)
+        buffer_format(text, ", or use -g instead of --call-graph dwarf");
+}
+
+static void advise_on_rings(const struct plan *plan, const struct rings *rings, struct buffer *text)
+{
+    buffer_format(text, "the rings overflowed; %s", rings_advise_growth(rings));
+    if (plan->call_graph >= CALL_GRAPH_DWARF)
+        buffer_format(text, ", or lower BYTES in --call-graph");
+}
+
+static void explain_loss(const struct sampler *sampler, const struct rings *rings,
+                         const struct options *options, struct output_totals totals)
+{
+    const struct plan *plan = sampler->plan;
+    struct buffer text = {0};
+
+    if (2 * sampler->dropped > totals.lost)
+        advise_on_output(plan, options, &text);
+    else
+        advise_on_rings(plan, rings, &text);
+    if (!options->off_cpu) /* That has a sample for each switch, whatever the rate. */
+        buffer_format(&text, ", or %s", advise_fewer_samples(plan));
     if (totals.lost)
         warn("lost %llu samples (%.1f%%): %s", (unsigned long long)totals.lost,
              100.0 * (double)totals.lost / (double)(totals.lost + totals.samples),
-             2 * sampler->dropped > totals.lost
-                 ? "the output is too slow; lower -F, or use -z or -g to write less"
-                 : "the rings overflowed; raise -m, lower -F, or copy less stack");
+             buffer_text(&text));
+    buffer_deinit(&text);
+
     if (sampler->trace_gaps)
         warn("the trace has %llu gaps, where its ring was full; raise -c, or AUX in -m PAGES,AUX",
              (unsigned long long)sampler->trace_gaps);
     if (sampler->throttles)
         note("the kernel throttled sampling %llu times (kernel.perf_event_max_sample_rate is "
-             "%llu); lower -F",
-             (unsigned long long)sampler->throttles, (unsigned long long)kernel_max_frequency());
+             "%llu); %s",
+             (unsigned long long)sampler->throttles, (unsigned long long)kernel_max_frequency(),
+             advise_fewer_samples(plan));
+}
+
+static void explain_emptiness(const struct plan *plan, const struct options *options)
+{
+    const char *more = has_frequency(plan)   ? ", or raise -F"
+                       : options->period > 1 ? ", or lower -c"
+                                             : "";
+
+    if (options->paused)
+        note("there are no samples: it started paused, and SIGUSR1 resumes");
+    else if (counters_were_enabled(&plan->tracker))
+        note("there are no samples: the target hardly ran, or its events did not happen; record "
+             "for longer%s%s",
+             more, options->off_cpu ? "" : ", or see where it waits with --off-cpu");
 }
 
 static void explain_gaps(const struct sampler *sampler, const struct kernel_image *kernel)
 {
+    const struct plan *plan = sampler->plan;
+
     if (sampler->saw_kernel && !kernel->anchor) {
         char *cause = kernel_image_explain_hidden();
         note("the kernel's functions have no names: %s", cause);
         free(cause);
     }
-    if (sampler->saw_thumb && sampler->plan->call_graph == CALL_GRAPH_FRAME_POINTERS)
-        warn("the kernel cannot follow the frame pointers of Thumb code, so stacks end early; "
-             "use -g");
+    if (sampler->saw_thumb && plan->call_graph == CALL_GRAPH_FRAME_POINTERS)
+        warn("the kernel cannot follow the frame pointers of Thumb code, so stacks end early; %s",
+             plan->support.has[CAN_COPY_STACKS] ? "use -g instead" : "build it with -marm");
+    if (sampler->stacks.too_wide)
+        warn("this 32-bit record cannot finish the stacks of 64-bit processes, and stores their "
+             "bytes for report; the arm64 build of record writes far less");
 }
 
-void summary_print(const struct sampler *sampler, const struct kernel_image *kernel,
-                   const struct options *options, const char *path)
+void summary_print(const struct sampler *sampler, const struct rings *rings,
+                   const struct kernel_image *kernel, const struct options *options,
+                   const char *path)
 {
     struct output_totals totals = writer_totals(sampler->writer);
     enum output_state state = writer_state(sampler->writer);
@@ -55,11 +119,8 @@ void summary_print(const struct sampler *sampler, const struct kernel_image *ker
     note("%s", buffer_text(&text));
     buffer_deinit(&text);
 
-    explain_loss(sampler, totals);
+    explain_loss(sampler, rings, options, totals);
     explain_gaps(sampler, kernel);
     if (!totals.samples && !totals.lost && !totals.trace_bytes && state == OUTPUT_OK)
-        note("there are no samples: %s",
-             options->paused ? "it started paused, and SIGUSR1 resumes"
-                             : "the target hardly ran, or its events did not happen; record for "
-                               "longer, raise -F, or see where it waits with --off-cpu");
+        explain_emptiness(sampler->plan, options);
 }

@@ -1,8 +1,10 @@
 /* What record says at the end: what the file holds, and what it lacks and why. */
 #pragma once
 
+#include "record/sampler/rings.h"
 #include "record/sampler/sampler.h"
 
 /* The sampler's writer is closed. */
-void summary_print(const struct sampler *sampler, const struct kernel_image *kernel,
-                   const struct options *options, const char *path);
+void summary_print(const struct sampler *sampler, const struct rings *rings,
+                   const struct kernel_image *kernel, const struct options *options,
+                   const char *path);

@@ -1,5 +1,8 @@
 #include "record/sampler/ring.h"
 
+/* For a switch, an exit or a mapping, and the LOST record that may have to go before it. */
+enum { SMALL_RECORD_ROOM = 512 };
+
 static size_t place_of(const struct ring *ring, size_t offset)
 {
     return ((size_t)ring->tail + offset) & (ring->size - 1);
@@ -46,8 +49,21 @@ static void peek(struct ring *ring)
     ring->next_size = header.size;
 }
 
-static void consume_next(struct ring *ring, struct buffer *scratch, record_consumer *consume,
-                         void *context)
+/* A ring is at its fullest just before the tail moves, here by `size`. */
+static void watch_for_gap(struct ring *ring, size_t size, const struct ring_reader *reader)
+{
+    uint64_t head = positions_head(ring->positions, ring->tail), end = ring->tail + size;
+
+    if (head - ring->tail > ring->size - SMALL_RECORD_ROOM) {
+        ring->gap_from = ring->gap_to <= ring->tail ? head : ring->gap_from;
+        ring->gap_to = head;
+    }
+    if (end >= ring->gap_from && end <= ring->gap_to)
+        reader->note_gap(reader->context);
+}
+
+static void consume_next(struct ring *ring, struct buffer *scratch,
+                         const struct ring_reader *reader)
 {
     size_t start = place_of(ring, 0);
     struct span record = {ring->bytes + start, ring->next_size};
@@ -57,7 +73,9 @@ static void consume_next(struct ring *ring, struct buffer *scratch, record_consu
         ring_copy(ring, 0, buffer_extend(scratch, record.size), record.size);
         record.data = scratch->data;
     }
-    consume(context, record);
+    reader->consume(reader->context, record);
+    if (reader->note_gap)
+        watch_for_gap(ring, record.size, reader);
     ring->tail += record.size;
     positions_release(ring->positions, ring->tail);
     peek(ring);
@@ -66,8 +84,8 @@ static void consume_next(struct ring *ring, struct buffer *scratch, record_consu
 /* The heads are read twice, and the merge ends with the last record of the first reading. A cause
  * is published before its effect happens, so the second reading includes the causes of all those.
  * That holds back one round, as Linux perf does, but the round takes only microseconds. */
-void rings_merge(struct ring *rings, size_t count, struct buffer *scratch, record_consumer *consume,
-                 void *context)
+void rings_merge(struct ring *rings, size_t count, struct buffer *scratch,
+                 const struct ring_reader *reader)
 {
     for (struct ring *ring = rings; ring < rings + count; ring++)
         ring->due = positions_head(ring->positions, ring->tail);
@@ -88,6 +106,6 @@ void rings_merge(struct ring *rings, size_t count, struct buffer *scratch, recor
         }
         if (!any_due || !earliest)
             return;
-        consume_next(earliest, scratch, consume, context);
+        consume_next(earliest, scratch, reader);
     }
 }

@@ -10,12 +10,21 @@ struct ring {
     const uint8_t *bytes;
     size_t size; /* A power of two. */
     uint64_t tail;
-    size_t last_fill; /* At the last merge that found anything in it. */
+    size_t last_fill;          /* At the last merge that found anything in it. */
+    uint64_t gap_from, gap_to; /* Between these two positions it had no room at times. */
 
     /* During a merge. */
     uint64_t due, head;
     uint64_t next_time;
     size_t next_size; /* 0 if no record is left. */
+};
+
+struct ring_reader {
+    record_consumer *consume;
+    /* May be NULL. Called after a record behind which even a small one found no room. The
+     * kernel tells of a loss only when it is over, by when other rings have gone on. */
+    void (*note_gap)(void *context);
+    void *context;
 };
 
 /* The bytes that lie `offset` behind the tail, wherever the ring wraps. */
@@ -24,5 +33,5 @@ void ring_copy(const struct ring *ring, size_t offset, void *out, size_t size);
 /* Passes on all that the rings hold now, merged by time. Whatever caused a record comes before it,
  * so a mapping is known before its samples, even if another CPU made it. Only a record that wraps
  * is copied, into `scratch`. */
-void rings_merge(struct ring *rings, size_t count, struct buffer *scratch, record_consumer *consume,
-                 void *context);
+void rings_merge(struct ring *rings, size_t count, struct buffer *scratch,
+                 const struct ring_reader *reader);

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/diag.h"
 #include "common/memory.h"
@@ -41,15 +42,20 @@ static size_t fit_to_memory(uint64_t wanted)
     return size;
 }
 
-static struct ring_sizes choose_sizes(const struct plan *plan, struct ring_sizes sizes)
+static uint64_t bytes_per_second(const struct plan *plan)
 {
-    uint64_t bytes_per_second = 0;
+    uint64_t bytes = 0;
 
     /* The kernel takes room for the whole stack copy, however little of it there is. */
     vec_for_each (const struct event, event, &plan->events)
-        bytes_per_second += samples_per_second(event) * (SAMPLE_SIZE + event->attr.user_stack_size);
+        bytes += samples_per_second(event) * (SAMPLE_SIZE + event->attr.user_stack_size);
+    return bytes;
+}
+
+static struct ring_sizes choose_sizes(const struct plan *plan, struct ring_sizes sizes)
+{
     if (!sizes.data)
-        sizes.data = fit_to_memory(bytes_per_second / RING_FILLS_PER_SECOND);
+        sizes.data = fit_to_memory(bytes_per_second(plan) / RING_FILLS_PER_SECOND);
     if (!event_list_find(&plan->events, EVENT_SPE))
         sizes.aux = 0;
     else if (!sizes.aux)
@@ -92,7 +98,8 @@ static int map_rings(struct rings *rings, const struct counter *owner, struct ri
     struct ring data = {&page->data, (const uint8_t *)page + page_size, .size = sizes.data};
     touch_pages(data.bytes, data.size);
     vec_push(&rings->data, data);
-    vec_push(&rings->cpus, (struct cpu_rings){.cpu = owner->cpu, .page = page});
+    vec_push(&rings->cpus,
+             (struct cpu_rings){.cpu = owner->cpu, .fd = dup(owner->fd), .page = page});
     if (!sizes.aux)
         return 0;
 
@@ -108,11 +115,13 @@ static int map_rings(struct rings *rings, const struct counter *owner, struct ri
 }
 
 /* The first descriptor of a CPU owns its rings. */
-static int attach(struct rings *rings, const struct event *event, struct ring_sizes sizes)
+static int attach(struct rings *rings, struct event *event, struct ring_sizes sizes)
 {
     if (event->kind != EVENT_SPE)
         sizes.aux = 0;
-    vec_for_each (const struct counter, counter, &event->counters) {
+    vec_for_each (struct counter, counter, &event->counters) {
+        if (counter->has_ring)
+            continue;
         size_t i = 0;
         while (i < rings->cpus.count && rings->cpus.items[i].cpu != counter->cpu)
             i++;
@@ -120,27 +129,32 @@ static int attach(struct rings *rings, const struct event *event, struct ring_si
         int error = 0;
         if (i == rings->cpus.count)
             error = map_rings(rings, counter, sizes);
-        else if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT,
-                       (long)rings->cpus.items[i].writers.items[0]) != 0)
+        else if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, (long)rings->cpus.items[i].fd) != 0)
             error = errno;
         if (error)
             return error;
         vec_push(&rings->cpus.items[i].writers, counter->fd);
+        counter->has_ring = true;
     }
     return 0;
 }
 
-static int attach_all(struct rings *rings, const struct plan *plan, struct ring_sizes sizes)
+static int attach_all(struct rings *rings, struct plan *plan, struct ring_sizes sizes)
 {
-    const struct event *spe = event_list_find(&plan->events, EVENT_SPE);
+    struct event *spe = event_list_find(&plan->events, EVENT_SPE);
     int error = spe ? attach(rings, spe, sizes) : 0;
 
     if (!error)
         error = attach(rings, &plan->tracker, sizes);
-    vec_for_each (const struct event, event, &plan->events)
+    vec_for_each (struct event, event, &plan->events)
         if (!error && event != spe)
             error = attach(rings, event, sizes);
     return error;
+}
+
+const char *rings_advise_growth(const struct rings *rings)
+{
+    return rings->have_shrunk ? "raise `ulimit -l`" : "raise -m";
 }
 
 char *rings_describe_limit(void)
@@ -177,16 +191,27 @@ static bool report_sizes(int error, struct ring_sizes wanted, struct ring_sizes 
 }
 
 /* Said at the start, or a long run would only end with the news that all of it was lost. */
-static void check_room_for_stacks(const struct plan *plan, size_t ring_size)
+static void check_room_for_stacks(const struct rings *rings, const struct plan *plan)
 {
+    size_t ring_size = rings->data.items[0].size;
     uint32_t copy_size = 0;
 
     vec_for_each (const struct event, event, &plan->events)
         copy_size = MAX(copy_size, event->attr.user_stack_size);
     if (copy_size >= ring_size)
-        warn("a ring of %zu KB cannot hold a sample with %u bytes of stack; raise -m, or lower "
+        warn("a ring of %zu KB cannot hold a sample with %u bytes of stack; %s, or lower "
              "BYTES in --call-graph",
-             ring_size / 1024, copy_size);
+             ring_size / 1024, copy_size, rings_advise_growth(rings));
+}
+
+static void list_waits(struct rings *rings)
+{
+    rings->waits = xrealloc(rings->waits, rings->cpus.count + 1, sizeof *rings->waits);
+    for (size_t i = 0; i < rings->cpus.count; i++) {
+        const struct cpu_rings *cpu = &rings->cpus.items[i];
+        int fd = cpu->writers.count ? *vec_last(&cpu->writers) : -1;
+        rings->waits[i + 1] = (struct pollfd){.fd = fd, .events = POLLIN};
+    }
 }
 
 bool rings_open(struct rings *rings, struct plan *plan, const struct target *target,
@@ -207,13 +232,41 @@ bool rings_open(struct rings *rings, struct plan *plan, const struct target *tar
     } while ((error == EPERM || error == ENOMEM) && shrink(&sizes));
     if (!report_sizes(error, wanted, sizes))
         return false;
-    check_room_for_stacks(plan, sizes.data);
-
-    rings->waits = xcalloc(rings->cpus.count + 1, sizeof *rings->waits);
-    for (size_t i = 0; i < rings->cpus.count; i++)
-        rings->waits[i + 1] =
-            (struct pollfd){.fd = *vec_last(&rings->cpus.items[i].writers), .events = POLLIN};
+    rings->have_shrunk = sizes.data != wanted.data;
+    check_room_for_stacks(rings, plan);
+    rings->fill_time = sizes.data * SECOND / MAX(bytes_per_second(plan), 1);
+    list_waits(rings);
     return true;
+}
+
+static void close_on(struct rings *rings, struct plan *plan, const struct cpu_set *cpus)
+{
+    vec_for_each (struct cpu_rings, cpu, &rings->cpus)
+        if (cpu_set_has(cpus, cpu->cpu))
+            cpu->writers.count = 0;
+    event_close_on(&plan->tracker, cpus);
+    vec_for_each (struct event, event, &plan->events)
+        if (event->kind != EVENT_SPE)
+            event_close_on(event, cpus);
+}
+
+bool rings_extend(struct rings *rings, struct plan *plan, const struct target *part)
+{
+    event_list *events = &plan->events;
+
+    if (part->is_system)
+        close_on(rings, plan, &part->all_cpus);
+    bool ok = counters_open_group(&plan->tracker, 1, part, FOR_TRACKING, false);
+    for (size_t leader = 0, count; ok && leader < events->count; leader += count) {
+        count = event_list_group_size(events, leader);
+        ok = events->items[leader].kind == EVENT_SPE ||
+             counters_open_group(&events->items[leader], count, part, FOR_SAMPLING, false);
+    }
+
+    struct ring_sizes sizes = {.data = rings->data.items[0].size};
+    ok &= report_sizes(attach_all(rings, plan, sizes), sizes, sizes);
+    list_waits(rings);
+    return ok;
 }
 
 void rings_close(struct rings *rings)
@@ -223,6 +276,7 @@ void rings_close(struct rings *rings)
         if (cpu->aux.size)
             munmap((void *)cpu->aux.bytes, cpu->aux.size);
         munmap(cpu->page, machine_page_size() + rings->data.items[i].size);
+        close(cpu->fd);
         vec_deinit(&cpu->writers);
     }
     vec_deinit(&rings->cpus);

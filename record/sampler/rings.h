@@ -9,6 +9,7 @@
 
 struct cpu_rings {
     int cpu;
+    int fd; /* A copy of the descriptor that was mapped, which outlasts its event. */
     struct control_page *page;
     struct ring aux;  /* Of size 0 without SPE. */
     VEC(int) writers; /* The descriptors that still tell when the ring fills. */
@@ -20,12 +21,17 @@ struct rings {
     VEC(struct ring) data; /* Numbered like `cpus`. */
     struct pollfd *waits;  /* One for the caller, then one for each CPU. */
     struct buffer scratch;
+    bool have_shrunk;   /* To fit in locked memory. */
+    uint64_t fill_time; /* A guess at how long an empty ring lasts. */
 };
 
 /* The rings shrink until they fit the limit on locked memory. The events are left disabled, but an
  * exec enables those of a command. */
 bool rings_open(struct rings *rings, struct plan *plan, const struct target *target,
                 const struct options *options);
+/* Opens the events, disabled, on more threads or CPUs. On those CPUs they replace any that were
+ * there, whose records must have been read. A hardware trace is not extended. */
+bool rings_extend(struct rings *rings, struct plan *plan, const struct target *part);
 void rings_close(struct rings *rings);
 
 /* After each poll() of `waits`. */
@@ -35,5 +41,7 @@ void rings_forget_ended(struct rings *rings);
  * last record that some may have been lost behind it. */
 bool rings_may_hide_loss(const struct rings *rings);
 
+/* What gives larger rings, for a message. */
+const char *rings_advise_growth(const struct rings *rings);
 /* The limits on locked memory with their values, for the caller to free. */
 char *rings_describe_limit(void);

@@ -1,16 +1,26 @@
 #include "record/sampler/sampler.h"
 
+#include "record/caveats.h"
 #include "record/events/counters.h"
 #include "record/records.h"
 #include "record/system/clock.h"
 #include "record/system/maps.h"
+#include "record/targets/processes.h"
 
 /* Large enough for gzip and flash, and below the size for which malloc() calls the kernel. */
 enum { BLOCK_SIZE = 60 << 10, BLOCK_ROOM = 64 << 10 };
 enum { AUX_FLAGS_AT = 24, AUX_TRUNCATED = 1 };
+enum { OUTSIDER_PID = 1 << 22 }; /* The first that Linux never gives out. */
+enum { TASKS_BEFORE_SWEEP = 2 * TASKS_DEAD_KEPT };
 
 /* A thread that stays blocked gets a sample this often, so that a killed recording has its time. */
 #define LONG_BLOCK (400 * MILLISECOND)
+
+/* What a descriptor was opened for. The copies that new threads inherit share its id. */
+struct id_owner {
+    uint32_t event; /* The tracker's records count as the first event's. */
+    int32_t tid;
+};
 
 /* Takes the page faults of a new buffer at once, which for the first two is before the run. */
 static void prepare_block(struct buffer *block)
@@ -26,6 +36,25 @@ static void submit(struct sampler *sampler, enum writer_action action, uint64_t 
     prepare_block(&sampler->out);
 }
 
+static void learn_ids_of(struct sampler *sampler, const struct event *event, uint32_t index)
+{
+    vec_for_each (const struct counter, counter, &event->counters)
+        if (key_set_intern(&sampler->ids, counter_read(event, counter).id, 0) ==
+            sampler->owners.count)
+            vec_push(&sampler->owners, (struct id_owner){index, counter->tid});
+}
+
+void sampler_learn_ids(struct sampler *sampler)
+{
+    const struct plan *plan = sampler->plan;
+
+    key_set_deinit(&sampler->ids);
+    sampler->owners.count = 0;
+    learn_ids_of(sampler, &plan->tracker, 0);
+    for (uint32_t i = 0; i < plan->events.count; i++)
+        learn_ids_of(sampler, &plan->events.items[i], i);
+}
+
 void sampler_init(struct sampler *sampler, const struct plan *plan, struct binaries *binaries,
                   struct hits *hits, struct writer *writer)
 {
@@ -34,17 +63,13 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, struct binar
         .binaries = binaries,
         .hits = hits,
         .writer = writer,
-        .follows_switches = plan->events.items[0].attr.flags & ATTR_CONTEXT_SWITCH,
+        .follows_switches =
+            (plan->events.items[0].attr.flags | plan->tracker.attr.flags) & ATTR_CONTEXT_SWITCH,
+        .keeps_switches = event_list_find(&plan->events, EVENT_SPE) != NULL,
         .clock_offset = INT64_MIN,
     };
     prepare_block(&sampler->out);
-    for (uint32_t i = 0; i < plan->events.count; i++) {
-        const struct event *event = &plan->events.items[i];
-        vec_for_each (const struct counter, counter, &event->counters)
-            if (key_set_intern(&sampler->ids, counter_read(event, counter).id, 0) ==
-                sampler->event_of_ids.count)
-                vec_push(&sampler->event_of_ids, i);
-    }
+    sampler_learn_ids(sampler);
     if (plan->call_graph == CALL_GRAPH_UNWIND)
         stacks_init(&sampler->stacks, binaries, hits);
 }
@@ -53,7 +78,8 @@ void sampler_deinit(struct sampler *sampler)
 {
     buffer_deinit(&sampler->out);
     key_set_deinit(&sampler->ids);
-    vec_deinit(&sampler->event_of_ids);
+    vec_deinit(&sampler->owners);
+    escapes_deinit(&sampler->escapes);
     tasks_deinit(&sampler->tasks);
     stacks_deinit(&sampler->stacks);
     off_cpu_deinit(&sampler->off_cpu);
@@ -66,11 +92,10 @@ static uint64_t now_on_record_clock(const struct sampler *sampler)
     return sampler->newest_time ? clock_now() + (uint64_t)sampler->clock_offset : 0;
 }
 
-/* The tracker's records count as the first event's. */
-static uint32_t event_of(const struct sampler *sampler, uint64_t id)
+static struct id_owner owner_of(const struct sampler *sampler, uint64_t id)
 {
     uint32_t place = key_set_find(&sampler->ids, id, 0);
-    return place == NO_ID ? 0 : sampler->event_of_ids.items[place];
+    return place == NO_ID ? (struct id_owner){0} : sampler->owners.items[place];
 }
 
 static void note_hit(struct sampler *sampler, const struct address_space *space, uint64_t context,
@@ -104,7 +129,7 @@ static void note_hits(struct sampler *sampler, const struct address_space *space
 
 /* Where the sample goes, or NULL. */
 static struct buffer *route(struct sampler *sampler, const struct event *event,
-                            const struct task *task, const struct sample *sample)
+                            const struct sample *sample)
 {
     /* Without switch records, a thread's next sample is the first sign that it runs again. */
     if (event->kind == EVENT_OFF_CPU || !sampler->follows_switches)
@@ -116,27 +141,41 @@ static struct buffer *route(struct sampler *sampler, const struct event *event,
     if (event->kind != EVENT_OFF_CPU)
         return &sampler->out;
     /* The idle task waits for nothing, and a thread that has ended never comes back. */
-    if (sample->tid <= 0 || task->exit)
+    const struct task *task = tasks_find(&sampler->tasks, sample->tid);
+    if (sample->tid <= 0 || (task && task->exit) || sampler->is_in_gap)
         return NULL;
     return off_cpu_hold(&sampler->off_cpu, sample->tid, sample->time);
+}
+
+/* Only a process has a user side, so this is not the idle task. We cannot read its maps, which
+ * makes its stack worthless. */
+static bool relabel_outsider(struct sample *sample, unsigned mode)
+{
+    if (sample->tid != 0 || (mode != MODE_USER && sample->user_registers.abi == REGISTERS_NONE))
+        return false;
+    sample->pid = sample->tid = OUTSIDER_PID;
+    sample->user_registers = (struct registers){0};
+    sample->user_stack = (struct span){0};
+    return true;
 }
 
 static void take_sample(struct sampler *sampler, struct span record)
 {
     uint16_t misc = header_at(record.data).misc;
-    uint32_t index = event_of(sampler, load_u64(record.data + SAMPLE_ID_AT));
+    uint32_t index = owner_of(sampler, load_u64(record.data + SAMPLE_ID_AT)).event;
     const struct event *event = &sampler->plan->events.items[index];
     struct cursor body = record_body(record);
     struct sample sample;
 
     if (!sample_decode(&event->attr, &body, &sample))
         return;
-    const struct task *task = tasks_get(&sampler->tasks, sample.pid, sample.tid);
-    const struct address_space *space = &task->process->space;
-    struct buffer *out = route(sampler, event, task, &sample);
+    struct buffer *out = route(sampler, event, &sample);
     if (!out)
         return;
+    const struct address_space *space =
+        &tasks_get(&sampler->tasks, sample.pid, sample.tid)->process->space;
 
+    bool is_changed = sampler->has_outsiders && relabel_outsider(&sample, misc & MISC_MODE_MASK);
     note_hits(sampler, space, misc & MISC_MODE_MASK, &sample);
     const struct walk *walk = NULL;
     if (sampler->stacks.unwinder && sample.user_registers.abi != REGISTERS_NONE)
@@ -145,7 +184,7 @@ static void take_sample(struct sampler *sampler, struct span record)
     size_t start = out->size;
     if (walk)
         stacks_encode(&sampler->stacks, walk, &event->attr, record, &sample, out);
-    else if (sample.user_stack.data)
+    else if (sample.user_stack.data || is_changed)
         sample_encode(&event->attr, &sample, misc, out); /* Without the room that it did not use. */
     else
         buffer_put(out, record.data, record.size);
@@ -184,25 +223,37 @@ static void take_switch(struct sampler *sampler, struct span record)
         off_cpu_release(&sampler->off_cpu, tid, 0, NULL);
 }
 
-static void take_other(struct sampler *sampler, struct span record)
+/* Those of all outsiders would be taken for one process's. Each of these starts with a pid. */
+static bool describes_outsider(struct span record)
 {
     uint32_t type = header_at(record.data).type;
-    uint32_t event = event_of(sampler, load_u64(record.data + record.size - TRAILER_ID_AT));
 
-    switch (type) {
-    case RECORD_MMAP:
-    case RECORD_MMAP2:
-        if (!take_map(sampler, record))
-            return;
-        break;
+    return (type == RECORD_MMAP || type == RECORD_MMAP2 || type == RECORD_COMM ||
+            type == RECORD_FORK || type == RECORD_EXIT) &&
+           load_u32(record.data + sizeof(struct record_header)) == 0;
+}
+
+static void note_exit(struct sampler *sampler, struct span record)
+{
+    struct cursor body = record_body(record);
+    struct fork_record exit;
+
+    take_switch(sampler, record); /* It runs, as after a switch to it. */
+    if (sampler->may_lose_processes && fork_record_decode(header_at(record.data), &body, &exit) &&
+        exit.pid == exit.tid)
+        escapes_note_exit(&sampler->escapes, exit.pid);
+}
+
+/* What must be known even of a record that cannot be stored. Returns whether the file wants it. */
+static bool observe(struct sampler *sampler, struct span record)
+{
+    switch (header_at(record.data).type) {
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:
         take_switch(sampler, record);
-        if (!(sampler->plan->tracker.attr.flags & ATTR_CONTEXT_SWITCH))
-            return;
-        break;
+        return sampler->keeps_switches;
     case RECORD_EXIT:
-        take_switch(sampler, record); /* It runs, as after a switch to it. */
+        note_exit(sampler, record);
         break;
     case RECORD_LOST:
         sampler->lost_in_rings += lost_record_count(record);
@@ -216,6 +267,23 @@ static void take_other(struct sampler *sampler, struct span record)
     default:
         break;
     }
+    return !(sampler->has_outsiders && describes_outsider(record));
+}
+
+static void take_other(struct sampler *sampler, struct span record)
+{
+    uint32_t type = header_at(record.data).type;
+    uint32_t event = owner_of(sampler, load_u64(record.data + record.size - TRAILER_ID_AT)).event;
+
+    if (!observe(sampler, record))
+        return;
+    /* It is not followed either, so that our tasks stay the same as a reader's. */
+    if (UNLIKELY(writer_is_full(sampler->writer))) {
+        sampler->dropped += type == RECORD_LOST ? lost_record_count(record) : 1;
+        return;
+    }
+    if ((type == RECORD_MMAP || type == RECORD_MMAP2) && !take_map(sampler, record))
+        return;
     tasks_follow(&sampler->tasks, record);
 
     uint8_t *copy = memcpy(buffer_extend(&sampler->out, record.size), record.data, record.size);
@@ -224,15 +292,85 @@ static void take_other(struct sampler *sampler, struct span record)
         store_u64(copy + sizeof(struct record_header), stored_id(event));
 }
 
+/* A thread that has two sets of events reports everything twice. Only its origin's set counts. */
+static bool is_copy(struct sampler *sampler, struct span record)
+{
+    uint32_t type = header_at(record.data).type;
+    bool is_sample = type == RECORD_SAMPLE;
+    size_t id_at = is_sample ? SAMPLE_ID_AT : record.size - TRAILER_ID_AT;
+    size_t tid_at = is_sample ? SAMPLE_TID_AT : record.size - TRAILER_TID_AT;
+    int32_t origin = owner_of(sampler, load_u64(record.data + id_at)).tid;
+    struct task *task = tasks_find(&sampler->tasks, (int32_t)load_u32(record.data + tid_at));
+
+    if (origin <= 0 || !task || type == RECORD_LOST)
+        return false;
+    if (!task->origin)
+        task->origin = origin;
+    return task->origin != origin;
+}
+
 void sampler_take(void *context, struct span record)
 {
     struct sampler *sampler = context;
 
+    if (UNLIKELY(sampler->has_copies) && is_copy(sampler, record))
+        return;
     sampler->round_is_empty = false;
     sampler->newest_time = MAX(sampler->newest_time, record_time(record));
     (header_at(record.data).type == RECORD_SAMPLE ? take_sample : take_other)(sampler, record);
     if (sampler->out.size >= BLOCK_SIZE)
         submit(sampler, WRITER_GO_ON, sampler->newest_time);
+}
+
+/* Any blocked thread may have woken unseen, so each wait counts only up to here. */
+void sampler_note_gap(void *context)
+{
+    struct sampler *sampler = context;
+
+    if (sampler->off_cpu.threads.count)
+        caveat("wake-ups may have been lost, so the waits that were under way then are cut short");
+    off_cpu_settle(&sampler->off_cpu, sampler->newest_time, 0, &sampler->out);
+    off_cpu_deinit(&sampler->off_cpu);
+    sampler->is_in_gap = true;
+}
+
+void sampler_name_outsiders(struct sampler *sampler)
+{
+    static const struct comm_record names[] = {
+        {.name = "[idle/outside]"},
+        {.pid = OUTSIDER_PID, .tid = OUTSIDER_PID, .name = "[outside]"},
+    };
+
+    caveat("processes outside record's PID namespace have no names, and show as [outside], or as "
+           "[idle/outside] while in the kernel; to see them, record outside the container");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        comm_record_encode(&names[i], &sampler->plan->tracker.attr,
+                           &(struct sample){.pid = names[i].pid, .tid = names[i].tid},
+                           &sampler->out);
+    sampler->has_outsiders = true;
+}
+
+/* A task whose EXIT was lost would stay for ever, here and in the flight recorder. Sweeping only
+ * when their number has doubled keeps the cost for each constant. */
+static void sweep_tasks(struct sampler *sampler)
+{
+    struct buffer exits = {0};
+
+    if (sampler->tasks.all.count < 2 * sampler->tasks_after_sweep + TASKS_BEFORE_SWEEP)
+        return;
+    vec_for_each (struct task *, entry, &sampler->tasks.all) {
+        struct sample trailer = {.pid = (*entry)->process->pid,
+                                 .tid = (*entry)->tid,
+                                 .time = sampler->newest_time,
+                                 .id = stored_id(0)};
+        if (!(*entry)->exit && trailer.tid > 0 && !thread_exists(trailer.tid))
+            exit_record_encode(&sampler->plan->tracker.attr, &trailer, &exits);
+    }
+    for (size_t at = 0; at < exits.size; at += header_at(exits.data + at).size)
+        tasks_follow(&sampler->tasks, record_with_payload(exits.data + at));
+    buffer_put(&sampler->out, exits.data, exits.size);
+    buffer_deinit(&exits);
+    sampler->tasks_after_sweep = sampler->tasks.all.count;
 }
 
 static void store_lost(struct sampler *sampler, uint64_t count)
@@ -245,13 +383,22 @@ static void store_lost(struct sampler *sampler, uint64_t count)
     record_end(&sampler->out, start);
 }
 
-void sampler_end_round(struct sampler *sampler)
+static void store_dropped(struct sampler *sampler)
 {
-    if (sampler->round_is_empty)
-        return;
     if (sampler->dropped > sampler->dropped_and_stored)
         store_lost(sampler, sampler->dropped - sampler->dropped_and_stored);
     sampler->dropped_and_stored = sampler->dropped;
+}
+
+void sampler_end_round(struct sampler *sampler)
+{
+    sampler->is_in_gap = false;
+    escapes_check(&sampler->escapes, &sampler->tasks);
+    /* While the writer is behind, rounds merge, or their ends would pile up. */
+    if (sampler->round_is_empty || writer_is_behind(sampler->writer))
+        return;
+    store_dropped(sampler);
+    sweep_tasks(sampler);
     record_end(&sampler->out, record_begin(&sampler->out, RECORD_FINISHED_ROUND, 0));
     sampler->round_is_empty = true;
 
@@ -285,6 +432,7 @@ void sampler_store_hidden_loss(struct sampler *sampler)
         lost += lost_by(event);
     if (lost > sampler->lost_in_rings)
         store_lost(sampler, lost - sampler->lost_in_rings);
+    sampler->lost_in_rings = MAX(sampler->lost_in_rings, lost);
 }
 
 void sampler_flush(struct sampler *sampler, enum writer_action action)
@@ -294,5 +442,8 @@ void sampler_flush(struct sampler *sampler, enum writer_action action)
     if (!writer_is_behind(sampler->writer))
         off_cpu_settle(&sampler->off_cpu, now, action == WRITER_SNAPSHOT ? 0 : LONG_BLOCK,
                        &sampler->out);
+    if (action == WRITER_CLOSE)
+        store_dropped(sampler);
+    caveats_store(&sampler->out);
     submit(sampler, action, now);
 }

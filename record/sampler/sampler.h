@@ -4,6 +4,7 @@
 
 #include "common/process/tasks.h"
 #include "record/events/plan.h"
+#include "record/sampler/escapes.h"
 #include "record/sampler/off_cpu.h"
 #include "record/sampler/stacks.h"
 #include "record/writer/writer.h"
@@ -15,12 +16,20 @@ struct sampler {
     struct writer *writer;
     struct buffer out; /* Records that the writer does not have yet. */
 
-    struct key_set ids;         /* The kernel's, of the sampling descriptors. */
-    VEC(uint32_t) event_of_ids; /* Numbered like `ids`. */
-    struct tasks tasks;
+    struct key_set ids;          /* The kernel's, of the descriptors. */
+    VEC(struct id_owner) owners; /* Numbered like `ids`. */
+    struct tasks tasks;          /* A task's `origin` is the thread whose descriptors cover it. */
+    size_t tasks_after_sweep;
+    struct escapes escapes;
     struct stacks stacks;
     struct off_cpu off_cpu;
-    bool follows_switches;
+    bool follows_switches, keeps_switches;
+    bool is_in_gap; /* Wake-ups may be missing from the rest of this round. */
+
+    /* For the caller to set. */
+    bool may_lose_processes; /* The events are on threads, rather than on CPUs. */
+    bool has_copies;         /* Some threads may have inherited events, and have their own too. */
+    bool has_outsiders;      /* See sampler_name_outsiders(). */
 
     uint64_t newest_time;
     int64_t clock_offset; /* From clock_now() to the records' clock, if that cannot be read. */
@@ -36,8 +45,14 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, struct binar
 /* Zeroed storage may be passed too. */
 void sampler_deinit(struct sampler *sampler);
 
-/* A record_consumer. */
+/* After the plan's descriptors have changed, and the records of those that closed were taken. */
+void sampler_learn_ids(struct sampler *sampler);
+/* Under -a in a container. The kernel gives pid 0, the idle task's, to all that is outside. */
+void sampler_name_outsiders(struct sampler *sampler);
+
+/* These two make a ring_reader. */
 void sampler_take(void *context, struct span record);
+void sampler_note_gap(void *context);
 /* After each merge of the rings. */
 void sampler_end_round(struct sampler *sampler);
 /* After the last round before the events stop, for a pause or for good. */

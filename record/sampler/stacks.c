@@ -54,7 +54,12 @@ const struct walk *stacks_walk(struct stacks *stacks, const struct address_space
 
     stacks->walked++;
     hits_add_walk(stacks->hits, space, walk);
-    if (walk->end != STACK_WHOLE)
+    if (walk->end == STACK_WHOLE)
+        return walk;
+    /* Our libunwind cannot read their tables, so where we stopped tells the host nothing. */
+    if (sizeof(void *) == 4 && sample->user_registers.abi == REGISTERS_64)
+        stacks->too_wide++;
+    else
         store_end(stacks, space, walk, out);
     return walk;
 }

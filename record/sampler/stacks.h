@@ -14,6 +14,7 @@ struct stacks {
     struct buffer chain;
     struct key_set stored_ends;
     uint64_t walked, finished;
+    uint64_t too_wide; /* Unfinished ones of 64-bit processes, where record has 32 bits. */
 };
 
 void stacks_init(struct stacks *stacks, const struct binaries *binaries, struct hits *hits);

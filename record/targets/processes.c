@@ -1,6 +1,15 @@
 #include "record/targets/processes.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "common/memory.h"
 #include "record/system/files.h"
+
+#define PROC_PID_INIT_INO 0xeffffffcU /* Linux, include/linux/proc_ns.h. */
+
+enum { PF_EXITING = 4, FIELDS_BEFORE_FLAGS = 6 };
 
 /* Takes the names over. */
 static id_list numbers_among(name_list names)
@@ -60,6 +69,11 @@ int32_t process_of_thread(int32_t tid)
     return status_number(tid, "Tgid");
 }
 
+bool thread_exists(int32_t tid)
+{
+    return kill(tid, 0) == 0 || errno != ESRCH;
+}
+
 bool thread_is_alive(int32_t tid)
 {
     char *state = file_field("State", "/proc/%d/status", tid);
@@ -73,4 +87,25 @@ bool process_is_alive(int32_t pid)
 {
     /* The first thread stays as a zombie while others run. */
     return thread_is_alive(pid) || status_number(pid, "Threads") > 1;
+}
+
+/* 412 (name) S 1 412 412 0 -1 FLAGS ... */
+char *thread_name_unless_exiting(int32_t tid)
+{
+    char *text = file_text("/proc/%d/stat", tid), *name = NULL;
+    const char *start = text ? strchr(text, '(') : NULL, *end = text ? strrchr(text, ')') : NULL;
+    const char *field = end;
+
+    for (int i = 0; field && i <= FIELDS_BEFORE_FLAGS; i++)
+        field = strchr(field + 1, ' ');
+    if (start && field && !(strtoul(field, NULL, 10) & PF_EXITING))
+        name = xstrndup(start + 1, (size_t)(end - start - 1));
+    free(text);
+    return name;
+}
+
+bool pid_namespace_is_nested(void)
+{
+    struct stat ours;
+    return stat("/proc/self/ns/pid", &ours) == 0 && ours.st_ino != PROC_PID_INIT_INO;
 }

@@ -10,6 +10,13 @@ id_list process_family(int32_t pid);
 
 /* 0 if there is no such thread. */
 int32_t process_of_thread(int32_t tid);
+/* Also one that /proc hides from us. */
+bool thread_exists(int32_t tid);
 /* A zombie is not. */
 bool thread_is_alive(int32_t tid);
 bool process_is_alive(int32_t pid);
+/* For the caller to free. NULL from the moment that the thread begins to exit. */
+char *thread_name_unless_exiting(int32_t tid);
+
+/* Whether there are processes that we cannot see, being in a container. */
+bool pid_namespace_is_nested(void);

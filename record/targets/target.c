@@ -1,5 +1,7 @@
 #include "record/targets/target.h"
 
+#include <string.h>
+
 #include "common/diag.h"
 #include "record/targets/processes.h"
 
@@ -53,7 +55,7 @@ static bool choose_cpus(struct target *target, const struct cpu_set *chosen)
 {
     struct cpu_set online = machine_online_cpus();
 
-    target->cpus = machine_present_cpus();
+    target->cpus = target->all_cpus = machine_present_cpus();
     target->has_chosen_cpus = cpu_set_count(chosen) > 0;
     if (!target->has_chosen_cpus)
         return true;
@@ -61,12 +63,13 @@ static bool choose_cpus(struct target *target, const struct cpu_set *chosen)
     cpu_set_for_each (cpu, chosen)
         if (!cpu_set_has(&target->cpus, cpu))
             return fail("-C: there is no CPU %d; see /sys/devices/system/cpu/online", cpu);
-    target->cpus = cpu_set_common(chosen, &online);
-    if (cpu_set_count(&target->cpus) == 0)
+    target->cpus = *chosen;
+    struct cpu_set usable = cpu_set_common(chosen, &online);
+    if (cpu_set_count(&usable) == 0)
         return fail("-C: those CPUs are offline; see /sys/devices/system/cpu/online");
     cpu_set_for_each (cpu, chosen)
         if (!cpu_set_has(&online, cpu))
-            warn("CPU %d is offline, and is left out", cpu);
+            warn("CPU %d is offline, and is left out until it comes online", cpu);
     return true;
 }
 
@@ -86,6 +89,32 @@ bool target_init(struct target *target, const struct options *options, int32_t c
 void target_deinit(struct target *target)
 {
     vec_deinit(&target->threads);
+}
+
+static struct target without_threads(const struct target *target)
+{
+    struct target copy = *target;
+
+    memset(&copy.threads, 0, sizeof copy.threads);
+    return copy;
+}
+
+struct target target_relist(const struct target *target, const struct options *options)
+{
+    struct target now = without_threads(target);
+
+    add_running(&now, options);
+    return now;
+}
+
+struct target target_on_cpus(const struct target *target, const struct cpu_set *cpus)
+{
+    struct target part = without_threads(target);
+
+    vec_push(&part.threads, target->threads.items[0]);
+    part.cpus = cpu_set_common(&target->cpus, cpus);
+    part.all_cpus = *cpus;
+    return part;
 }
 
 bool target_refresh(struct target *target, const struct options *options)

@@ -54,6 +54,7 @@ struct recording_info {
     uint64_t sample_records, lost;
     uint64_t first_time, last_time; /* Of the samples; 0 if they have none. */
     bool truncated;
+    VEC(const char *) caveats; /* What its recorder warned of. The reader has repeated them. */
 
     struct blob_set strings;
     struct key_set binary_keys;

@@ -4,26 +4,21 @@ Both boards run Debian 12's kernel, 6.1, and one each runs 5.10 and 6.12. With B
 run that release's instead, and its perf reads each kind of recording."""
 
 import gzip
-import os
 import re
-import shutil
 
 import pytest
 
-from support.programs import board, board_sysroot, folded, own_suite, program, report, run
-from support.recorder import agreed_count, built, info, perf, rows
+from support.board_steps import CHOSEN_SUITE, COMPILERS, PARANOIA, USER, run_steps
+from support.programs import board_sysroot, folded, report
+from support.recorder import agreed_count, info, perf, rows
 
 pytestmark = pytest.mark.once
 
-COMPILERS = {"armhf": "arm-linux-gnueabihf-gcc", "arm64": "aarch64-linux-gnu-gcc"}
-CHOSEN_SUITE = os.environ.get("BOARD_SUITE")
 BOARDS = [(arch, CHOSEN_SUITE or "bookworm") for arch in COMPILERS]
 if not CHOSEN_SUITE:
     BOARDS += [("arm64", "bullseye"), ("armhf", "trixie")]
 KERNELS = {"bullseye": "5.10.", "bookworm": "6.1.", "trixie": "6.12."}
-USER = "./scenes user 1000"
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
-PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
 
 # Each writes $F, if anything. Loading the kernel's symbols is slow here, so most leave it out.
 STEPS = {
@@ -57,45 +52,21 @@ STEPS |= {f"perf_{name}": f"perf report -f --stdio -i {name}.data >/dev/null && 
 # Counting instructions is too slow with two CPUs, so these count page faults instead of time.
 FAULTS = "-e faults:u -c 1 -o $F"
 ON_EACH_CPU = "sh -c 'taskset 1 ./scenes faults 300; taskset 2 ./scenes faults 500'"
+# record says when it has found the CPU, and has opened its events by the time that it writes again.
+RETURN = (f"echo 0 >{ONLINE}; echo 1 >{ONLINE}; until grep -q online ${{F%data}}out; do sleep 0.1; "
+          "done; sleep 1; taskset 2 ./scenes faults 5000")
 TWO_CPU_STEPS = {
     "both": f"./record {FAULTS} {ON_EACH_CPU}",
     "second": f"./record -C 1 {FAULTS} {ON_EACH_CPU}",
     "offline": f"echo 0 >{ONLINE} && ./record -a -e cycles:u {FAULTS} ./scenes faults 300",
     "only_offline": "./record -C 1 -o $F true",
     "comes_online": f"./record {FAULTS} sh -c 'echo 1 >{ONLINE}; taskset 2 ./scenes faults 500'",
+    "returns": f"export F; ./record -a -m 4M {FAULTS} sh -c '{RETURN}'",
+    "returns_counted": f"export F; ./record -C 1 --count-only -e faults:u sh -c '{RETURN}'",
+    "first_online": f"export F; echo 0 >{ONLINE}; ./record -a -m 4M {FAULTS} sh -c '{RETURN}'",
+    "wide": f"./other -g -m 8M {FAULTS} ./scenes faults 100",
+    "wide_advice": f"./record -g -m 8M {FAULTS} ./scenes faults 100",
 }
-
-
-class Results:
-    def __init__(self, arch, suite, folder):
-        self.arch, self.suite, self.folder = arch, suite, folder
-
-    def file(self, step):
-        return self.folder / f"{step}.data"
-
-    def text(self, step, status=0):
-        text, actual = (self.folder / f"{step}.out").read_text().rsplit("status ", 1)
-        assert int(actual) == status, text
-        return text
-
-
-def run_steps(arch, folder, steps, suite=CHOSEN_SUITE, **settings):
-    source = "workloads/scenes.c"
-    # A board's libc may be older than the compiler's.
-    linking = ["-static"] if suite in ("bullseye", "bookworm") and suite != own_suite() else []
-    shutil.copy(program("record", arch), folder)
-    shutil.copy(built(source, *linking, compiler=COMPILERS[arch]), folder)
-    run(COMPILERS[arch].replace("gcc", "strip"), folder / "scenes", "-o", folder / "stripped")
-    # The build for ARMv5 on ARMv7, and a 32-bit record under a 64-bit kernel.
-    shutil.copy(program("record", {"armhf": "armel", "arm64": "armhf"}[arch]), folder / "other")
-    shutil.copy(built(source, "-static", compiler=COMPILERS["armhf"]), folder / "other-scenes")
-
-    script = ["mkdir -m 777 /tmp/run", "cp * /tmp/run", "cd /tmp/run"]
-    script += [f"(F={name}.data; {step}) >{name}.out 2>&1; echo status $? >>{name}.out"
-               for name, step in steps.items()]
-    (folder / "steps").write_text("\n".join([*script, "cp *.data *.out /mnt"]))
-    board(arch, folder, "sh steps", BOARD_TIMEOUT=800, BOARD_SUITE=suite or "", **settings)
-    return Results(arch, suite, folder)
 
 
 @pytest.fixture(scope="module", params=BOARDS, ids="-".join)
@@ -163,18 +134,35 @@ def test_the_whole_system_with_the_kernels_names(ran):
     assert "[9pnet]" in perf("buildid-list", file)
 
 
-def test_chosen_and_offline_cpus(tmp_path):
-    ran = run_steps("arm64", tmp_path, TWO_CPU_STEPS, BOARD_CPUS=2)
+@pytest.fixture(scope="module")
+def two_cpus(tmp_path_factory):
+    return run_steps("arm64", tmp_path_factory.mktemp("board"), TWO_CPU_STEPS, BOARD_CPUS=2)
 
+
+def test_chosen_and_offline_cpus(two_cpus):
     def faults_by_cpu(step):
-        ran.text(step)
-        return rows(ran.file(step), "--symbol", "faults", key="cpu", event=-1)
+        two_cpus.text(step)
+        return rows(two_cpus.file(step), "--symbol", "faults", key="cpu", event=-1)
 
     assert faults_by_cpu("both") == pytest.approx({0: 300, 1: 500}, abs=2)
     assert faults_by_cpu("second") == pytest.approx({1: 500}, abs=2)
     assert faults_by_cpu("offline") == pytest.approx({0: 300}, abs=2)
-    assert "offline" in ran.text("only_offline", 125)
+    assert "offline" in two_cpus.text("only_offline", 125)
     assert faults_by_cpu("comes_online") == pytest.approx({1: 500}, abs=2)
+    for step in ("returns", "first_online"):
+        assert faults_by_cpu(step) == pytest.approx({1: 5000}, abs=2)
+        assert "CPU 1 came online" in report(two_cpus.file(step)).stderr
+    assert int(re.search(r"(\d+)  faults", two_cpus.text("returns_counted"))[1]) > 5000
+
+
+def test_a_32_bit_record_gets_the_stacks_of_a_64_bit_process(two_cpus):
+    for step in ("wide", "wide_advice"):
+        stacks = folded(two_cpus.file(step), "--binaries", two_cpus.folder / "scenes", "--sysroot",
+                        board_sysroot("arm64"))
+        assert sum(n for stack, n in stacks.items()
+                   if stack[1] == "_start" and stack[-2:] == ("main", "faults")) >= 100
+    assert "the arm64 build" in two_cpus.text("wide")
+    assert "arm64 build" not in two_cpus.text("wide_advice")
 
 
 def test_counting_checking_and_listing(ran):

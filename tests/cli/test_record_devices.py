@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import folded, hardware, record
+from support.programs import folded, hardware, record, report
 from support.recorder import agreed_count, fake_device, info, perf, rows, scenes
 
 CPUS = sorted(os.sched_getaffinity(0))
@@ -97,11 +97,21 @@ def test_a_user_who_may_not_see_the_kernel_still_gets_stacks(method):
     assert re.search(r" early\n\s+\w+ main\n", perf("script", "perf.data", "-F", "ip,sym"))
 
 
+def test_a_kernel_that_does_not_mark_preemption_is_found_out():
+    assert "preemption" not in record("--off-cpu", "true").stderr
+    assert re.search(r"preemption marks +yes", record("--check").stdout)
+    device = fake_device(no_preempt_mark=1)
+    assert re.search(r"preemption marks +no: .*4\.17", record("--check", env=device).stdout)
+    assert "preemption as blocked" in record("-q", "--off-cpu", "true", env=device).stderr
+    assert "preemption as blocked" in report("perf.data").stderr
+
+
 def test_linux_3_4_is_enough():
     result = record("-g", "-e", "cpu-clock,faults", scenes(), "early", 100,
                     env=fake_device(old_kernel=1))
     for dropped in ("stack copies", "use_clockid", "mmap2"):
         assert f"lacks {dropped}" in result.stderr
+    assert "Linux 3.13" in result.stderr
     assert agreed_count() and any(stack[-2:] == ("main", "early") for stack in folded("perf.data"))
 
 

@@ -3,18 +3,23 @@
  *
  *     FAKE_OPEN_ERROR=N      every perf_event_open fails with that errno
  *     FAKE_OLD_KERNEL=1      attrs that Linux 3.4 does not know are refused
+ *     FAKE_NO_PREEMPT_MARK=1 record's trial of the switch records finds no mark, as before 4.17
  *     FAKE_USER_ONLY=1       what could show the kernel is forbidden, as to a user of a new Linux
  *     FAKE_PMU=absent|works  hardware events do not open, or are played by the timer
+ *     FAKE_PMU=busy          another profiler has them
+ *     FAKE_PMU=cortex-a9     they work, but refuse to leave out the kernel, and all that is newer
  *     FAKE_SILENT_CPU=N      on that CPU they open and never yield a sample
- *     FAKE_SHARE=N           counts say that they ran for only 1/N of the time
- *     FAKE_SYSFS=FOLDER      stands in for /sys/bus/event_source/devices
- *     FAKE_RING, FAKE_AUX    files whose bytes come through the first CPU's rings
- *     FAKE_RING_LIMIT=N      larger rings cannot be locked
- *     FAKE_FAULT=N           the Nth change to the output fails, with errno FAKE_ERROR or, if that
- *                            is 0, by SIGKILL; so do the FAKE_FAULTS - 1 after it
- *     FAKE_DISK=N            a disk of that size; FAKE_NO_FALLOCATE=1 if it cannot reserve room
- *     FAKE_STALL=FILE        once the output has its name, syncing takes until that file exists
- *     FAKE_LOG=FILE          gets a line for each hardware event and each change to the output */
+ *     FAKE_BIRTHS=N          N times, when the event with the config FAKE_BIRTH_AT has been opened
+ * on a thread's first CPU, that process gets SIGUSR1 and starts a thread FAKE_MEMORY=N          the
+ * device has that many bytes FAKE_SHARE=N           counts say that they ran for only 1/N of the
+ * time FAKE_SYSFS=FOLDER      stands in for /sys/bus/event_source/devices FAKE_RING, FAKE_AUX files
+ * whose bytes come through the first CPU's rings FAKE_RING_LIMIT=N      larger rings cannot be
+ * locked FAKE_FAULT=N           the Nth change to the output fails, with errno FAKE_ERROR or, if
+ * that is 0, by SIGKILL; so do the FAKE_FAULTS - 1 after it FAKE_DISK=N            a disk of that
+ * size; FAKE_NO_FALLOCATE=1 if it cannot reserve room FAKE_STALL=FILE        once the output has
+ * its name, syncing takes until that file exists FAKE_STALL_AT=N        instead, writing beyond
+ * that offset does FAKE_LOG=FILE          gets a line for each hardware event and each change to
+ * the output */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -31,8 +36,11 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL(name) (__extension__(__typeof__(&(name))) dlsym(RTLD_NEXT, #name))
@@ -73,6 +81,15 @@ __attribute__((constructor)) static void spare_the_command(void)
     unsetenv("LD_PRELOAD");
 }
 
+int sysinfo(struct sysinfo *info)
+{
+    int result = REAL(sysinfo)(info);
+
+    if (getenv("FAKE_MEMORY"))
+        info->totalram = (unsigned long)setting("FAKE_MEMORY", 0) / info->mem_unit;
+    return result;
+}
+
 /* Events. */
 
 static bool is_newer_than_3_4(const struct perf_event_attr *attr)
@@ -105,6 +122,43 @@ static void play_hardware(struct perf_event_attr *attr, long cpu)
     attr->branch_sample_type = 0;
 }
 
+/* 0, or the error. */
+static int refusal_of(const char *pmu, const struct perf_event_attr *attr)
+{
+    if (strcmp(pmu, "absent") == 0)
+        return ENOENT;
+    if (strcmp(pmu, "busy") == 0)
+        return EBUSY;
+    if (strcmp(pmu, "cortex-a9") != 0)
+        return 0;
+    if (attr->exclude_kernel || attr->exclude_user || attr->precise_ip || attr->branch_sample_type)
+        return EOPNOTSUPP;
+    return attr->use_clockid && attr->clockid == CLOCK_REALTIME ? EINVAL : 0;
+}
+
+static nlink_t thread_count(long tid)
+{
+    char path[PATH_MAX];
+    struct stat folder = {0};
+
+    snprintf(path, sizeof path, "/proc/%ld/task", tid);
+    stat(path, &folder);
+    return folder.st_nlink;
+}
+
+static void cause_birth(const struct perf_event_attr *attr, long tid, long cpu)
+{
+    static long births;
+
+    if (tid <= 0 || cpu > 0 || (long)attr->config != setting("FAKE_BIRTH_AT", -1) ||
+        births++ >= setting("FAKE_BIRTHS", 0))
+        return;
+    nlink_t before = thread_count(tid);
+    kill((pid_t)tid, SIGUSR1);
+    while (thread_count(tid) == before)
+        usleep(1000);
+}
+
 static bool last_event_is_health_test;
 
 long syscall(long sysno, ...)
@@ -130,14 +184,17 @@ long syscall(long sysno, ...)
         return refuse(EACCES);
     if (pmu && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE ||
                 attr.type == PERF_TYPE_RAW || attr.type >= FIRST_FAKE_PMU)) {
-        if (strcmp(pmu, "absent") == 0)
-            return refuse(ENOENT);
+        if (refusal_of(pmu, &attr))
+            return refuse(refusal_of(pmu, &attr));
         play_hardware(&attr, rest[1]);
     }
+    if (getenv("FAKE_NO_PREEMPT_MARK") && !attr.sample_type)
+        attr.context_switch = 0;
     last_event_is_health_test = attr.sample_type == PERF_SAMPLE_IP;
     long fd = REAL(syscall)(sysno, &attr, rest[0], rest[1], rest[2], rest[3]);
     if (fd >= 0 && fd < FDS_MAX)
         is_event[fd] = true;
+    cause_birth(&attr, rest[0], rest[1]);
     return fd;
 }
 
@@ -278,8 +335,18 @@ static bool takes_room(long end)
     return true;
 }
 
+static void stall(void)
+{
+    const char *until = getenv("FAKE_STALL");
+
+    while (until && is_published && access(until, F_OK) != 0)
+        usleep(10000);
+}
+
 ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
 {
+    if (offset > setting("FAKE_STALL_AT", LONG_MAX))
+        stall();
     /* A write that fails may have changed the file, though never a part of one sector. */
     if (offset > 0 && getenv("FAKE_FAULT"))
         REAL(pwrite64)(fd, buf, n / 2, offset);
@@ -310,11 +377,9 @@ int fstatvfs64(int fildes, struct statvfs64 *buf)
 /* The real one would only make the tests slow. */
 int fdatasync(int fildes)
 {
-    const char *until = getenv("FAKE_STALL");
-
     (void)fildes;
-    while (until && is_published && access(until, F_OK) != 0)
-        usleep(10000);
+    if (!getenv("FAKE_STALL_AT"))
+        stall();
     return faults("sync", 0) ? -1 : 0;
 }
 

@@ -135,11 +135,50 @@ UNIT_TEST(rings_merge_in_order_across_wraps_and_past_4_gb)
         for (uint32_t count = random_below(10); count > 0; count--)
             write_record(&kernel);
         uint64_t due = kernel.written;
-        rings_merge(rings, RING_COUNT, &scratch, check_record, &kernel);
+        rings_merge(rings, RING_COUNT, &scratch,
+                    &(struct ring_reader){check_record, NULL, &kernel});
         assert_int_equal(kernel.seen, due);
     }
     assert_true(rings[0].tail > BIT(32) && scratch.data);
     buffer_deinit(&scratch);
+}
+
+struct gap_log {
+    uint64_t taken, first_gap, gaps;
+};
+
+static void count_record(void *context, struct span record)
+{
+    (void)record;
+    ((struct gap_log *)context)->taken++;
+}
+
+static void log_gap(void *context)
+{
+    struct gap_log *log = context;
+
+    if (log->gaps++ == 0)
+        log->first_gap = log->taken;
+}
+
+UNIT_TEST(a_gap_is_told_behind_the_last_record_of_a_full_ring)
+{
+    enum { SIZE = 64, FULL = 64 };
+    static uint64_t words[FULL * SIZE / 8];
+    struct buffer scratch = {0};
+
+    for (size_t i = 0; i < FULL; i++)
+        words[i * SIZE / 8] = load_u64(&(struct record_header){RECORD_SAMPLE, 0, SIZE});
+    for (uint64_t count = FULL / 2; count <= FULL; count += FULL / 2) {
+        struct positions positions = {0};
+        struct ring ring = {&positions, (const uint8_t *)words, .size = sizeof words};
+        struct gap_log log = {0};
+        store_u64((uint8_t *)positions.head, count * SIZE);
+        rings_merge(&ring, 1, &scratch, &(struct ring_reader){count_record, log_gap, &log});
+        assert_int_equal(log.taken, count);
+        assert_int_equal(log.gaps, count == FULL);
+        assert_int_equal(log.first_gap, count == FULL ? FULL : 0);
+    }
 }
 
 UNIT_TEST(the_name_table_gives_back_every_function)
@@ -252,6 +291,7 @@ int main(void)
         cmocka_unit_test(our_flags_are_the_kernels),
         cmocka_unit_test(our_control_page_is_the_kernels),
         cmocka_unit_test(rings_merge_in_order_across_wraps_and_past_4_gb),
+        cmocka_unit_test(a_gap_is_told_behind_the_last_record_of_a_full_ring),
         cmocka_unit_test(the_name_table_gives_back_every_function),
         cmocka_unit_test(blocked_time_is_stored_once),
         cmocka_unit_test(an_output_is_filled_to_its_limit_past_a_large_record),

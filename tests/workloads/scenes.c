@@ -6,11 +6,20 @@
  *     sleeper N     sleeps N times 1.5 s in one place, and N times 0.25 s in polls in another
  *     faults N      touches N fresh pages
  *     calls N       calls getppid() N times
- *     say TEXT      prints a line
- *     wait FILE     computes in waiting() until the file exists
- *     user ID ...   runs the rest as a command of that user */
+ *     block FIFO    blocks in blocked() until the FIFO is opened for writing
+ *     naps N        sleeps N times, very briefly
+ *     maps N        maps a page of code N times, each at another address
+ *     forks N       starts N processes, one after the other
+ *     priority N    goes on at that real-time priority, or with 0 as an ordinary thread
+ *     breed FIFO    at each SIGUSR1 the youngest thread starts another, until the FIFO is opened
+ * for writing; then each of them touches 20 pages, and their number is printed say TEXT      prints
+ * a line wait FILE     computes in waiting() until the file exists user ID ...   runs the rest as a
+ * command of that user */
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,6 +149,82 @@ KEPT static void calls(const char *count)
         sink += (unsigned)getppid();
 }
 
+KEPT static void blocked(const char *fifo)
+{
+    close(open(fifo, O_RDONLY));
+    sink++;
+}
+
+static void naps(const char *count)
+{
+    for (long i = strtol(count, NULL, 10); i > 0; i--)
+        usleep(1);
+}
+
+/* With pauses, so that the rings need not overflow. */
+static void maps(const char *count)
+{
+    size_t pages = strtoul(count, NULL, 10), page = (size_t)getpagesize();
+    char *area = mmap(NULL, pages * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int fd = open("/proc/self/exe", O_RDONLY);
+
+    for (size_t i = 0; i < pages; i++) {
+        munmap(mmap(area + i * page, page, PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0), page);
+        if (i % 200 == 0)
+            usleep(1000);
+    }
+    close(fd);
+}
+
+static void forks(const char *count)
+{
+    for (long i = strtol(count, NULL, 10); i > 0; i--) {
+        if (fork() == 0)
+            _exit(0);
+        wait(NULL);
+    }
+}
+
+static void priority(const char *level)
+{
+    struct sched_param setting = {.sched_priority = (int)strtol(level, NULL, 10)};
+
+    if (sched_setscheduler(0, setting.sched_priority ? SCHED_FIFO : SCHED_OTHER, &setting) != 0)
+        exit(1);
+}
+
+static sigset_t breeding_signals;
+
+/* After SIGUSR2, each works when its descendants have. */
+static void *breeder(void *count)
+{
+    pthread_t child;
+    int number;
+
+    sigwait(&breeding_signals, &number);
+    if (number == SIGUSR1 && pthread_create(&child, NULL, breeder, count) == 0)
+        pthread_join(child, NULL);
+    faults("20");
+    ++*(int *)count;
+    return NULL;
+}
+
+static void breed(const char *fifo)
+{
+    pthread_t first;
+    int count = 0;
+
+    sigemptyset(&breeding_signals);
+    sigaddset(&breeding_signals, SIGUSR1);
+    sigaddset(&breeding_signals, SIGUSR2);
+    pthread_sigmask(SIG_BLOCK, &breeding_signals, NULL);
+    pthread_create(&first, NULL, breeder, &count);
+    blocked(fifo);
+    kill(getpid(), SIGUSR2);
+    pthread_join(first, NULL);
+    printf("%d\n", count);
+}
+
 static void say(const char *text)
 {
     puts(text);
@@ -156,8 +241,10 @@ static const struct {
     const char *name;
     void (*play)(const char *argument);
 } scenes[] = {
-    {"split", split},   {"early", early}, {"late", late}, {"family", family}, {"sleeper", sleeper},
-    {"faults", faults}, {"calls", calls}, {"say", say},   {"wait", waiting},
+    {"split", split},     {"early", early},       {"late", late},   {"family", family},
+    {"sleeper", sleeper}, {"faults", faults},     {"calls", calls}, {"say", say},
+    {"wait", waiting},    {"block", blocked},     {"naps", naps},   {"maps", maps},
+    {"forks", forks},     {"priority", priority}, {"breed", breed},
 };
 
 static int run_as(const char *user, char **command)

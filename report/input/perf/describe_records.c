@@ -84,6 +84,7 @@ static const struct record_kind extensions[] = {
     {EXTENSION_VDSO, "THUMBPROF_VDSO", PART},
     {EXTENSION_END, "THUMBPROF_END", ""},
     {EXTENSION_TRACING_DATA, "THUMBPROF_TRACING_DATA", PART},
+    {EXTENSION_CAVEAT, "THUMBPROF_CAVEAT", "text:text"},
 };
 
 static const struct record_kind *find_kind(const struct record_kind *table, size_t count,

@@ -97,6 +97,16 @@ static bool add_part(struct pieced_together *whole, size_t size_max, struct curs
     return whole->complete = !c->overrun && whole->bytes.size == total;
 }
 
+static void apply_caveat(struct recording_info *info, struct cursor *c)
+{
+    const char *text = cursor_string(c);
+
+    if (c->overrun || info->caveats.count == CAVEATS_MAX)
+        return;
+    vec_push(&info->caveats, recording_info_keep(info, text));
+    warn("%s: %s", info->path, text);
+}
+
 static void apply_extension_or_event_type(struct perf_file *file, struct cursor *c)
 {
     uint32_t kind = extension_open(c);
@@ -122,6 +132,9 @@ static void apply_extension_or_event_type(struct perf_file *file, struct cursor 
             *c = cursor_over(buffer_span(&file->tracing_data.bytes), c->swap);
             perf_file_add_tracing_data(file, c);
         }
+        break;
+    case EXTENSION_CAVEAT:
+        apply_caveat(file->info, c);
         break;
     case EXTENSION_END:
         file->unfinished &= !file->piped;

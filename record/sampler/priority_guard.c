@@ -1,0 +1,156 @@
+#include "record/sampler/priority_guard.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "record/system/clock.h"
+#include "record/system/threads.h"
+#include "record/targets/processes.h"
+
+#define TICK_MIN (4 * MILLISECOND)
+#define TICK_MAX (100 * MILLISECOND)
+/* Without a round for this long, checkpoints and signals are overdue even if the rings have room.
+ */
+#define ROUND_OVERDUE (300 * MILLISECOND)
+
+enum { TICKS_PER_FILL = 4, PRIORITY_MAX = 99, POLICY_DEADLINE = 6 };
+
+struct watched_ring {
+    struct positions *positions;
+    size_t size;
+};
+
+struct priority_guard {
+    pthread_t thread;
+    int stop; /* An eventfd. */
+    uint64_t tick;
+    id_list tids; /* Of the threads that it guards. */
+
+    atomic_uint rounds;
+    atomic_size_t ring_count;
+    struct watched_ring rings[CPU_MAX];
+};
+
+/* By system call, as musl refuses sched_setscheduler(). The nice value stays. */
+static bool set_policy(int32_t tid, int policy, int priority)
+{
+    return syscall(SYS_sched_setscheduler, (long)tid, (long)policy, &priority) == 0;
+}
+
+/* SCHED_DEADLINE outranks even priority 99. It needs Linux 3.14 and the freedom of all CPUs. */
+static bool set_deadline(int32_t tid, uint64_t runtime, uint64_t period)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attr = {sizeof attr, POLICY_DEADLINE, .runtime = runtime, .deadline = period};
+
+    return syscall(SYS_sched_setattr, (long)tid, &attr, 0L) == 0;
+}
+
+/* The writer is raised too, or its backlog would grow, and it might hold a lock that the sampler
+ * needs. The sampler, whose tid is the pid, comes first. */
+static void raise_threads(const struct priority_guard *guard, bool is_outranked)
+{
+    vec_for_each (const int32_t, tid, &guard->tids)
+        if (!is_outranked || !set_deadline(*tid, guard->tick / 3, guard->tick))
+            set_policy(*tid, SCHED_FIFO, PRIORITY_MAX - (*tid == getpid() ? 1 : 2));
+}
+
+static void lower_threads(const struct priority_guard *guard)
+{
+    vec_for_each (const int32_t, tid, &guard->tids)
+        set_policy(*tid, SCHED_OTHER, 0);
+}
+
+/* The kernel wakes the sampler at half full or earlier, so beyond that it is late. */
+static bool has_neglected_ring(const struct priority_guard *guard)
+{
+    for (size_t i = 0, count = guard->ring_count; i < count; i++)
+        if (positions_fill(guard->rings[i].positions) > guard->rings[i].size / 2)
+            return true;
+    return false;
+}
+
+static bool await_tick(const struct priority_guard *guard)
+{
+    struct timespec tick = {.tv_nsec = (long)guard->tick};
+    return ppoll(&(struct pollfd){.fd = guard->stop, .events = POLLIN}, 1, &tick, NULL) <= 0;
+}
+
+static void *keep_watch(void *context)
+{
+    struct priority_guard *guard = context;
+    bool is_raised = false, is_outranked = false;
+    uint64_t without_round = 0;
+
+    if (!set_deadline(0, guard->tick / 8, guard->tick) && !set_policy(0, SCHED_FIFO, PRIORITY_MAX))
+        return NULL;
+    for (unsigned rounds = 0; await_tick(guard); rounds = guard->rounds) {
+        without_round = rounds == guard->rounds ? without_round + guard->tick : 0;
+        if (is_raised) {
+            is_outranked |= without_round > 0;
+            is_raised = false;
+            lower_threads(guard);
+        } else if (without_round >= ROUND_OVERDUE || has_neglected_ring(guard)) {
+            is_raised = true;
+            raise_threads(guard, is_outranked);
+        }
+    }
+    lower_threads(guard);
+    return NULL;
+}
+
+static void release(struct priority_guard *guard)
+{
+    if (guard->stop >= 0)
+        close(guard->stop);
+    vec_deinit(&guard->tids);
+    free(guard);
+}
+
+struct priority_guard *priority_guard_create(uint64_t fill_time)
+{
+    /* The new thread inherits this, so it runs at once even if the device is starved already. */
+    if (syscall(SYS_sched_getscheduler, 0L) != SCHED_OTHER ||
+        !set_policy(0, SCHED_FIFO, PRIORITY_MAX))
+        return NULL;
+
+    struct priority_guard *guard = xcalloc(1, sizeof *guard);
+    guard->tick = MIN(MAX(fill_time / TICKS_PER_FILL, TICK_MIN), TICK_MAX);
+    guard->tids = process_threads(getpid());
+    guard->stop = eventfd(0, EFD_CLOEXEC);
+    bool runs = guard->stop >= 0 && thread_start(&guard->thread, keep_watch, guard);
+    set_policy(0, SCHED_OTHER, 0);
+    if (runs)
+        return guard;
+    release(guard);
+    return NULL;
+}
+
+void priority_guard_destroy(struct priority_guard *guard)
+{
+    if (!guard)
+        return;
+    eventfd_write(guard->stop, 1);
+    pthread_join(guard->thread, NULL);
+    release(guard);
+}
+
+void priority_guard_note_round(struct priority_guard *guard, const struct ring *rings, size_t count)
+{
+    if (!guard)
+        return;
+    for (size_t i = guard->ring_count; i < count; i++) {
+        guard->rings[i] = (struct watched_ring){rings[i].positions, rings[i].size};
+        guard->ring_count++;
+    }
+    guard->rounds++;
+}

@@ -29,6 +29,14 @@ const struct cli_option *cli_find(const struct cli *cli, const char *typed)
     return NULL;
 }
 
+static bool set(const struct parser *parser, const struct cli_option *option, const char *typed,
+                const char *value)
+{
+    if (parser->cli->divert)
+        return parser->cli->divert(parser->settings, value, typed);
+    return option->set((char *)parser->settings + option->offset, value, typed);
+}
+
 static bool apply(struct parser *parser, const char *typed, const char *value)
 {
     const struct cli_option *option = cli_find(parser->cli, typed);
@@ -42,9 +50,11 @@ static bool apply(struct parser *parser, const char *typed, const char *value)
             return fail("%s needs a value: %s %s", typed, typed, option->value_name);
         value = *parser->next++;
     }
-    if (parser->cli->divert)
-        return parser->cli->divert(parser->settings, value, typed);
-    return option->set((char *)parser->settings + option->offset, value, typed);
+    bool ok = set(parser, option, typed, value);
+    bool takes_more = value && strstr(option->value_name, "...");
+    while (ok && takes_more && *parser->next && **parser->next != '-')
+        ok = set(parser, option, typed, *parser->next++);
+    return ok;
 }
 
 static bool parse_long(struct parser *parser, const char *word)

@@ -14,7 +14,8 @@ typedef VEC(const char *) cli_list;
 struct cli_option {
     const char *name; /* NULL for a letter alone. With no letter either, `help` is a heading. */
     char letter;
-    /* What the help calls the value. NULL for none. "[X]" is optional, and only attached. */
+    /* What the help calls the value. NULL for none. "[X]" is optional, and only attached.
+     * "X..." also takes the words that follow, up to the next option. */
     const char *value_name;
     const char *help; /* NULL hides an alias. */
     /* Stores `value` in `field`, which lies `offset` bytes into the settings. `option` is the name

@@ -81,6 +81,7 @@ static inline void count(struct analysis *analysis, const struct replayed_sample
     const struct sample *sample = &replayed->entry->sample;
     struct bucket kind = {
         .event = replayed->event,
+        .cluster = replayed->cluster,
         .thread = replayed->thread,
         .ending = replayed->ending,
         .cpu = analysis->needs & NEED_CPUS ? sample->cpu : -1,

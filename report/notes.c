@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/diag.h"
+#include "report/profile/clusters.h"
 
 enum { CAUSES_SHOWN = 3, LARGEST_STACK_COPY = 65528 };
 
@@ -107,6 +108,20 @@ static bool lacks_cpu_numbers(const struct recording_info *info)
     return true;
 }
 
+static void tell_of_clusters(const struct analysis *analysis)
+{
+    const struct recording_info *info = recording_info(analysis->recordings.items[0]);
+
+    vec_for_each (const struct event_total, event, &analysis->profile.events) {
+        if (!analysis->options->filter.events.count && cluster_has_sibling(info, event->name)) {
+            char *sum = cluster_sum_name(event->name);
+            note("each cluster of CPUs is shown by itself; --event %s adds them up", sum);
+            free(sum);
+            return;
+        }
+    }
+}
+
 /* For a view that applies the filter by function itself. */
 static bool matches_no_function(const struct analysis *analysis)
 {
@@ -130,12 +145,14 @@ void analysis_print_notes(const struct analysis *analysis)
             note("%s does not say on which CPU a sample was taken", info->path);
         recorded += info->sample_records;
     }
+    print_line(analysis, filter_describe_misses(&analysis->filter));
     if (analysis->profile.buckets.count == 0) {
         note("%s", !recorded                         ? "the recording has no samples"
                    : analysis->needs & NEED_BRANCHES ? "no sample has branches; record with -b"
                                                      : "no sample passes the filters");
         return;
     }
+    tell_of_clusters(analysis);
     if (matches_no_function(analysis))
         note("no function passes the filters");
     print_line(analysis, analysis_describe_stacks(analysis));

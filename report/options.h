@@ -18,11 +18,12 @@ struct options {
     struct symbol_settings symbols;
     struct filter_settings filter;
     bool inline_frames, join;
+    bool files_were_given;
 
     /* A view that uses one of these has a row for it, with its meaning there. */
     uint64_t limit;       /* 0 if not given. */
     double percent_limit; /* Negative if not given. */
-    bool children, callers, weigh_samples;
+    bool children, callers, weigh_samples, full_names;
     cli_list source; /* Each is DIR or OLD=NEW. */
 };
 
@@ -46,6 +47,7 @@ bool options_set_weight(void *field, const char *value, const char *option);
 #define SHARED(field) offsetof(struct options, field)
 #define OPTION_LIMIT(help) {"limit", 0, "N", help, cli_set_integer, SHARED(limit)}
 #define OPTION_PERCENT_LIMIT(help) {"percent-limit", 0, "P", help, cli_set_number, SHARED(percent_limit)}
+#define OPTION_FULL_NAMES {"full-names", 0, NULL, "do not shorten C++, Rust and Go names", cli_set_flag, SHARED(full_names)}
 #define OPTION_WEIGHT {"weight", 0, "period|samples", "what a stack weighs; default period", options_set_weight, SHARED(weigh_samples)}
 #define OPTION_SOURCE {"source", 0, "DIR|OLD=NEW", "show source from DIR, or with a path's OLD start changed to NEW; repeatable", cli_add_text, SHARED(source)}
 #define OPTION_CHILDREN {"children", 0, NULL, "add to each function what it calls", cli_set_flag, SHARED(children)}, {"no-children", 0, NULL, NULL, cli_clear_flag, SHARED(children)}

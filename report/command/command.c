@@ -98,7 +98,8 @@ static bool take_operands(struct command *command, const cli_list *operands)
         return false;
     for (size_t i = command->view ? 1 : 0; i < operands->count; i++)
         vec_push(&options->files, operands->items[i]);
-    if (options->files.count == 0)
+    options->files_were_given = options->files.count;
+    if (!options->files_were_given)
         vec_push(&options->files, "perf.data");
 
     vec_for_each (const char *const, file, &options->files) {
@@ -188,6 +189,8 @@ static bool prepare_view(struct command *command, const struct parsed *parsed)
     bool ok = view->formats ? choose_format(view, options) : check_export_format(view, options);
     vec_for_each (const struct typed_option, typed, &parsed->typed)
         ok = ok && give_to_view(command, typed);
+    /* An export has one event in view at a time, and one cluster is not the whole of the work. */
+    options->filter.sums_clusters = view->suffix;
     return ok;
 }
 

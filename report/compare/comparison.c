@@ -4,22 +4,15 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
-#include "report/compare/stable_name.h"
+#include "report/names/stable_name.h"
 
 /* With fewer samples than this in both runs together, a function is not tested. A profile has
  * thousands of those, and each test makes the others stricter. */
 enum { FEWEST_TESTED_SAMPLES = 5 };
 
-static void cost_add(struct cost *sum, struct cost part)
-{
-    sum->samples += part.samples;
-    sum->period += part.period;
-    sum->squares += part.squares;
-}
-
 static const char *run_path(const struct comparison *comparison, int run)
 {
-    return comparison->runs[run].options->files.items[run];
+    return comparison->settings.files[run].items[0];
 }
 
 /* Names. */
@@ -136,7 +129,7 @@ static bool pair_cpu_times(struct comparison *comparison, const struct event_tot
     const char *before = first[BEFORE]->name, *after = first[AFTER]->name;
     comparison->has_costs = first[BEFORE]->in_nanoseconds == first[AFTER]->in_nanoseconds;
     if (!measures_cpu_time(before) || !measures_cpu_time(after) ||
-        (!comparison->has_costs && comparison->settings.by_cost))
+        (!comparison->has_costs && comparison->settings.needs_costs))
         return fail("%s has %s and %s has %s: no event in common; record both with the same -e",
                     run_path(comparison, BEFORE), before, run_path(comparison, AFTER), after);
 
@@ -150,12 +143,12 @@ static bool pair_cpu_times(struct comparison *comparison, const struct event_tot
 }
 
 /* Like any view of an empty recording, the result is empty. But a gate must not pass unjudged. */
-static bool accept_empty_run(const struct comparison *comparison, int run)
+static bool accept_empty_run(const struct comparison *comparison, const char *path)
 {
     const char *problem = "has no samples to compare; check the filters, or record it again";
     if (comparison->settings.gated)
-        return fail("%s %s", run_path(comparison, run), problem);
-    warn("%s %s", run_path(comparison, run), problem);
+        return fail("%s %s", path, problem);
+    warn("%s %s", path, problem);
     return true;
 }
 
@@ -165,7 +158,7 @@ static bool match_events(struct comparison *comparison)
     for (int run = 0; run < RUN_COUNT; run++) {
         first[run] = first_sampled_event(&comparison->runs[run].profile);
         if (!first[run])
-            return accept_empty_run(comparison, run);
+            return accept_empty_run(comparison, run_path(comparison, run));
     }
     pair_events(comparison);
     if (!comparison->events.count)
@@ -180,63 +173,95 @@ static bool match_events(struct comparison *comparison)
     return true;
 }
 
+/* Each cluster that both sides have. */
+static void pair_clusters(struct comparison *comparison, const struct event_change *sum)
+{
+    const struct profile *before = &comparison->runs[BEFORE].profile;
+
+    vec_for_each (const struct cluster, one, &before->clusters) {
+        const struct profile *after = &comparison->runs[AFTER].profile;
+        vec_for_each (const struct cluster, other, &after->clusters)
+            if (one->sum == sum->event[BEFORE] && strcmp(one->name, other->name) == 0)
+                vec_push(&comparison->clusters,
+                         (struct event_change){{one->sum, other->sum},
+                                               {(uint32_t)(one - before->clusters.items) + 1,
+                                                (uint32_t)(other - after->clusters.items) + 1},
+                                               .total.name = one->name});
+    }
+}
+
 /* Costs. */
 
-static struct cost *bucket_costs(const struct profile *profile)
+/* Of the samples in the timeline from `first` to before `end`. */
+static struct cost *bucket_costs(const struct profile *profile, size_t first, size_t end)
 {
     struct cost *costs = xcalloc(profile->buckets.count, sizeof *costs);
-    vec_for_each (const struct moment, moment, &profile->timeline)
-        costs[moment->bucket].squares += (double)moment->period * (double)moment->period;
 
-    for (size_t i = 0; i < profile->buckets.count; i++) {
-        const struct bucket *bucket = &profile->buckets.items[i];
-        uint64_t samples = bucket->weight.samples;
-        if (profile->events.items[bucket->event].weight.period)
-            costs[i] = (struct cost){samples, bucket->weight.period, costs[i].squares};
-        else
-            costs[i] = (struct cost){samples, samples, (double)samples};
+    for (size_t i = first; i < end; i++) {
+        const struct moment *moment = &profile->timeline.items[i];
+        uint32_t event = profile->buckets.items[moment->bucket].event;
+        uint64_t period = profile->events.items[event].weight.period ? moment->period : 1;
+        cost_add(&costs[moment->bucket], (struct cost){1, period, (double)period * (double)period});
     }
     return costs;
 }
 
-/* Until finish_rows(), there is a row for every name, at the name's number. */
-static void add_run(const struct comparison *comparison, struct event_change *event, int run)
+/* Until finish_rows(), there is a row for every name, at the name's number. Returns the samples. */
+static uint64_t add_run(const struct comparison *comparison, struct event_change *event, int side,
+                        const struct cost *costs)
 {
-    const struct profile *profile = &comparison->runs[run].profile;
-    bool children = comparison->runs[run].options->children;
-    struct cost *costs = bucket_costs(profile);
-    /* So that a recursive function counts once in each stack. */
-    const struct bucket **counted_in = xcalloc(comparison->names.blobs.count, sizeof(void *));
+    const struct profile *profile = &comparison->runs[side].profile;
+    bool children = comparison->runs[side].options->children;
+    size_t name_count = comparison->names.blobs.count;
+    struct cost total = {0};
+    struct {
+        struct cost cost;
+        const struct bucket *counted_in; /* So that a recursive function counts once in a stack. */
+    } *of_name = xcalloc(name_count, sizeof *of_name);
 
     vec_for_each (const struct bucket, bucket, &profile->buckets) {
-        if (bucket->event != event->event[run])
-            continue;
         struct cost cost = costs[bucket - profile->buckets.items];
+        if (!cost.samples || bucket->event != event->event[side] ||
+            (event->cluster[side] && bucket->cluster != event->cluster[side]))
+            continue;
         struct stack stack = profile_stack_at(profile, bucket->stack);
-        cost_add(&event->total.cost[run], cost);
+        cost_add(&total, cost);
         for (size_t i = 0; i < (children ? stack.depth : 1); i++) {
             const struct frame *frame = &profile->frames.items[stack.frames[i]];
             const struct binary *binary = profile->binaries.items[frame->binary];
-            uint32_t name = comparison->function_names[run][frame->function];
-            if (counted_in[name] == bucket || (i && binary->kind == BINARY_LABEL))
+            uint32_t name = comparison->function_names[side][frame->function];
+            if (of_name[name].counted_in == bucket || (i && binary->kind == BINARY_LABEL))
                 continue;
-            counted_in[name] = bucket;
+            of_name[name].counted_in = bucket;
             event->functions.items[name].dso = binary->path;
-            cost_add(&event->functions.items[name].cost[run], cost);
+            cost_add(&of_name[name].cost, cost);
         }
     }
-    free((void *)counted_in);
-    free(costs);
+    change_add_run(&event->total, side, total, total.period);
+    for (size_t name = 0; name < name_count; name++)
+        change_add_run(&event->functions.items[name], side, of_name[name].cost, total.period);
+    free(of_name);
+    return total.samples;
 }
 
-static void measure(struct change *change, const struct cost whole[RUN_COUNT], bool has_costs)
+static bool add_side(struct comparison *comparison, int side)
 {
-    for (int run = 0; run < RUN_COUNT; run++)
-        change->percent[run] = 100 * (double)change->cost[run].period / (double)whole[run].period;
-    change->of_share.p_value = significance_of_share(change->cost, whole);
-    change->of_cost.p_value = has_costs ? significance_of_cost(change->cost, whole) : 1;
-    change->cost_change =
-        has_costs ? (double)change->cost[AFTER].period - (double)change->cost[BEFORE].period : NAN;
+    const size_t *ends = comparison->run_ends[side].items;
+    bool ok = true;
+
+    for (size_t run = 0; ok && run < comparison->run_ends[side].count; run++) {
+        struct cost *costs =
+            bucket_costs(&comparison->runs[side].profile, run ? ends[run - 1] : 0, ends[run]);
+        uint64_t samples = 0;
+        vec_for_each (struct event_change, event, &comparison->events)
+            samples += add_run(comparison, event, side, costs);
+        vec_for_each (struct event_change, cluster, &comparison->clusters)
+            add_run(comparison, cluster, side, costs);
+        free(costs);
+        if (!samples && comparison->events.count)
+            ok = accept_empty_run(comparison, comparison->settings.files[side].items[run]);
+    }
+    return ok;
 }
 
 static int compare_share_changes(const void *left, const void *right)
@@ -253,6 +278,14 @@ static int compare_cost_changes(const void *left, const void *right)
     return order ? order : compare_share_changes(a, b);
 }
 
+static void begin_rows(const struct comparison *comparison, event_changes *events)
+{
+    vec_for_each (struct event_change, event, events)
+        for (uint32_t name = 0; name < comparison->names.blobs.count; name++)
+            vec_push(&event->functions,
+                     (struct change){.name = blob_set_text(&comparison->names, name)});
+}
+
 static void finish_rows(struct event_change *event, const bool *chosen, bool has_costs,
                         bool by_cost)
 {
@@ -260,20 +293,20 @@ static void finish_rows(struct event_change *event, const bool *chosen, bool has
     vec_for_each (struct change, change, &event->functions) {
         if (chosen[change - event->functions.items] &&
             (change->cost[BEFORE].samples || change->cost[AFTER].samples)) {
-            measure(change, event->total.cost, has_costs);
+            change_measure(change, &event->total, has_costs);
             event->functions.items[kept++] = *change;
         }
     }
     event->functions.count = kept;
     vec_sort(&event->functions, by_cost ? compare_cost_changes : compare_share_changes);
-    measure(&event->total, event->total.cost, has_costs);
+    change_measure(&event->total, &event->total, has_costs);
 }
 
 /* Shares, costs and totals answer different questions, so each is its own family of tests. */
-static void decide(struct comparison *comparison)
+static void decide(event_changes *events)
 {
     VEC(struct verdict *) shares = {0}, costs = {0}, totals = {0};
-    vec_for_each (struct event_change, event, &comparison->events) {
+    vec_for_each (struct event_change, event, events) {
         vec_push(&totals, &event->total.of_cost);
         vec_for_each (struct change, change, &event->functions) {
             if (change->cost[BEFORE].samples + change->cost[AFTER].samples < FEWEST_TESTED_SAMPLES)
@@ -290,47 +323,86 @@ static void decide(struct comparison *comparison)
     vec_deinit(&totals);
 }
 
-bool comparison_init(struct comparison *comparison, const struct options *options,
-                     struct comparison_settings settings)
+/* A cluster that a side never ran on has nothing to compare. */
+static void finish_events(struct comparison *comparison, event_changes *events, const bool *chosen)
 {
-    *comparison = (struct comparison){settings, .has_costs = true};
+    size_t kept = 0;
+
+    vec_for_each (struct event_change, event, events) {
+        if (event->total.cost[BEFORE].samples && event->total.cost[AFTER].samples) {
+            finish_rows(event, chosen, comparison->has_costs, comparison->settings.by_cost);
+            events->items[kept++] = *event;
+        } else {
+            vec_deinit(&event->functions);
+        }
+    }
+    events->count = kept;
+    decide(events);
+}
+
+/* Finishing after each file leaves its samples in their final place in the timeline. */
+static bool read_side(struct comparison *comparison, int side, const struct options *options)
+{
+    struct analysis *analysis = &comparison->runs[side];
     /* The timeline has each sample's own period. A function alone would always have all of the
      * samples that pass --symbol, so its share could never grow. */
     unsigned needs =
         NEED_STACKS | NEED_TIMELINE | (options->filter.symbols.count ? NEED_ALL_FUNCTIONS : 0);
-    for (int run = 0; run < RUN_COUNT; run++)
-        if (!analysis_init(&comparison->runs[run], options, &options->files.items[run], 1, needs))
+
+    if (!analysis_begin(analysis, options, needs))
+        return false;
+    vec_for_each (const char *const, file, &comparison->settings.files[side]) {
+        if (!analysis_read(analysis, *file, analysis_count, analysis) || !analysis_finish(analysis))
             return false;
-    if (!match_events(comparison))
+        vec_push(&comparison->run_ends[side], analysis->profile.timeline.count);
+    }
+    return true;
+}
+
+bool comparison_init(struct comparison *comparison, const struct options *options,
+                     struct comparison_settings settings)
+{
+    *comparison = (struct comparison){settings, .has_costs = true};
+    if (!read_side(comparison, BEFORE, options) || !read_side(comparison, AFTER, options) ||
+        !match_events(comparison))
         return false;
 
     for (int run = 0; run < RUN_COUNT; run++)
         comparison->function_names[run] = name_functions(comparison, run);
+    if (!options->filter.events.count)
+        vec_for_each (const struct event_change, event, &comparison->events)
+            pair_clusters(comparison, event);
+    begin_rows(comparison, &comparison->events);
+    begin_rows(comparison, &comparison->clusters);
+    if (!add_side(comparison, BEFORE) || !add_side(comparison, AFTER))
+        return false;
+
     bool *chosen = choose_names(comparison);
-    vec_for_each (struct event_change, event, &comparison->events) {
-        for (uint32_t name = 0; name < comparison->names.blobs.count; name++)
-            vec_push(&event->functions,
-                     (struct change){.name = blob_set_text(&comparison->names, name)});
-        for (int run = 0; run < RUN_COUNT; run++)
-            add_run(comparison, event, run);
-        finish_rows(event, chosen, comparison->has_costs, settings.by_cost);
+    finish_events(comparison, &comparison->events, chosen);
+    finish_events(comparison, &comparison->clusters, chosen);
+    free(chosen);
+    vec_for_each (const struct event_change, event, &comparison->events)
         if (!event->functions.count)
             warn("no function that passes --symbol has samples of %s; check the name",
                  event->total.name);
-    }
-    free(chosen);
-    decide(comparison);
     return true;
+}
+
+static void release_events(event_changes *events)
+{
+    vec_for_each (struct event_change, event, events)
+        vec_deinit(&event->functions);
+    vec_deinit(events);
 }
 
 void comparison_deinit(struct comparison *comparison)
 {
-    vec_for_each (struct event_change, event, &comparison->events)
-        vec_deinit(&event->functions);
-    vec_deinit(&comparison->events);
+    release_events(&comparison->events);
+    release_events(&comparison->clusters);
     blob_set_deinit(&comparison->names);
     for (int run = 0; run < RUN_COUNT; run++) {
         free(comparison->function_names[run]);
+        vec_deinit(&comparison->run_ends[run]);
         if (comparison->runs[run].options)
             analysis_deinit(&comparison->runs[run]);
     }

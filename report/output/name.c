@@ -1,7 +1,10 @@
 /* The part of output.h that writes names, which may hold any bytes, to a terminal. */
 #include "report/output/output.h"
 
+#include <ctype.h>
+
 #include "common/utf8.h"
+#include "report/names/pieces.h"
 
 static const char ellipsis[] = "..";
 
@@ -102,4 +105,31 @@ size_t output_name_within(struct output *out, const char *name, size_t width)
         left -= take_columns(&rest, glyph_at(rest.data, rest.size).width);
     output_name_bytes(out, rest);
     return head + MIN(gap, width) + left;
+}
+
+static bool starts_word(const char *at)
+{
+    return isalpha((uint8_t)*at) ? !isalnum((uint8_t)at[-1]) && at[-1] != '_'
+                                 : at[-1] == ':' && *at != ':';
+}
+
+size_t output_function_within(struct output *out, const char *name, size_t width)
+{
+    const char *last_part = name;
+    struct span rest = span_of(name);
+    size_t left = output_name_width(name), gap = sizeof ellipsis - 1;
+
+    if (width == 0 || left <= width)
+        return output_name_within(out, name, width);
+    for (const char *inner; (inner = name_skip_scope(last_part));)
+        last_part = inner;
+    if (output_name_width(last_part) + gap > width)
+        return output_name_within(out, last_part, width);
+
+    while ((const char *)rest.data < last_part &&
+           (left + gap > width || !starts_word((const char *)rest.data)))
+        left -= take_columns(&rest, glyph_at(rest.data, rest.size).width);
+    output_text(out, ellipsis);
+    output_name_bytes(out, rest);
+    return gap + left;
 }

@@ -58,6 +58,8 @@ void output_name_bytes(struct output *out, struct span name);
 /* The same, shortened in the middle to at most `width` columns, if that is not 0. Returns the
  * columns used. */
 size_t output_name_within(struct output *out, const char *name, size_t width);
+/* The same for a function's short form, which loses its outer scopes first. */
+size_t output_function_within(struct output *out, const char *name, size_t width);
 size_t output_name_width(const char *name);
 
 /* Nothing unless it is a terminal and NO_COLOR is unset. */

@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 
+#include "report/names/short_names.h"
+
 enum { GAP = 2, NARROWEST_NAME = 8, WIDEST_PADDING = 60 };
 
 void table_add_column(struct table *table, const char *title, enum column_kind kind)
@@ -26,6 +28,19 @@ void table_add(struct table *table, enum style style, const char *format, ...)
     vec_push(&table->cells, (struct table_cell){text, style});
 }
 
+static void shorten_functions(struct table *table, size_t column)
+{
+    size_t step = table->columns.count, row = 0;
+    VEC(const char *) names = {0};
+
+    for (size_t i = column; i < table->cells.count; i += step)
+        vec_push(&names, table->cells.items[i].text);
+    short_names_replace(names.items, names.count, &table->text);
+    vec_for_each (const char *, name, &names)
+        table->cells.items[column + step * row++].text = *name;
+    vec_deinit(&names);
+}
+
 static void measure(struct table *table)
 {
     vec_for_each (struct table_column, column, &table->columns)
@@ -43,13 +58,13 @@ static void fit(struct table *table, size_t room)
     size_t total = GAP * (table->columns.count - 1);
 
     vec_for_each (struct table_column, column, &table->columns) {
-        column->width = column->kind == COLUMN_NAME ? MIN(column->width, room) : column->width;
+        column->width = column->kind != COLUMN_NUMBER ? MIN(column->width, room) : column->width;
         total += column->width;
     }
     for (; total > room; total--) {
         struct table_column *widest = NULL;
         vec_for_each (struct table_column, column, &table->columns)
-            if (column->kind == COLUMN_NAME && (!widest || column->width > widest->width))
+            if (column->kind != COLUMN_NUMBER && (!widest || column->width > widest->width))
                 widest = column;
         if (!widest || widest->width <= NARROWEST_NAME)
             return;
@@ -67,7 +82,9 @@ static void write_cell(const struct table *table, size_t index, struct table_cel
         output_spaces(out, column->width - output_name_width(cell.text));
     if (cell.style != STYLE_PLAIN)
         output_style(out, cell.style);
-    size_t used = output_name_within(out, cell.text, out->columns ? column->width : 0);
+    size_t width = out->columns ? column->width : 0;
+    size_t used = column->kind == COLUMN_FUNCTION ? output_function_within(out, cell.text, width)
+                                                  : output_name_within(out, cell.text, width);
     if (cell.style != STYLE_PLAIN)
         output_style(out, STYLE_PLAIN);
 
@@ -77,7 +94,7 @@ static void write_cell(const struct table *table, size_t index, struct table_cel
         output_char(out, '\n');
     else
         output_spaces(out,
-                      GAP + (column->kind == COLUMN_NAME && used < padded ? padded - used : 0));
+                      GAP + (column->kind != COLUMN_NUMBER && used < padded ? padded - used : 0));
 }
 
 void table_write_text(struct table *table, struct output *out)
@@ -86,6 +103,9 @@ void table_write_text(struct table *table, struct output *out)
 
     if (count == 0)
         return;
+    for (size_t i = 0; i < count; i++)
+        if (table->columns.items[i].kind == COLUMN_FUNCTION)
+            shorten_functions(table, i);
     measure(table);
     if (out->columns)
         fit(table, out->columns);
@@ -102,7 +122,7 @@ static void write_field(const char *text, enum column_kind kind, bool last, stru
 
     if (quoted)
         output_char(out, '"');
-    if (kind == COLUMN_NAME && text[0] && strchr("=+-@", text[0]))
+    if (kind != COLUMN_NUMBER && text[0] && strchr("=+-@", text[0]))
         output_char(out, '\'');
     for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
         output_name_bytes(out, (struct span){(const uint8_t *)text, (size_t)(quote - text)});

@@ -6,7 +6,11 @@
 #include "common/containers/vec.h"
 #include "report/output/output.h"
 
-enum column_kind { COLUMN_NUMBER, COLUMN_NAME };
+enum column_kind {
+    COLUMN_NUMBER,
+    COLUMN_NAME,
+    COLUMN_FUNCTION, /* Names that text shows in their short forms. */
+};
 
 struct table_column {
     const char *title;

@@ -31,8 +31,10 @@ static uint32_t find_bucket(struct profile *profile, const struct bucket *kind, 
     else if (!buckets_are_alike(&profile->buckets.items[id], kind))
         id = index_bucket(profile, &profile->bucket_index, kind, stack, next);
     if (id == next)
-        vec_push(&profile->buckets,
-                 (struct bucket){kind->event, kind->thread, stack, kind->ending, kind->cpu, {0}});
+        vec_push(
+            &profile->buckets,
+            (struct bucket){
+                kind->event, kind->thread, stack, kind->ending, kind->cpu, kind->cluster, {0}});
     return id;
 }
 

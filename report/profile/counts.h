@@ -23,7 +23,7 @@ void profile_add_up(struct profile *profile);
 static inline bool buckets_are_alike(const struct bucket *a, const struct bucket *b)
 {
     return a->thread == b->thread && a->event == b->event && a->ending == b->ending &&
-           a->cpu == b->cpu;
+           a->cpu == b->cpu && a->cluster == b->cluster;
 }
 
 /* The last one whose stack was this frame alone, or NO_ID. */

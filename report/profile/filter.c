@@ -3,8 +3,11 @@
 #include <ctype.h>
 
 #include "common/diag.h"
+#include "report/names/pieces.h"
+#include "report/names/short_names.h"
+#include "report/profile/clusters.h"
 
-enum { MOST_DIGITS = 10 };
+enum { MOST_DIGITS = 10, MOST_SUGGESTIONS = 3 };
 
 /* Few enough digits that no caller overflows. */
 static bool take_integer(const char **at, int64_t *value)
@@ -125,9 +128,22 @@ static bool stem_passes(const cli_list *list, const char *name, char separator)
     return name_passes(list, name);
 }
 
+bool filter_names_sum(const struct filter *filter, const char *event)
+{
+    char *sum = filter->settings->events.count ? cluster_sum_name(event) : NULL;
+    bool named = sum && stem_passes(&filter->settings->events, sum, ':');
+
+    free(sum);
+    return named;
+}
+
 bool filter_passes_event(const struct filter *filter, const char *name)
 {
-    return stem_passes(&filter->settings->events, name, ':');
+    const cli_list *events = &filter->settings->events;
+    const char *slash = strrchr(name, '/');
+
+    return stem_passes(events, name, ':') || filter_names_sum(filter, name) ||
+           (slash && text_passes(events, name, (size_t)(slash + 1 - name)));
 }
 
 bool filter_passes_task(const struct filter *filter, const struct thread *thread)
@@ -163,18 +179,128 @@ bool filter_passes_time(const struct filter *filter, uint64_t time, uint64_t sta
            (!range->last.given || time <= time_of(range->last, start));
 }
 
+/* A comma inside brackets belongs to a name. */
+static void split_symbols(struct filter *filter, const char *list)
+{
+    for (const char *start = list, *at = list; *start; start = at += *at == ',') {
+        while (*at && *at != ',')
+            at = name_skip_brackets(at) ? name_skip_brackets(at) : at + 1;
+        vec_push(&filter->symbols, (struct symbol_item){0});
+        name_pattern_init(&vec_last(&filter->symbols)->pattern,
+                          (struct span){(const uint8_t *)start, (size_t)(at - start)});
+    }
+}
+
+static bool binary_passes(const struct filter *filter, const struct function *function)
+{
+    const struct binary *binary = filter->profile->binaries.items[function->binary];
+    return name_passes(&filter->settings->dsos, binary->path) ||
+           name_passes(&filter->settings->dsos, binary->name);
+}
+
+/* Takes in the profile's new functions. One that fits better than all before voids the answers. */
+static void fit_symbols(struct filter *filter)
+{
+    if (filter->symbols.count == 0)
+        vec_for_each (const char *const, list, &filter->settings->symbols)
+            split_symbols(filter, *list);
+
+    vec_for_each (struct symbol_item, item, &filter->symbols) {
+        while (item->fits.count < filter->profile->functions.count) {
+            const struct function *next = &filter->profile->functions.items[item->fits.count];
+            enum name_fit fit = binary_passes(filter, next)
+                                    ? name_pattern_fit(&item->pattern, next->name)
+                                    : FIT_NONE;
+            vec_push(&item->fits, (uint8_t)fit);
+            if (fit > item->best) {
+                item->best = fit;
+                filter->functions.count = 0;
+            }
+        }
+    }
+}
+
+static bool judge_function(const struct filter *filter, size_t id)
+{
+    const struct function *function = &filter->profile->functions.items[id];
+
+    vec_for_each (const struct symbol_item, item, &filter->symbols)
+        if (item->best != FIT_NONE && item->fits.items[id] == item->best)
+            return true;
+    /* This also finds a name with a comma that is in no brackets. */
+    return binary_passes(filter, function) &&
+           stem_passes(&filter->settings->symbols, function->name, '(');
+}
+
 bool filter_passes_function(struct filter *filter, uint32_t function)
 {
-    const struct filter_settings *settings = filter->settings;
-
-    while (filter->functions.count <= function) {
-        const struct function *next = &filter->profile->functions.items[filter->functions.count];
-        const struct binary *binary = filter->profile->binaries.items[next->binary];
-        vec_push(&filter->functions, (name_passes(&settings->dsos, binary->path) ||
-                                      name_passes(&settings->dsos, binary->name)) &&
-                                         stem_passes(&settings->symbols, next->name, '('));
+    if (UNLIKELY(filter->functions.count < filter->profile->functions.count)) {
+        fit_symbols(filter);
+        while (filter->functions.count < filter->profile->functions.count)
+            vec_push(&filter->functions, judge_function(filter, filter->functions.count));
     }
     return filter->functions.items[function];
+}
+
+bool filter_is_unsettled(struct filter *filter)
+{
+    fit_symbols(filter);
+    vec_for_each (const struct symbol_item, item, &filter->symbols)
+        if (item->best == FIT_SHORT)
+            return true;
+    return false;
+}
+
+struct suggestion {
+    size_t distance;
+    const char *name;
+};
+
+static int nearer_first(const void *left, const void *right)
+{
+    const struct suggestion *a = left, *b = right;
+    return a->distance != b->distance ? ORDER(a->distance, b->distance) : strcmp(a->name, b->name);
+}
+
+static void put_nearest(const struct filter *filter, const struct name_pattern *pattern,
+                        struct buffer *line)
+{
+    VEC(struct suggestion) near = {0};
+    struct blob_set shown = {0};
+    struct buffer name = {0};
+
+    vec_for_each (const struct function, function, &filter->profile->functions) {
+        size_t distance = name_pattern_distance(pattern, function->name);
+        if (distance != SIZE_MAX && function->named && binary_passes(filter, function))
+            vec_push(&near, (struct suggestion){distance, function->name});
+    }
+    vec_sort(&near, nearer_first);
+    for (size_t i = 0; i < near.count && shown.blobs.count < MOST_SUGGESTIONS; i++) {
+        size_t known = shown.blobs.count;
+        name.size = 0;
+        short_name_put(&name, near.items[i].name);
+        if (blob_set_intern_text(&shown, buffer_text(&name)) == known)
+            buffer_format(line, "%s%s", known ? ", " : " (nearest: ", buffer_text(&name));
+    }
+    if (near.count)
+        buffer_put_u8(line, ')');
+    vec_deinit(&near);
+    blob_set_deinit(&shown);
+    buffer_deinit(&name);
+}
+
+char *filter_describe_misses(const struct filter *filter)
+{
+    struct buffer line = {0};
+
+    vec_for_each (const struct symbol_item, item, &filter->symbols) {
+        if (item->best != FIT_NONE)
+            continue;
+        buffer_format(&line, "%s%s", line.size ? " or " : "no sampled function matches ",
+                      item->pattern.text);
+        put_nearest(filter, &item->pattern, &line);
+    }
+    return line.size ? buffer_text(&line) : NULL;
 }
 
 bool filter_selects_samples(const struct filter *filter)
@@ -186,6 +312,11 @@ bool filter_selects_samples(const struct filter *filter)
 
 void filter_deinit(struct filter *filter)
 {
+    vec_for_each (struct symbol_item, item, &filter->symbols) {
+        name_pattern_deinit(&item->pattern);
+        vec_deinit(&item->fits);
+    }
+    vec_deinit(&filter->symbols);
     vec_deinit(&filter->threads);
     vec_deinit(&filter->functions);
 }

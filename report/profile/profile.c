@@ -24,6 +24,16 @@ static const char *last_part(const char *path)
     return slash && slash[1] ? slash + 1 : path;
 }
 
+uint32_t profile_cluster(struct profile *profile, const char *name, uint32_t sum)
+{
+    name = profile_string(profile, name);
+    for (uint32_t i = 0; i < profile->clusters.count; i++)
+        if (profile->clusters.items[i].name == name)
+            return i + 1;
+    vec_push(&profile->clusters, (struct cluster){name, sum});
+    return (uint32_t)profile->clusters.count;
+}
+
 uint32_t profile_binary(struct profile *profile, const struct binary *binary)
 {
     /* Recordings share a binary only where a build id proves it the same, and its frames do not
@@ -137,6 +147,7 @@ void profile_deinit(struct profile *profile)
     vec_for_each (struct binary *, binary, &profile->binaries)
         free(*binary);
     vec_deinit(&profile->events);
+    vec_deinit(&profile->clusters);
     vec_deinit(&profile->binaries);
     vec_deinit(&profile->threads);
     vec_deinit(&profile->frames);

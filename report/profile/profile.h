@@ -63,6 +63,8 @@ struct ending {
 struct bucket {
     uint32_t event, thread, stack, ending;
     int32_t cpu; /* -1 if unknown, or not asked for. */
+    uint32_t
+        cluster; /* Where the event is a sum, the part's place in `clusters` plus one. Else 0. */
     struct weight weight;
 };
 
@@ -78,6 +80,12 @@ struct event_total {
     struct weight weight; /* Of the samples that passed the filters. */
 };
 
+/* One cluster's part of an event that is their sum. See clusters.h. */
+struct cluster {
+    const char *name; /* Of the event as it was recorded. */
+    uint32_t sum;
+};
+
 /* Samples whose stack was cut for one reason in one binary (NO_ID for none in particular). */
 struct cut_total {
     enum stack_end end;
@@ -87,6 +95,7 @@ struct cut_total {
 
 struct profile {
     VEC(struct event_total) events;
+    VEC(struct cluster) clusters;
     VEC(struct binary *) binaries; /* These stay in place. */
     VEC(struct thread) threads;
     VEC(struct frame) frames;
@@ -117,6 +126,8 @@ uint32_t profile_binary(struct profile *profile, const struct binary *binary);
 uint32_t profile_thread(struct profile *profile, struct thread thread);
 uint32_t profile_frame(struct profile *profile, uint32_t binary, uint64_t location, bool is_return);
 uint32_t profile_ending(struct profile *profile, struct ending ending);
+/* As a bucket has it. */
+uint32_t profile_cluster(struct profile *profile, const char *name, uint32_t sum);
 /* Functions are equal when their binary, name and address are. */
 uint32_t profile_function(struct profile *profile, struct function function);
 /* A frame that shows as `text`. */

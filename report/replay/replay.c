@@ -1,6 +1,7 @@
 #include "report/replay/replay.h"
 
 #include "common/diag.h"
+#include "report/profile/clusters.h"
 #include "report/replay/leaf_batch.h"
 
 enum { ENTRIES_PER_PAUSE = 4096 };
@@ -14,7 +15,7 @@ struct replay {
     struct device device;
     struct stack_builder builder;
     struct leaf_batch leaves;
-    VEC(uint32_t) events; /* The profile's for each of the recording's. */
+    VEC(uint32_t) events, clusters; /* The profile's for each of the recording's events. */
     bool selective, started;
     uint64_t start;
 
@@ -27,6 +28,26 @@ static uint32_t add_event(struct replay *replay, const struct recorded_event *ev
     return profile_event(replay->settings.profile, event->name, event->in_nanoseconds);
 }
 
+/* A cluster that the filter names is wanted by itself. */
+static bool goes_into_sum(const struct replay *replay, const char *event)
+{
+    const struct filter *filter = replay->settings.filter;
+
+    if (filter->settings->events.count)
+        return filter_names_sum(filter, event);
+    return filter->settings->sums_clusters && cluster_has_sibling(replay->device.recording, event);
+}
+
+static uint32_t add_to_sum(struct replay *replay, const struct recorded_event *event)
+{
+    char *name = cluster_sum_name(event->name);
+    uint32_t sum = profile_event(replay->settings.profile, name, event->in_nanoseconds);
+
+    *vec_last(&replay->clusters) = profile_cluster(replay->settings.profile, event->name, sum);
+    free(name);
+    return sum;
+}
+
 /* Events keep the recording's order. One that only carries maps appears if it has a sample. */
 static void learn_events(struct replay *replay)
 {
@@ -35,8 +56,11 @@ static void learn_events(struct replay *replay)
     while (replay->events.count < info->events.count) {
         const struct recorded_event *event = &info->events.items[replay->events.count];
         bool dummy = event->attr.type == TYPE_SOFTWARE && event->attr.config == SOFTWARE_DUMMY;
+        vec_push(&replay->clusters, 0);
         if (!filter_passes_event(replay->settings.filter, event->name))
             vec_push(&replay->events, EVENT_FILTERED);
+        else if (goes_into_sum(replay, event->name))
+            vec_push(&replay->events, add_to_sum(replay, event));
         else
             vec_push(&replay->events, dummy ? EVENT_UNUSED : add_event(replay, event));
     }
@@ -118,12 +142,14 @@ static bool replay_sample(struct replay *replay, const struct entry *entry)
             leaf_batch_add(&replay->leaves, device, space_of_mode(task, entry->mode), sample->ip);
         leaf->period = sample->period;
         leaf->kind.event = event;
+        leaf->kind.cluster = replay->clusters.items[entry->event];
         leaf->kind.thread = thread;
         leaf->kind.ending = replay->no_ending_id;
         leaf->kind.cpu = replay->settings.count_cpus ? sample->cpu : -1;
         return true;
     }
     struct replayed_sample replayed = {entry, replay, task, .event = event, .thread = thread};
+    replayed.cluster = replay->clusters.items[entry->event];
     add_stack(replay, &replayed);
     return replay->settings.visit(replay->settings.context, &replayed);
 }
@@ -182,6 +208,7 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
     device_deinit(&replay.device);
     vec_deinit(&replay.builder.frames);
     vec_deinit(&replay.events);
+    vec_deinit(&replay.clusters);
     return ok;
 }
 

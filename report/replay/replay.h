@@ -10,7 +10,7 @@ struct replayed_sample {
     const struct entry *entry;
     struct replay *replay;
     struct task *task;
-    uint32_t event, thread, ending;
+    uint32_t event, cluster, thread, ending;
     struct stack stack; /* It has yet to go through the finisher. */
 };
 

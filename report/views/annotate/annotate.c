@@ -147,7 +147,7 @@ static bool annotate(struct analysis *analysis, bool fold)
                                   &options->symbols,
                                   options->source.count ? &options->source : NULL};
     listings_init(&listings, from, chosen.items, chosen.count);
-    struct annotation annotation = {&analysis->profile, &listings, fold};
+    struct annotation annotation = {&analysis->profile, &listings, fold, options->full_names};
     bool ok = (chosen.count ? check_objdump(&annotation) : check_filters(options)) &&
               write_result(&annotation, options->output, options->format);
     if (ok && chosen.count && !has_instructions(&listings))
@@ -181,6 +181,7 @@ static enum exit_status run(struct options *options)
 /* clang-format off */
 static const struct cli_option own_options[] = {
     OPTION_SOURCE,
+    OPTION_FULL_NAMES,
     {"full", 0, NULL, "do not fold cold code", cli_set_flag, offsetof(struct annotate_options, full)},
     OPTION_LIMIT("show at most N functions; default 10 in text"),
     OPTION_PERCENT_LIMIT("hide functions under P percent; default 1 in text"),

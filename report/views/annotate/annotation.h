@@ -8,6 +8,7 @@ struct annotation {
     const struct profile *profile;
     const struct listings *listings; /* Hottest first. */
     bool fold;                       /* Text leaves out cold stretches. */
+    bool full_names;
 };
 
 void annotation_write_text(const struct annotation *annotation, struct output *out);

@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "report/host/device_paths.h"
+#include "report/names/short_names.h"
 #include "report/views/annotate/annotation.h"
 
 enum {
@@ -17,6 +18,7 @@ struct printer {
     const struct annotation *annotation;
     struct output *out;
     const struct listing *listing;
+    const char *name; /* As it is shown. */
     unsigned address_width;
     size_t indent; /* Columns before an instruction's text. */
     const struct instruction *source_shown;
@@ -52,9 +54,14 @@ static size_t event_count(const struct printer *printer)
 static void write_heading(struct printer *printer)
 {
     const struct annotation *annotation = printer->annotation;
-    char *text = xformat("%s  in %s", annotation_function(annotation, printer->listing)->name,
-                         annotation_binary(annotation, printer->listing)->name);
-    write_line(printer->out, STYLE_BOLD, 0, text);
+    struct output *out = printer->out;
+    char *text = xformat("  in %s", annotation_binary(annotation, printer->listing)->name);
+    size_t room = room_after(out, MIN(output_name_width(text), out->columns / 2));
+
+    output_style(out, STYLE_BOLD);
+    size_t used = annotation->full_names ? output_name_within(out, printer->name, room)
+                                         : output_function_within(out, printer->name, room);
+    write_line(out, STYLE_BOLD, used, text);
     free(text);
 
     printer->indent = 0;
@@ -106,6 +113,26 @@ static void write_shares(struct printer *printer, const struct weight *weights)
     }
 }
 
+/* An instruction's text, with the short form of the name in `bl 1234 <NAME+0x10>`. */
+static void put_short_label(struct buffer *out, const char *text)
+{
+    const char *name = strstr(text, " <"), *end = strrchr(text, '>');
+    if (!name || !end || end < name) {
+        buffer_format(out, "%s", text);
+        return;
+    }
+    name += strlen(" <");
+    char *label = xstrndup(name, (size_t)(end - name)), *offset = strstr(label, "+0x");
+    if (offset) {
+        end = name + (offset - label);
+        *offset = '\0';
+    }
+    buffer_put(out, text, (size_t)(name - text));
+    short_name_put(out, label);
+    buffer_format(out, "%s", end);
+    free(label);
+}
+
 static void write_instruction(struct printer *printer, const struct instruction *instruction)
 {
     struct output *out = printer->out;
@@ -113,8 +140,14 @@ static void write_instruction(struct printer *printer, const struct instruction 
     write_shares(printer, instruction->weights);
     output_hex(out, instruction->address, printer->address_width + 4);
     output_text(out, ":  ");
+
+    struct buffer text = {0};
+    if (!printer->annotation->full_names)
+        put_short_label(&text, instruction->text);
     write_line(out, instruction->is_data ? STYLE_DIM : STYLE_PLAIN,
-               printer->indent + printer->address_width + 7, instruction->text);
+               printer->indent + printer->address_width + 7,
+               text.size ? buffer_text(&text) : instruction->text);
+    buffer_deinit(&text);
 }
 
 static void write_fold(struct printer *printer, size_t count)
@@ -183,9 +216,19 @@ static void write_listing(struct printer *printer)
 
 void annotation_write_text(const struct annotation *annotation, struct output *out)
 {
-    vec_for_each (const struct listing, listing, &annotation->listings->of_function) {
-        if (listing != annotation->listings->of_function.items)
+    const struct listing *listings = annotation->listings->of_function.items;
+    VEC(const char *) names = {0};
+    struct arena storage = {0};
+
+    vec_for_each (const struct listing, listing, &annotation->listings->of_function)
+        vec_push(&names, annotation_function(annotation, listing)->name);
+    if (!annotation->full_names)
+        short_names_replace(names.items, names.count, &storage);
+    for (size_t i = 0; i < names.count; i++) {
+        if (i)
             output_char(out, '\n');
-        write_listing(&(struct printer){.annotation = annotation, .out = out, .listing = listing});
+        write_listing(&(struct printer){annotation, out, &listings[i], .name = names.items[i]});
     }
+    vec_deinit(&names);
+    arena_deinit(&storage);
 }

@@ -72,7 +72,7 @@ void printer_write_json(struct printer *printer, const struct held_sample *sampl
     char wall_clock[WALL_CLOCK_SIZE];
 
     json_begin_object(&json, NULL);
-    json_string(&json, "event", profile->events.items[sample->event].name);
+    json_string(&json, "event", held_sample_event(sample)->name);
     json_string(&json, "comm", thread->comm);
     json_signed(&json, "pid", thread->pid);
     json_signed(&json, "tid", thread->tid);

@@ -15,6 +15,7 @@ struct script {
     struct printer printer;
     void (*write)(struct printer *printer, const struct held_sample *sample);
     uint64_t written;
+    bool holds_all; /* What it writes depends on the whole recording. */
 
     VEC(struct held_sample) batch;
     struct arena batch_storage;
@@ -87,13 +88,16 @@ static bool hold_sample(void *context, const struct replayed_sample *replayed)
         held.extras = hold_extras(&script->batch_storage, entry);
     vec_push(&script->batch, held);
 
-    /* These need to have seen the whole recording. */
-    if (options->inline_frames || options->join)
-        return true;
     /* The limit of time is for someone who watches a device through a pipe. */
     bool due = script->batch.count >= BATCH_SAMPLES ||
                held.time > script->batch.items[0].time + BATCH_NANOSECONDS;
-    return !due || write_batch(script);
+    if (script->holds_all || !due)
+        return true;
+    if (!analysis_name(&script->analysis))
+        return false;
+    script->holds_all =
+        strcmp(options->files.items[0], "-") != 0 && filter_is_unsettled(&script->analysis.filter);
+    return script->holds_all || write_batch(script);
 }
 
 static bool write_samples(struct script *script)
@@ -121,7 +125,8 @@ static bool write_samples(struct script *script)
 static enum exit_status run(struct options *options)
 {
     bool as_json = options->format == FORMAT_JSON;
-    struct script script = {.write = as_json ? printer_write_json : printer_write_text};
+    struct script script = {.write = as_json ? printer_write_json : printer_write_text,
+                            .holds_all = options->inline_frames || options->join};
     bool ok = analysis_begin(&script.analysis, options, NEED_STACKS) && write_samples(&script);
     if (ok) {
         profile_add_up(&script.analysis.profile);

@@ -80,7 +80,7 @@ static void write_heading(struct printer *printer, const struct held_sample *sam
     output_text(out, ": ");
     output_decimal(out, sample->period, 10);
     output_char(out, ' ');
-    output_name(out, printer->profile->events.items[sample->event].name);
+    output_name(out, held_sample_event(sample)->name);
     output_char(out, ':');
 }
 

@@ -78,11 +78,14 @@ static void write_json(struct top *top)
     json_end_object(&json);
 }
 
-static void add_key_columns(struct table *table, const struct sort_order *order, bool titled)
+static void add_key_columns(struct table *table, const struct sort_order *order, bool titled,
+                            enum column_kind of_functions)
 {
     for (size_t i = 0; i < order->count; i++)
         table_add_column(table, titled ? order->keys[i]->title : order->keys[i]->name,
-                         order->keys[i]->is_number ? COLUMN_NUMBER : COLUMN_NAME);
+                         order->keys[i]->is_number     ? COLUMN_NUMBER
+                         : order->keys[i]->shows_names ? of_functions
+                                                       : COLUMN_NAME);
 }
 
 static void add_key_cells(struct table *table, const struct sort_order *order,
@@ -104,7 +107,7 @@ static void write_csv(struct top *top)
     size_t first = 0;
 
     table_add_column(&table, "event", COLUMN_NAME);
-    add_key_columns(&table, &top->order, false);
+    add_key_columns(&table, &top->order, false, COLUMN_NAME);
     weight_add_columns(&table, false);
     if (top->options->children)
         weight_add_columns(&table, true);
@@ -139,7 +142,8 @@ static void write_section(struct top *top, struct section section)
         table_add_column(&table, "Self", COLUMN_NUMBER);
     table_add_column(&table, top->order.needs & NEED_BRANCHES ? "Branches" : "Samples",
                      COLUMN_NUMBER);
-    add_key_columns(&table, &top->order, true);
+    add_key_columns(&table, &top->order, true,
+                    top->options->full_names ? COLUMN_NAME : COLUMN_FUNCTION);
 
     for (size_t i = 0; i < section.shown; i++) {
         const struct row *row = &section.rows[i];
@@ -206,6 +210,7 @@ static const struct cli_option own_options[] = {
     OPTION_CHILDREN,
     OPTION_LIMIT("show at most N rows"),
     OPTION_PERCENT_LIMIT("hide rows under P percent"),
+    OPTION_FULL_NAMES,
 };
 /* clang-format on */
 

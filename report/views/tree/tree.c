@@ -1,5 +1,7 @@
 #include <inttypes.h>
 
+#include "common/memory.h"
+#include "report/names/short_names.h"
 #include "report/view.h"
 #include "report/views/tree/call_tree.h"
 #include "report/views/weights.h"
@@ -64,6 +66,22 @@ static size_t write_guides(struct output *out, const struct call_node *node, boo
     return GUIDE_WIDTH * guides + strlen(level);
 }
 
+/* The name to show for each function that is in the tree. The caller frees the array. */
+static const char **name_nodes(const struct tree *tree, const call_tree *nodes,
+                               struct arena *storage)
+{
+    size_t count = tree->analysis->profile.functions.count;
+    const char **names = xcalloc(count, sizeof(char *));
+
+    for (size_t i = 0; i < count; i++)
+        names[i] = "";
+    vec_for_each (const struct call_node, node, nodes)
+        names[node->function] = function_of(tree, node)->name;
+    if (!tree->analysis->options->full_names)
+        short_names_replace(names, count, storage);
+    return names;
+}
+
 static void write_text(struct tree *tree, const struct event_total *event, const call_tree *nodes)
 {
     struct output *out = tree->out;
@@ -77,15 +95,22 @@ static void write_text(struct tree *tree, const struct event_total *event, const
     output_style(out, STYLE_PLAIN);
     output_char(out, '\n');
 
+    struct arena storage = {0};
+    const char **names = name_nodes(tree, nodes, &storage);
     vec_for_each (const struct call_node, node, nodes) {
         write_share(out, node->weight, event->weight);
         if (!callers)
             write_share(out, node->self, event->weight);
         size_t used = SHARES_WIDTH + write_guides(out, node, continues);
         size_t room = out->columns > used ? out->columns - used : 1;
-        output_name_within(out, function_of(tree, node)->name, out->columns ? room : 0);
+        if (tree->analysis->options->full_names)
+            output_name_within(out, names[node->function], out->columns ? room : 0);
+        else
+            output_function_within(out, names[node->function], out->columns ? room : 0);
         output_char(out, '\n');
     }
+    free((void *)names);
+    arena_deinit(&storage);
 }
 
 static void close_nodes(struct json *json, uint32_t *open, uint32_t level)
@@ -187,6 +212,7 @@ static void write_result(struct analysis *analysis, struct output *out)
 
 static const struct cli_option own_options[] = {
     OPTION_CALLERS,
+    OPTION_FULL_NAMES,
     OPTION_LIMIT("show at most N roots"),
     OPTION_PERCENT_LIMIT("hide branches under P percent; default 0.5 in text"),
 };

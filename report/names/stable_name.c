@@ -1,4 +1,4 @@
-#include "report/compare/stable_name.h"
+#include "report/names/stable_name.h"
 
 enum { RUST_HASH_DIGITS = 16 };
 

@@ -1,0 +1,27 @@
+/* How well something that a user typed fits a function's name. */
+#pragma once
+
+#include "common/buffer.h"
+
+/* Each is closer than those before it. */
+enum name_fit {
+    FIT_NONE,
+    FIT_WILDCARD, /* As a shell pattern: `*parse*`. */
+    FIT_SHORT,    /* A short form or its inner scopes, also of a compiler's clone: `json::dump`. */
+    FIT_EXACT,    /* The whole name, or all that comes before a parenthesis. */
+};
+
+struct name_pattern {
+    char *text;
+    char *short_form;
+    char *details; /* A shell pattern for the full name: the arguments that `text` spells out. */
+};
+
+void name_pattern_init(struct name_pattern *pattern, struct span text);
+void name_pattern_deinit(struct name_pattern *pattern);
+
+enum name_fit name_pattern_fit(const struct name_pattern *pattern, const char *name);
+
+/* How many typing mistakes lie between the pattern and the name, or a part of it. SIZE_MAX if the
+ * name is not worth suggesting. */
+size_t name_pattern_distance(const struct name_pattern *pattern, const char *name);

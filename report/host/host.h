@@ -11,6 +11,11 @@
 
 /* Call first. Makes the standard streams binary, and returns the arguments to use. */
 char **host_init(char **argv);
+/* For all or the end of one of those arguments: the text as it was typed, for one that is no path
+ * of this machine. Not to be freed. */
+const char *host_as_typed(const char *argument);
+/* The file of this very program. */
+char *host_program_path(void);
 /* Not to be freed. NULL if unset or empty. */
 const char *host_environment(const char *name);
 uint64_t host_milliseconds(void);
@@ -39,6 +44,8 @@ char *host_read_link(const char *path);
 bool host_list_directory(const char *path, void (*visit)(void *context, const char *name),
                          void *context);
 bool host_make_directories(const char *path);
+char *host_current_directory(void);
+bool host_is_absolute(const char *path);
 /* $THUMBPROF_CACHE, or else our part of the user's cache. It may not exist yet. NULL if none. */
 char *host_cache_directory(void);
 
@@ -48,13 +55,21 @@ FILE *host_open(const char *path, const char *mode);
 FILE *host_open_temporary(void);
 /* The path of a new private file with these bytes, for a tool to open. The caller removes it. */
 char *host_write_temporary(struct span bytes);
+/* Keeps other users from reading it. */
+void host_make_private(FILE *file);
+/* Sets the time of its last change to now. */
+void host_touch(const char *path);
 void host_remove(const char *path);
+/* It replaces `new_path`. */
+bool host_rename(const char *path, const char *new_path);
 /* False for what cannot seek, such as a pipe. */
 bool host_file_size(FILE *file, uint64_t *size);
 bool host_seek(FILE *file, uint64_t offset);
 /* Like read(2), past the FILE's buffer: it returns what a pipe has now. 0 at the end, -1 on error.
  */
 ptrdiff_t host_read(FILE *file, void *bytes, size_t size);
+/* Whether host_read() would return at once. It waits for that no longer than it is told. */
+bool host_wait_readable(FILE *file, unsigned milliseconds);
 
 /* The errno of the write or flush that just failed. Windows has no SIGPIPE, so there it is this
  * that ends the program quietly if the reader has gone. */
@@ -72,6 +87,8 @@ struct host_replacement {
 };
 
 bool host_replacement_begin(struct host_replacement *replacement, const char *path);
+/* It takes its place now, and stays open. `temporary_path` is then NULL. */
+bool host_replacement_publish(struct host_replacement *replacement);
 /* Closes the file. With `keep` it takes its place; without, or on failure, it is removed. */
 bool host_replacement_end(struct host_replacement *replacement, bool keep);
 
@@ -100,5 +117,6 @@ void host_run_tools(struct host_tool *tools, size_t count,
 
 /* 0 if `stream` is no terminal. */
 unsigned host_terminal_columns(FILE *stream);
+unsigned host_terminal_rows(FILE *stream);
 /* Whether `stream` is a terminal that understands ANSI escapes. */
 bool host_terminal_has_escapes(FILE *stream);

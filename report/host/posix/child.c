@@ -1,4 +1,6 @@
 /* Runs tools through pipes, all served by one poll loop so that no full pipe can stall another. */
+#include "report/host/posix/child.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -87,8 +89,8 @@ struct host_child *host_child_start(struct host_tool *tool)
     return NULL;
 }
 
-/* A tool that stops reading must not end us. To ignore SIGPIPE would affect other threads. */
-static ssize_t write_quietly(int descriptor, const void *bytes, size_t size)
+/* To ignore SIGPIPE would affect other threads. */
+ssize_t write_quietly(int descriptor, const void *bytes, size_t size)
 {
     sigset_t broken_pipe, before;
     sigemptyset(&broken_pipe);

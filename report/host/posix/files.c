@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -43,9 +44,24 @@ FILE *host_open_temporary(void)
     return file;
 }
 
+void host_make_private(FILE *file)
+{
+    fchmod(fileno(file), S_IRUSR | S_IWUSR);
+}
+
+void host_touch(const char *path)
+{
+    utimensat(AT_FDCWD, path, NULL, 0);
+}
+
 void host_remove(const char *path)
 {
     unlink(path);
+}
+
+bool host_rename(const char *path, const char *new_path)
+{
+    return rename(path, new_path) == 0;
 }
 
 static bool regular_file_size(int descriptor, uint64_t *size)
@@ -81,6 +97,11 @@ ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
         count = read(fileno(file), bytes, size);
     while (count < 0 && errno == EINTR);
     return count;
+}
+
+bool host_wait_readable(FILE *file, unsigned milliseconds)
+{
+    return poll(&(struct pollfd){.fd = fileno(file), .events = POLLIN}, 1, (int)milliseconds) > 0;
 }
 
 int host_write_error(void)

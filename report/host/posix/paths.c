@@ -55,6 +55,16 @@ bool host_make_directory(const char *path)
            (errno == EEXIST && host_status(path, true).kind == HOST_DIRECTORY);
 }
 
+char *host_current_directory(void)
+{
+    return getcwd(NULL, 0);
+}
+
+bool host_is_absolute(const char *path)
+{
+    return path[0] == '/';
+}
+
 static char *accept_program(const char *path)
 {
     if (access(path, X_OK) != 0)

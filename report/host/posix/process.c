@@ -17,6 +17,16 @@ char **host_init(char **argv)
     return argv;
 }
 
+const char *host_as_typed(const char *argument)
+{
+    return argument;
+}
+
+char *host_program_path(void)
+{
+    return host_read_link("/proc/self/exe");
+}
+
 const char *host_environment(const char *name)
 {
     const char *value = getenv(name);
@@ -46,14 +56,24 @@ unsigned host_cpu_count(void)
     return count > 0 ? (unsigned)count : 1;
 }
 
-unsigned host_terminal_columns(FILE *stream)
+static struct winsize terminal_size(FILE *stream)
 {
     /* A serial console does not know its size. */
-    enum { USUAL_COLUMNS = 80 };
+    static const struct winsize usual = {.ws_row = 24, .ws_col = 80};
     struct winsize size;
     if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0)
-        return 0;
-    return size.ws_col ? size.ws_col : USUAL_COLUMNS;
+        return (struct winsize){0};
+    return size.ws_col ? size : usual;
+}
+
+unsigned host_terminal_columns(FILE *stream)
+{
+    return terminal_size(stream).ws_col;
+}
+
+unsigned host_terminal_rows(FILE *stream)
+{
+    return terminal_size(stream).ws_row;
 }
 
 bool host_terminal_has_escapes(FILE *stream)

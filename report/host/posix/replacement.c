@@ -35,9 +35,11 @@ static void remove_if_interrupted(const char *path)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXFSZ};
     exchange_unfinished(NULL, path);
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (signal(signals[i], remove_unfinished) == SIG_IGN)
-            signal(signals[i], SIG_IGN);
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction now;
+        if (sigaction(signals[i], NULL, &now) == 0 && now.sa_handler == SIG_DFL)
+            signal(signals[i], remove_unfinished);
+    }
 }
 
 /* `name` in the folder that holds `path`. */
@@ -113,6 +115,16 @@ bool host_replacement_begin(struct host_replacement *replacement, const char *pa
     remove_if_interrupted(replacement->temporary_path);
     if (exists)
         fchmod(fileno(replacement->file), old.st_mode & 0777);
+    return true;
+}
+
+bool host_replacement_publish(struct host_replacement *replacement)
+{
+    if (!host_rename(replacement->temporary_path, replacement->path))
+        return false;
+    exchange_unfinished(replacement->temporary_path, NULL);
+    free(replacement->temporary_path);
+    replacement->temporary_path = NULL;
     return true;
 }
 

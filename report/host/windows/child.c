@@ -77,41 +77,53 @@ static bool open_streams(struct host_child *child)
            host_seek(child->streams[STANDARD_INPUT], 0);
 }
 
-/* Only while its own tool starts, so that no other holds a stream open. */
-static void set_inherited(const struct host_child *child, bool inherited)
+/* Only while its own program starts, so that no other holds a stream open. */
+static void set_inherited(const HANDLE *streams, bool inherited)
 {
     for (int i = 0; i < STREAMS; i++)
-        SetHandleInformation(native_handle(child->streams[i]), HANDLE_FLAG_INHERIT,
-                             inherited ? HANDLE_FLAG_INHERIT : 0);
+        SetHandleInformation(streams[i], HANDLE_FLAG_INHERIT, inherited ? HANDLE_FLAG_INHERIT : 0);
 }
 
-static bool spawn(struct host_child *child, const char *program)
+HANDLE native_spawn(const char *const *arguments, const HANDLE *streams, DWORD flags)
 {
+    char *program = host_find_tool(arguments[0]);
+    if (!program)
+        return NULL;
+
     STARTUPINFOW startup = {
         .cb = sizeof startup,
         .dwFlags = STARTF_USESTDHANDLES,
-        .hStdInput = native_handle(child->streams[STANDARD_INPUT]),
-        .hStdOutput = native_handle(child->streams[STANDARD_OUTPUT]),
-        .hStdError = native_handle(child->streams[STANDARD_ERRORS]),
+        .hStdInput = streams[STANDARD_INPUT],
+        .hStdOutput = streams[STANDARD_OUTPUT],
+        .hStdError = streams[STANDARD_ERRORS],
     };
     PROCESS_INFORMATION started;
-    wchar_t *path = native_path(program), *line = command_line(child->tool->arguments);
-    SetEnvironmentVariableW(L"LC_ALL", L"C");
+    wchar_t *path = native_path(program), *line = command_line(arguments);
     static SRWLOCK one_at_a_time = SRWLOCK_INIT;
     AcquireSRWLockExclusive(&one_at_a_time);
-    set_inherited(child, true);
+    set_inherited(streams, true);
     bool running =
-        CreateProcessW(path, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &started) ||
+        CreateProcessW(path, line, NULL, NULL, TRUE, flags, NULL, NULL, &startup, &started) ||
         native_failure();
-    set_inherited(child, false);
+    set_inherited(streams, false);
     ReleaseSRWLockExclusive(&one_at_a_time);
+    free(program);
     free(path);
     free(line);
-    if (running) {
-        CloseHandle(started.hThread);
-        child->process = started.hProcess;
-    }
-    return running;
+    if (!running)
+        return NULL;
+    CloseHandle(started.hThread);
+    return started.hProcess;
+}
+
+static bool spawn(struct host_child *child)
+{
+    HANDLE streams[STREAMS];
+    for (int i = 0; i < STREAMS; i++)
+        streams[i] = native_handle(child->streams[i]);
+    SetEnvironmentVariableW(L"LC_ALL", L"C");
+    child->process = native_spawn(child->tool->arguments, streams, 0);
+    return child->process != NULL;
 }
 
 static void destroy(struct host_child *child)
@@ -128,10 +140,8 @@ struct host_child *host_child_start(struct host_tool *tool)
 {
     struct host_child *child = xcalloc(1, sizeof *child);
     child->tool = tool;
-    char *program = host_find_tool(tool->arguments[0]);
-    bool running = program && open_streams(child) && spawn(child, program);
+    bool running = open_streams(child) && spawn(child);
     tool->start_error = running ? 0 : errno;
-    free(program);
     if (running)
         return child;
     destroy(child);

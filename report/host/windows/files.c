@@ -42,11 +42,38 @@ FILE *host_open_temporary(void)
     return native_stream(handle, "w+b");
 }
 
+/* It has the rights of its folder, which in a user's profile are private. */
+void host_make_private(FILE *file)
+{
+    (void)file;
+}
+
+void host_touch(const char *path)
+{
+    HANDLE handle = native_open(path, FILE_WRITE_ATTRIBUTES, OPEN_EXISTING, 0);
+    FILETIME now;
+
+    if (handle == INVALID_HANDLE_VALUE)
+        return;
+    GetSystemTimeAsFileTime(&now);
+    SetFileTime(handle, NULL, NULL, &now);
+    CloseHandle(handle);
+}
+
 void host_remove(const char *path)
 {
     wchar_t *wide = native_path(path);
     DeleteFileW(wide);
     free(wide);
+}
+
+bool host_rename(const char *path, const char *new_path)
+{
+    wchar_t *from = native_path(path), *to = native_path(new_path);
+    bool moved = MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING) || native_failure();
+    free(from);
+    free(to);
+    return moved;
 }
 
 bool host_file_size(FILE *file, uint64_t *size)
@@ -78,6 +105,20 @@ ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
         return 0;
     native_failure();
     return -1;
+}
+
+/* The peek fails for what is no pipe, and for a pipe at its end: neither makes a read wait. */
+bool host_wait_readable(FILE *file, unsigned milliseconds)
+{
+    uint64_t deadline = host_milliseconds() + milliseconds;
+    DWORD waiting;
+
+    while (PeekNamedPipe(native_handle(file), NULL, 0, NULL, &waiting, NULL) && !waiting) {
+        if (host_milliseconds() >= deadline)
+            return false;
+        Sleep(1);
+    }
+    return true;
 }
 
 int host_write_error(void)

@@ -8,6 +8,8 @@
 
 #include "report/host/system.h"
 
+enum { NATIVE_LONGEST_PATH = 32768 };
+
 NEVER_NULL wchar_t *native_text(const char *text);
 /* Absolute, and in the form that lifts the limit of 260 characters if it needs that. */
 NEVER_NULL wchar_t *native_path(const char *path);
@@ -30,3 +32,6 @@ HANDLE native_open(const char *path, DWORD access, DWORD disposition, DWORD flag
 /* Takes over a handle that is open for `mode`, or passes on the failure to open it. */
 FILE *native_stream(HANDLE handle, const char *mode);
 HANDLE native_handle(FILE *stream);
+
+/* Starts a program with these three as its standard streams. NULL, with errno set, on failure. */
+HANDLE native_spawn(const char *const *arguments, const HANDLE *streams, DWORD flags);

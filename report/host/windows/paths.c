@@ -72,6 +72,19 @@ bool host_make_directory(const char *path)
     return made;
 }
 
+char *host_current_directory(void)
+{
+    wchar_t *wide = native_path(".");
+    char *path = native_to_path(wide);
+    free(wide);
+    return path;
+}
+
+bool host_is_absolute(const char *path)
+{
+    return path[0] == '/' || path[0] == '\\' || (path[0] && path[1] == ':');
+}
+
 /* Only an .exe: a batch file would be given to a shell. */
 static char *accept_program(const char *path)
 {

@@ -10,8 +10,8 @@
 #include "common/containers/vec.h"
 #include "common/memory.h"
 
-/* Both last as long as the process. */
-static VEC(char *) arguments, environment;
+/* These last as long as the process. */
+static VEC(char *) arguments, typed_arguments, environment;
 static UINT console_code_page;
 
 /* The console is the shell's too, and outlives us. */
@@ -40,11 +40,31 @@ char **host_init(char **argv)
     wchar_t **words = CommandLineToArgvW(GetCommandLineW(), &count);
     if (!words)
         return argv;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         vec_push(&arguments, native_to_path(words[i]));
+        vec_push(&typed_arguments, native_to_utf8(words[i]));
+    }
     vec_push(&arguments, NULL);
     LocalFree(words);
     return arguments.items;
+}
+
+const char *host_as_typed(const char *argument)
+{
+    for (size_t i = 0; i < typed_arguments.count; i++) {
+        uintptr_t offset = (uintptr_t)argument - (uintptr_t)arguments.items[i];
+        if (offset < strlen(arguments.items[i]))
+            return typed_arguments.items[i] + offset;
+    }
+    return argument;
+}
+
+char *host_program_path(void)
+{
+    wchar_t *wide = xcalloc(NATIVE_LONGEST_PATH, sizeof *wide);
+    char *path = GetModuleFileNameW(NULL, wide, NATIVE_LONGEST_PATH) ? native_to_path(wide) : NULL;
+    free(wide);
+    return path;
 }
 
 const char *host_environment(const char *name)
@@ -80,6 +100,14 @@ unsigned host_terminal_columns(FILE *stream)
     if (!GetConsoleScreenBufferInfo(native_handle(stream), &screen))
         return 0;
     return (unsigned)(screen.srWindow.Right - screen.srWindow.Left + 1);
+}
+
+unsigned host_terminal_rows(FILE *stream)
+{
+    CONSOLE_SCREEN_BUFFER_INFO screen;
+    if (!GetConsoleScreenBufferInfo(native_handle(stream), &screen))
+        return 0;
+    return (unsigned)(screen.srWindow.Bottom - screen.srWindow.Top + 1);
 }
 
 bool host_terminal_has_escapes(FILE *stream)

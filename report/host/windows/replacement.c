@@ -7,13 +7,13 @@
 
 static char *follow_links(const char *path)
 {
-    enum { LONGEST_PATH = 32768 };
     HANDLE handle = native_open(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING, 0);
     if (handle == INVALID_HANDLE_VALUE)
         return xstrdup(path);
-    wchar_t *wide = xcalloc(LONGEST_PATH, sizeof *wide);
-    char *target = GetFinalPathNameByHandleW(handle, wide, LONGEST_PATH, 0) ? native_to_utf8(wide)
-                                                                            : xstrdup(path);
+    wchar_t *wide = xcalloc(NATIVE_LONGEST_PATH, sizeof *wide);
+    char *target = GetFinalPathNameByHandleW(handle, wide, NATIVE_LONGEST_PATH, 0)
+                       ? native_to_utf8(wide)
+                       : xstrdup(path);
     free(wide);
     CloseHandle(handle);
     return target;
@@ -42,19 +42,24 @@ bool host_replacement_begin(struct host_replacement *replacement, const char *pa
     return replacement->file != NULL;
 }
 
+bool host_replacement_publish(struct host_replacement *replacement)
+{
+    if (!host_rename(replacement->temporary_path, replacement->path))
+        return false;
+    free(replacement->temporary_path);
+    replacement->temporary_path = NULL;
+    return true;
+}
+
 bool host_replacement_end(struct host_replacement *replacement, bool keep)
 {
     bool written = !ferror(replacement->file);
     bool done = fclose(replacement->file) == 0 && written;
     if (replacement->temporary_path) {
-        wchar_t *from = native_path(replacement->temporary_path);
-        wchar_t *to = native_path(replacement->path);
         if (done && keep)
-            done = MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING) || native_failure();
+            done = host_rename(replacement->temporary_path, replacement->path);
         if (!keep || !done)
             host_remove(replacement->temporary_path);
-        free(from);
-        free(to);
     }
     release(replacement);
     return done;

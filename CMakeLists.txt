@@ -29,6 +29,7 @@ option(THUMBPROF_WERROR "Treat warnings as errors" OFF)
 option(THUMBPROF_FUZZ "Build the fuzzers, with clang" OFF)
 cmake_dependent_option(THUMBPROF_TESTS "Build the unit tests, if cmocka is there" ON
                        "THUMBPROF_RECORD;THUMBPROF_REPORT;NOT CMAKE_CROSSCOMPILING" OFF)
+set(THUMBPROF_PROGRAM_PREFIX "" CACHE STRING "Goes before the names record and report")
 
 include(CompilerSettings)
 

@@ -2,8 +2,6 @@
 
 include(GNUInstallDirs)
 
-set(THUMBPROF_PROGRAM_PREFIX "" CACHE STRING "Goes before the names record and report")
-
 function(install_program target summary other)
     set(name ${THUMBPROF_PROGRAM_PREFIX}${target})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})

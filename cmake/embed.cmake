@@ -1,5 +1,5 @@
-# cmake -DFOLDER=DIR -DNAMES=A;B -DOUTPUT=FILE.c -P embed.cmake
-# Writes the table that report/export/embedded.h declares. The contents are arrays, since C limits
+# cmake -DFOLDER=DIR -DNAMES=A;B -DTABLE=NAME -P embed.cmake
+# Writes NAME.c, with a list of common/embedded.h's. The contents are arrays, since C limits
 # the length of a string literal.
 
 string(REPEAT "0x..," 16 one_line)
@@ -15,6 +15,6 @@ foreach(name IN LISTS NAMES)
     math(EXPR number "${number} + 1")
 endforeach()
 
-file(WRITE ${OUTPUT}
-     "#include \"report/export/embedded.h\"\n\n${arrays}"
-     "const struct embedded_file embedded_files[] = {\n${rows}    {0},\n};\n")
+file(WRITE ${TABLE}.c
+     "#include \"common/embedded.h\"\n\n${arrays}"
+     "const struct embedded_file ${TABLE}[] = {\n${rows}    {0},\n};\n")

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define WORD_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define ALIGN_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))

@@ -9,18 +9,28 @@ else()
     set_source_files_properties(${posix_sources} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 endif()
 
-set(page ${CMAKE_CURRENT_SOURCE_DIR}/export/page)
-file(GLOB_RECURSE page_names CONFIGURE_DEPENDS RELATIVE ${page}
-     ${page}/*.html ${page}/*.css ${page}/*.js)
-list(TRANSFORM page_names PREPEND ${page}/ OUTPUT_VARIABLE page_files)
-set(embed ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-add_custom_command(
-    OUTPUT embedded.c
-    COMMAND ${CMAKE_COMMAND} -DFOLDER=${page} "-DNAMES=${page_names}" -DOUTPUT=embedded.c -P ${embed}
-    DEPENDS ${page_files} ${embed}
-    VERBATIM)
+add_library(report_parts STATIC ${sources})
 
-add_library(report_parts STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
+# embed(TABLE FOLDER PATTERN...) makes those files data of the program.
+function(embed table folder)
+    set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+    list(TRANSFORM ARGN PREPEND ${folder}/)
+    file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${ARGN})
+    list(TRANSFORM names PREPEND ${folder}/ OUTPUT_VARIABLE files)
+    add_custom_command(
+        OUTPUT ${table}.c
+        COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} "-DNAMES=${names}" -DTABLE=${table} -P ${script}
+        DEPENDS ${files} ${script}
+        VERBATIM)
+    target_sources(report_parts PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${table}.c)
+endfunction()
+
+embed(page_files export/page *.html *.css *.js)
+embed(agent_files device agent.sh)
+set_source_files_properties(run/recorders.c PROPERTIES COMPILE_DEFINITIONS
+                            THUMBPROF_PROGRAM_PREFIX="${THUMBPROF_PROGRAM_PREFIX}")
+
 target_link_libraries(report_parts PUBLIC common ZLIB::ZLIB Threads::Threads m)
 
 if(THUMBPROF_ZSTD)

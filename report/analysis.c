@@ -35,33 +35,37 @@ static void look_ahead(void *context, double done)
 
     if (!(analysis->needs & NEED_NO_NAMES))
         namer_look_ahead(analysis->namer);
-    progress_show("reading", done);
+    if (!analysis->feed.read)
+        progress_show("reading", done);
 }
 
 bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *visit,
                    void *context)
 {
-    struct recording *recording = recording_open(path, &analysis->options->input);
+    const struct input_settings *settings = &analysis->options->input;
+    struct recording *recording = analysis->feed.read
+                                      ? recording_open_feed(analysis->feed, settings)
+                                      : recording_open(path, settings);
     if (!recording)
         return false;
 
     vec_push(&analysis->recordings, recording);
     namer_add_recording(analysis->namer, recording_info(recording));
     return replay_recording(
-        recording,
-        &(struct replay_settings){
-            .profile = &analysis->profile,
-            .filter = &analysis->filter,
-            .unwinder = analysis->unwinder,
-            .joiner = analysis->joiner,
-            .stacks = analysis->needs & NEED_STACKS,
-            .count_leaves = !(analysis->needs & (NEED_STACKS | NEED_TIMELINE | NEED_BRANCHES)),
-            .count_cpus = analysis->needs & NEED_CPUS,
-            .visit = visit,
-            .context = context,
-            .pause = look_ahead,
-            .pause_context = analysis,
-        });
+        recording, &(struct replay_settings){
+                       .profile = &analysis->profile,
+                       .filter = &analysis->filter,
+                       .unwinder = analysis->unwinder,
+                       .joiner = analysis->joiner,
+                       .stacks = analysis->needs & NEED_STACKS,
+                       .count_leaves = !(analysis->needs & (NEED_STACKS | NEED_TIMELINE |
+                                                            NEED_BRANCHES | NEED_EACH_AT_ONCE)),
+                       .count_cpus = analysis->needs & NEED_CPUS,
+                       .visit = visit,
+                       .context = context,
+                       .pause = look_ahead,
+                       .pause_context = analysis,
+                   });
 }
 
 bool analysis_name(struct analysis *analysis)
@@ -139,7 +143,8 @@ static void name_quietly(struct analysis *analysis)
 
 bool analysis_finish(struct analysis *analysis)
 {
-    progress_show("naming", -1);
+    if (!analysis->feed.read)
+        progress_show("naming", -1);
     if (analysis->needs & NEED_NO_NAMES)
         name_quietly(analysis);
     else if (!analysis_name(analysis))

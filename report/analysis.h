@@ -16,6 +16,7 @@ enum {
     NEED_BRANCHES = 1 << 4,      /* Each branch counts, as a stack of its target and its source. */
     NEED_NO_NAMES = 1 << 5,      /* It shows none, so a missing objdump is no failure. */
     NEED_ALL_FUNCTIONS = 1 << 6, /* It applies --dso and --symbol itself. */
+    NEED_EACH_AT_ONCE = 1 << 7,  /* It looks at the counts while they grow, so none may wait. */
 };
 
 struct analysis {
@@ -26,6 +27,7 @@ struct analysis {
     struct namer *namer;
 
     unsigned needs;
+    struct feed feed; /* If set, analysis_read() reads this instead. */
     struct filter filter;
     struct joiner *joiner; /* NULL without --join. */
     struct finisher finisher;

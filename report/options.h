@@ -9,10 +9,11 @@
 enum format { FORMAT_TEXT = 1, FORMAT_JSON = 2, FORMAT_CSV = 4, FORMAT_HTML = 8 };
 
 struct options {
-    cli_list files; /* At least one. */
+    cli_list files;   /* At least one. */
+    cli_list command; /* The operands of a view with a command line of its own. */
     const char *output, *format_name;
     enum format format; /* One that the view offers; 0 in an export. */
-    bool quiet, verbose, help, version;
+    bool no_config, quiet, verbose, help, version;
 
     struct input_settings input;
     struct symbol_settings symbols;

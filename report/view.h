@@ -18,7 +18,9 @@ struct view {
     const char *operands; /* NULL for "[FILE...]". */
     const char *examples; /* A command on each line. */
     unsigned takes;       /* Of the shared options. */
-    struct cli own;
+    struct cli own; /* If its first operand ends the options, it has a command line of its own. */
+    const struct view
+        *extends; /* It takes that one's options too, and its struct starts with that one's. */
     size_t options_size; /* If not 0, of a struct that starts with a struct options. */
 
     unsigned formats;   /* Of a view. */
@@ -29,6 +31,7 @@ struct view {
     enum exit_status (*run)(struct options *options);
     view_writer *write;
     unsigned needs;
+    void (*release)(struct options *options); /* What its own options hold. May be NULL. */
 };
 
 /* Reads the files, writes the result and prints the closing notes. */

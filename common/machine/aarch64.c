@@ -209,6 +209,7 @@ const struct machine machine_aarch64 = {
     .stems = WORD_LIST("aarch64", "arm64"),
     .tool_prefix = "aarch64-linux-gnu-",
     .tool_package = "binutils-aarch64-linux-gnu",
+    .recorders = (const struct recorder_build[]){{"aarch64", "arm64"}, {0}},
     .decode_stub = decode_stub,
     .stub_alignment = 4,
     .stub_size_max = 24,

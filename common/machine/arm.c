@@ -101,6 +101,13 @@ static bool is_exception_entry(const struct code *code, uint32_t position)
     return code_word(code, position) == ending[0] && code_word(code, position + 4) == ending[1];
 }
 
+/* armv8l is a 64-bit kernel that was told to pass for a 32-bit one. */
+static const struct recorder_build recorders[] = {
+    {"armv8l", "arm64"},   {"armv8l", "armhf"},    {"armv7l", "armhf"},
+    {"armv8l", "armel"},   {"armv7l", "armel"},    {"armv6l", "armel"},
+    {"armv5tel", "armel"}, {"armv5tejl", "armel"}, {0},
+};
+
 const struct machine machine_arm = {
     .elf_machine = ELF_ARM,
     .wide_elf_machine = ELF_AARCH64,
@@ -108,6 +115,7 @@ const struct machine machine_arm = {
     .stems = WORD_LIST("arm", "thumb"),
     .tool_prefix = "arm-linux-gnueabihf-",
     .tool_package = "binutils-arm-linux-gnueabihf",
+    .recorders = recorders,
     .decode_stub = decode_stub,
     .stub_alignment = 4,
     .stub_size_max = 20,

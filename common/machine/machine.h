@@ -7,8 +7,6 @@
 
 enum { REGISTER_COUNT = 33, PRESERVED_MAX = 11, NO_REGISTER = 0xff };
 
-#define WORD_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 struct code;
 struct decoded;
 
@@ -33,12 +31,18 @@ struct mnemonic {
     enum { NEVER_CONDITIONAL, ALWAYS_CONDITIONAL, MAY_HAVE_SUFFIX } condition;
 };
 
+/* A preset of record that runs under a kernel of which `uname -m` says this. */
+struct recorder_build {
+    const char *kernel, *preset;
+};
+
 struct machine {
     uint16_t elf_machine;
     uint16_t wide_elf_machine; /* Its 64-bit kin, whose kernels and binutils serve it too. */
     const char *name;
     const char *const *stems;               /* How its names in uname and in tool triplets begin. */
     const char *tool_prefix, *tool_package; /* Of Debian's binutils for it. */
+    const struct recorder_build *recorders; /* The best first. The list ends in NULL. */
 
     /* For naming PLT entries. Of one that starts the code: the size decoded, and its GOT slot. */
     uint32_t (*decode_stub)(const struct code *code, uint64_t got, uint64_t *slot);

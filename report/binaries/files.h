@@ -1,15 +1,25 @@
 /* The files that stand for a binary on this machine, and the options that say where they lie. */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/cli.h"
 #include "common/elf.h"
 #include "report/binaries/binary.h"
+
+/* While `report run` gathers binaries: each that is found goes into the store, and what this
+ * machine lacks comes over the link. */
+struct harvest {
+    struct link *link;             /* May be NULL. */
+    struct buffer fetched, missed; /* Lists for a message. */
+    uint64_t bytes;
+};
 
 /* A string is NULL if not given. */
 struct symbol_settings {
     const char *sysroot;
     cli_list binaries;
     const char *objdump, *addr2line, *kallsyms, *vmlinux;
+    struct harvest *harvest; /* NULL but during one. */
     bool no_cache;
     bool tools_optional; /* Without objdump or addr2line, names and lines are merely missing. */
 };

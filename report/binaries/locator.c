@@ -27,11 +27,15 @@ static const struct {
     {look_in_given_without_id, FILES},
     {look_in_given_by_id, FILES | KERNEL | VDSO},
     {look_in_build_id_trees, FILES | KERNEL | VDSO},
+    {look_at_top_of_sysroot, FILES},
+    {look_in_store_for_code, FILES | KERNEL},
+    {look_on_device, FILES},
     {look_for_debug_files, FILES},
     {look_in_given_by_link, FILES},
-    {look_at_top_of_sysroot, FILES},
     {look_for_usual_vmlinux, KERNEL},
     {look_at_own_vdso, VDSO},
+    {look_in_store_for_debug, FILES | KERNEL},
+    {look_in_debuginfod, FILES | KERNEL},
     {look_in_given_for_namesakes, FILES},
 };
 
@@ -101,6 +105,17 @@ bool binary_is_bytecode(const struct binary *binary)
     return binary->recording && binary->recording->of_bytecode;
 }
 
+/* What is installed on this machine will be found again without the store. */
+static void keep_for_later(struct search *search, const struct located_file *file)
+{
+    struct span path = text_of(file && file->path ? file->path : "");
+    bool is_installed =
+        !search->root[0] && (text_starts_with(path, "/usr/") || text_starts_with(path, "/lib/"));
+
+    if (path.size && !is_installed)
+        store_keep(search, file);
+}
+
 static struct search search_for(struct search_shared *shared, const struct binary *binary)
 {
     static const char deleted[] = " (deleted)";
@@ -116,6 +131,11 @@ static struct search search_for(struct search_shared *shared, const struct binar
          i++)
         if (places[i].kinds & 1U << binary->kind && !search_is_complete(&search))
             places[i].look(&search);
+    if (shared->settings->harvest) {
+        keep_for_later(&search, search.files.code);
+        if (search.files.debug != search.files.code)
+            keep_for_later(&search, search.files.debug);
+    }
     return search;
 }
 

@@ -142,6 +142,11 @@ void search_shared_deinit(struct search_shared *shared)
         free(*file);
     }
     vec_deinit(&shared->opened);
+    vec_for_each (char *, path, &shared->temporaries) {
+        host_remove(*path);
+        free(*path);
+    }
+    vec_deinit(&shared->temporaries);
     file_index_deinit(&shared->given);
     this_machine_deinit(&shared->machine);
 }

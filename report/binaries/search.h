@@ -15,6 +15,8 @@ struct search_shared {
     struct file_index given; /* The files of --binaries, once `indexed`. */
     bool indexed;
     VEC(struct located_file *) opened;
+    VEC(char *) temporaries;                      /* Paths to remove. */
+    bool store_has_failed, debuginfod_has_failed; /* It has been said. */
 };
 
 enum { WORTH_LINES = 1, WORTH_FRAMES = 2, WORTH_SYMBOLS = 4 };

@@ -12,6 +12,7 @@ struct typed_option {
 
 struct parsed {
     VEC(struct cli_option) rows; /* The shared options, then those of every view. */
+    struct cli all;              /* Of those. */
     VEC(struct typed_option) typed;
     cli_list operands;
 };
@@ -30,20 +31,58 @@ static bool is_shared(const struct cli_option *row)
     return row->offset < sizeof(struct options);
 }
 
-/* Sets what lies in struct options, which is enough to choose the view. */
-static bool parse(struct parsed *parsed, char **arguments, struct options *options)
+static void add_rows(struct parsed *parsed, const struct cli *cli)
 {
-    cli_for_each (row, &shared_options)
+    cli_for_each (row, cli)
         vec_push(&parsed->rows, *row);
-    catalogue_for_each (view)
-        cli_for_each (row, &view->own)
-            vec_push(&parsed->rows, *row);
+}
 
-    struct cli all = {parsed->rows.items, parsed->rows.count, .divert = keep_typed};
-    if (!cli_parse(&all, arguments, parsed, &parsed->operands))
+/* `owner` is NULL, or a view with a command line of its own. Its letters then come first. */
+static bool parse_words(struct parsed *parsed, char **arguments, const struct view *owner)
+{
+    parsed->rows.count = parsed->operands.count = 0;
+    if (owner)
+        add_rows(parsed, &owner->own);
+    add_rows(parsed, &shared_options);
+    catalogue_for_each (view)
+        if (!view->own.first_operand_ends_options)
+            add_rows(parsed, &view->own);
+
+    parsed->all = (struct cli){parsed->rows.items, parsed->rows.count, owner != NULL, keep_typed};
+    return cli_parse(&parsed->all, arguments, parsed, &parsed->operands);
+}
+
+/* If the first operand names a view with a command line of its own, takes the options before it and
+ * moves past it. */
+static const struct view *take_owner(struct parsed *parsed, char ***arguments)
+{
+    catalogue_for_each (view) {
+        if (!view->own.first_operand_ends_options)
+            continue;
+        enum diag_level level = diag_set_level(DIAG_SILENT);
+        bool named = parse_words(parsed, *arguments, view) && parsed->operands.count &&
+                     strcmp(parsed->operands.items[0], view->name) == 0;
+        diag_set_level(level);
+        if (named) {
+            while (*(*arguments)++ != parsed->operands.items[0])
+                continue;
+            return view;
+        }
+        parsed->typed.count = 0;
+    }
+    return NULL;
+}
+
+/* Sets what lies in struct options, which is enough to choose the view. */
+static bool parse(struct parsed *parsed, char **arguments, struct command *command)
+{
+    struct options *options = command->options;
+
+    command->view = take_owner(parsed, &arguments);
+    if (!parse_words(parsed, arguments, command->view))
         return false;
     vec_for_each (const struct typed_option, typed, &parsed->typed) {
-        const struct cli_option *row = cli_find(&all, typed->name);
+        const struct cli_option *row = cli_find(&parsed->all, typed->name);
         if (is_shared(row) && !row->set((char *)options + row->offset, typed->value, typed->name))
             return false;
     }
@@ -92,6 +131,11 @@ static bool take_operands(struct command *command, const cli_list *operands)
     struct options *options = command->options;
     size_t from_standard_input = 0;
 
+    if (command->view) {
+        vec_for_each (const char *const, word, operands)
+            vec_push(&options->command, *word);
+        return true;
+    }
     command->view = operands->count ? find_view(operands->items[0]) : NULL;
     if (!command->view && operands->count && operands->count + options->files.count > 1 &&
         !check_first_operand(operands->items[0]))
@@ -157,10 +201,16 @@ static bool choose_format(const struct view *view, struct options *options)
     return ok;
 }
 
+static const struct cli_option *find_own(const struct view *view, const char *option)
+{
+    const struct cli_option *row = cli_find(&view->own, option);
+    return row || !view->extends ? row : find_own(view->extends, option);
+}
+
 static bool give_to_view(const struct command *command, const struct typed_option *typed)
 {
     const struct view *view = command->view;
-    const struct cli_option *own = cli_find(&view->own, typed->name);
+    const struct cli_option *own = find_own(view, typed->name);
     const struct cli_option *shared = cli_find(&shared_options, typed->name);
 
     if (own)
@@ -176,6 +226,32 @@ static bool give_to_view(const struct command *command, const struct typed_optio
     return true;
 }
 
+static bool was_typed(const struct parsed *parsed, const struct cli_option *row)
+{
+    vec_for_each (const struct typed_option, typed, &parsed->typed)
+        if (cli_find(&parsed->all, typed->name)->offset == row->offset)
+            return true;
+    return false;
+}
+
+/* The file serves every view, so an option that this one does not use is no mistake. */
+static bool apply_config(struct command *command, const struct parsed *parsed)
+{
+    const struct config *config = &command->config;
+
+    vec_for_each (const struct config_entry, entry, &config->entries) {
+        const struct cli_option *own = find_own(command->view, entry->option);
+        const struct cli_option *row = own ? own : cli_find(&shared_options, entry->option);
+        if (!row || (!own && !options_include(command->view->takes, row)) || was_typed(parsed, row))
+            continue;
+        if (entry->is_missing)
+            warn("%s:%u: %s is not there; doing without", config->path, entry->line, entry->value);
+        else if (!row->set((char *)command->options + row->offset, entry->value, entry->option))
+            return false;
+    }
+    return true;
+}
+
 static bool prepare_view(struct command *command, const struct parsed *parsed)
 {
     const struct view *view = command->view = command->view ? command->view : catalogue[0];
@@ -184,9 +260,12 @@ static bool prepare_view(struct command *command, const struct parsed *parsed)
     *options = *command->options;
     free(command->options);
     command->options = options;
-    options->input.sysroot = options->symbols.sysroot;
+    command->is_prepared = true;
 
-    bool ok = view->formats ? choose_format(view, options) : check_export_format(view, options);
+    bool ok = (options->no_config || config_load(&command->config)) &&
+              apply_config(command, parsed) &&
+              (view->formats ? choose_format(view, options) : check_export_format(view, options));
+    options->input.sysroot = options->symbols.sysroot;
     vec_for_each (const struct typed_option, typed, &parsed->typed)
         ok = ok && give_to_view(command, typed);
     /* An export has one event in view at a time, and one cluster is not the whole of the work. */
@@ -202,7 +281,7 @@ bool command_init(struct command *command, char **arguments)
     *command = (struct command){.options = options};
     options->symbols.sysroot = host_environment("LNT_BINARY_CACHE_ROOT");
     options->percent_limit = -1;
-    bool ok = parse(&parsed, arguments, options) && take_operands(command, &parsed.operands);
+    bool ok = parse(&parsed, arguments, command) && take_operands(command, &parsed.operands);
     if (command->view == &export_view)
         command->view = find_export_format(options);
     ok = ok && (options->help || options->version || prepare_view(command, &parsed));
@@ -215,7 +294,11 @@ bool command_init(struct command *command, char **arguments)
 
 void command_deinit(struct command *command)
 {
+    if (command->is_prepared && command->view->release)
+        command->view->release(command->options);
+    config_deinit(&command->config);
     vec_deinit(&command->options->files);
+    vec_deinit(&command->options->command);
     vec_deinit(&command->options->symbols.binaries);
     vec_deinit(&command->options->source);
     filter_settings_deinit(&command->options->filter);

@@ -3,11 +3,14 @@
  */
 #pragma once
 
+#include "report/command/config.h"
 #include "report/view.h"
 
 struct command {
     const struct view *view; /* NULL for a --help that names none. */
     struct options *options; /* The start of the view's own struct, if it has one. */
+    bool is_prepared;        /* It has. */
+    struct config config;
 };
 
 /* `arguments` leaves out the program's name. False on bad usage. Call command_deinit() whether or

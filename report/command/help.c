@@ -27,6 +27,7 @@ static void print_everything(void)
     }
     puts("\n"
          "Examples:\n"
+         "  report run --device pi@lab --push build/app -g -- ./app\n"
          "  report --sysroot rootfs --binaries build\n"
          "  report tree --callers --symbol memcpy\n"
          "  report annotate --symbol decode_frame --source src\n"
@@ -34,7 +35,8 @@ static void print_everything(void)
          "  report export --format html -o profile.html\n"
          "  ssh device record -g -o - ./app | report -\n"
          "\n"
-         "Exit status: 0 on success, 1 on failure, 2 on bad usage, 3 if --fail-above is passed.");
+         "Exit status: 0 on success, 1 on failure, 2 on bad usage, 3 if --fail-above is passed.\n"
+         "run passes on the status of record.");
 }
 
 /* A line for each heading. */

@@ -73,6 +73,14 @@ struct recording *recording_open(const char *path, const struct input_settings *
     return start(recording);
 }
 
+struct recording *recording_open_feed(struct feed feed, const struct input_settings *settings)
+{
+    struct recording *recording = create("the stream", settings);
+
+    recording_add_part(recording, NULL, source_of_feed(feed));
+    return start(recording);
+}
+
 struct recording *recording_open_memory(const char *name, struct span bytes,
                                         const struct input_settings *settings)
 {

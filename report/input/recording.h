@@ -3,10 +3,13 @@
 
 #include "report/input/entry.h"
 #include "report/input/recording_info.h"
+#include "report/input/source.h"
 #include "report/input/tracepoint.h"
 
 /* "-" is standard input. */
 struct recording *recording_open(const char *path, const struct input_settings *settings);
+/* The same for a stream that `feed` gives. */
+struct recording *recording_open_feed(struct feed feed, const struct input_settings *settings);
 /* The same for the contents of a file, which outlive the result. */
 struct recording *recording_open_memory(const char *name, struct span bytes,
                                         const struct input_settings *settings);

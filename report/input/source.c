@@ -12,7 +12,8 @@ enum { CHUNK_SIZE = 64 << 10, GZIP_WINDOW_BITS = 16 + MAX_WBITS, GZIP_FIRST_BYTE
 
 /* The bytes as they are stored. */
 struct stored {
-    FILE *file;       /* NULL for memory. */
+    FILE *file; /* NULL for memory, and for a feed. */
+    struct feed feed;
     FILE *temporary;  /* Ours, and then also `file`. */
     struct span held; /* The start: all of the memory, or what is remembered of a pipe. */
     struct buffer remembered;
@@ -41,6 +42,25 @@ static size_t set_problem(struct source *source, const char *context, const char
     return 0;
 }
 
+static ptrdiff_t read_pipe(void *pipe, void *bytes, size_t size)
+{
+    enum { GLANCE_MILLISECONDS = 100 };
+    return host_wait_readable(pipe, GLANCE_MILLISECONDS) ? host_read(pipe, bytes, size) : FEED_IDLE;
+}
+
+struct feed feed_of_pipe(FILE *pipe)
+{
+    return (struct feed){read_pipe, pipe};
+}
+
+static ptrdiff_t read_more(const struct stored *stored, void *bytes, size_t size)
+{
+    ptrdiff_t count = stored->file ? host_read(stored->file, bytes, size) : FEED_IDLE;
+    while (count == FEED_IDLE)
+        count = stored->feed.read(stored->feed.context, bytes, size);
+    return count;
+}
+
 static size_t read_file(struct source *source, void *bytes, size_t size)
 {
     struct stored *stored = &source->stored;
@@ -48,7 +68,7 @@ static size_t read_file(struct source *source, void *bytes, size_t size)
     if (!stored->is_pipe && stored->file_offset != stored->offset &&
         !host_seek(stored->file, stored->offset))
         return set_problem(source, "", strerror(errno));
-    ptrdiff_t count = host_read(stored->file, bytes, size);
+    ptrdiff_t count = read_more(stored, bytes, size);
     stored->file_offset = stored->offset + (uint64_t)MAX(count, 0);
     if (count < 0)
         return set_problem(source, "", strerror(errno));
@@ -67,7 +87,7 @@ static size_t read_stored(struct source *source, void *bytes, size_t size)
     if (stored->offset < stored->held.size) {
         count = MIN(size, stored->held.size - (size_t)stored->offset);
         memcpy(bytes, stored->held.data + stored->offset, count);
-    } else if (stored->file) {
+    } else if (stored->file || stored->feed.read) {
         count = read_file(source, bytes, size);
     }
     stored->offset += count;
@@ -188,6 +208,11 @@ struct source *source_of_file(FILE *file)
     struct stored stored = {.file = file, .file_offset = UINT64_MAX};
     stored.is_pipe = stored.remembering = !host_file_size(file, &stored.size);
     return source_create(stored);
+}
+
+struct source *source_of_feed(struct feed feed)
+{
+    return source_create((struct stored){.feed = feed, .is_pipe = true, .remembering = true});
 }
 
 struct source *source_of_memory(struct span bytes)

@@ -7,9 +7,21 @@
 
 #include "common/buffer.h"
 
+/* What stands in for a pipe. `read` is like host_read(), but may also return FEED_IDLE, after a
+ * short wait, to be called again. */
+struct feed {
+    ptrdiff_t (*read)(void *context, void *bytes, size_t size);
+    void *context;
+};
+
+enum { FEED_IDLE = -2 };
+
+struct feed feed_of_pipe(FILE *pipe);
+
 /* The file stays the caller's. A pipe can seek at first, because what it gave is remembered: once
  * the format is known, call source_stream() or source_spool(). */
 NEVER_NULL struct source *source_of_file(FILE *file);
+NEVER_NULL struct source *source_of_feed(struct feed feed);
 NEVER_NULL struct source *source_of_memory(struct span bytes);
 void source_destroy(struct source *source);
 

@@ -67,15 +67,28 @@ static void renumber_timeline(struct profile *profile, const uint32_t *new_bucke
     profile->timeline.count = kept;
 }
 
+static void forget_unfinished(struct profile *profile)
+{
+    hash_index_deinit(&profile->bucket_index);
+    vec_deinit(&profile->first_bucket);
+    vec_deinit(&profile->bucket_of_frame);
+}
+
+void profile_forget_counts(struct profile *profile)
+{
+    forget_unfinished(profile);
+    hash_index_deinit(&profile->finished_index);
+    blob_set_deinit(&profile->stacks);
+    profile->buckets.count = profile->finished = 0;
+}
+
 /* Most profiles are finished once, so only the later rounds pay for merging their buckets. */
 void profile_finish(struct profile *profile, stack_editor *edit, void *context)
 {
     uint32_t *new_bucket = xcalloc(profile->buckets.count, sizeof *new_bucket);
     uint32_t kept = profile->finished;
 
-    hash_index_deinit(&profile->bucket_index);
-    vec_deinit(&profile->first_bucket);
-    vec_deinit(&profile->bucket_of_frame);
+    forget_unfinished(profile);
     for (uint32_t i = 0; i < kept; i++)
         new_bucket[i] = i;
     for (size_t i = kept; i < profile->buckets.count; i++) {

@@ -16,6 +16,9 @@ typedef bool stack_editor(void *context, struct stack *stack, uint32_t *ending);
  * stacks that none has, but repeating it does not pile those up. */
 void profile_finish(struct profile *profile, stack_editor *edit, void *context);
 
+/* Drops the buckets and their stacks. Frames keep their names. */
+void profile_forget_counts(struct profile *profile);
+
 /* Works out the totals from the buckets. */
 void profile_add_up(struct profile *profile);
 

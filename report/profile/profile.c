@@ -65,6 +65,8 @@ uint32_t profile_binary(struct profile *profile, const struct binary *binary)
 uint32_t profile_thread(struct profile *profile, struct thread thread)
 {
     thread.comm = profile_string(profile, thread.comm);
+    if (profile->merges_threads)
+        thread.pid = thread.tid = 0;
     uint64_t ids = (uint64_t)(uint32_t)thread.pid << 32 | (uint32_t)thread.tid;
     uint32_t id = key_set_intern(&profile->thread_keys, ids, (uintptr_t)thread.comm);
     if (id == profile->threads.count)

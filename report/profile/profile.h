@@ -68,6 +68,8 @@ struct bucket {
     struct weight weight;
 };
 
+typedef VEC(struct bucket) bucket_list;
+
 /* One sample, in a profile that keeps them. */
 struct moment {
     uint64_t time, period;
@@ -98,10 +100,11 @@ struct profile {
     VEC(struct cluster) clusters;
     VEC(struct binary *) binaries; /* These stay in place. */
     VEC(struct thread) threads;
+    bool merges_threads; /* Those of one name are one, without ids, so that they cannot pile up. */
     VEC(struct frame) frames;
     VEC(struct function) functions;
     VEC(struct ending) endings;
-    VEC(struct bucket) buckets;
+    bucket_list buckets;
     VEC(struct moment) timeline; /* In time order within each recording. */
 
     /* From profile_add_up(), like the events' weights. */

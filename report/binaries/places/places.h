@@ -18,3 +18,14 @@ void look_at_given_vmlinux(struct search *search);
 void look_for_usual_vmlinux(struct search *search);
 void look_at_recorded_vdso(struct search *search);
 void look_at_own_vdso(struct search *search);
+
+void look_on_device(struct search *search);
+void look_in_debuginfod(struct search *search);
+
+void look_in_store_for_code(struct search *search);
+void look_in_store_for_debug(struct search *search);
+
+enum { STORE_SIZE = 1 << 30 };
+
+/* `file` is one of the search's two. */
+void store_keep(struct search *search, const struct located_file *file);

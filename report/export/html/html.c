@@ -2,16 +2,18 @@
  * the comments that name them. */
 #include "report/export/html/html.h"
 
-#include "report/export/embedded.h"
+#include "common/embedded.h"
 #include "report/export/encode.h"
 #include "report/export/html/page.h"
 #include "report/view.h"
 
 #define MAIN_SCRIPT "main.js"
 
+extern const struct embedded_file page_files[];
+
 static const char *embedded_text(const char *name)
 {
-    for (const struct embedded_file *file = embedded_files; file->name; file++)
+    for (const struct embedded_file *file = page_files; file->name; file++)
         if (strcmp(file->name, name) == 0)
             return (const char *)file->bytes;
     return "";
@@ -33,7 +35,7 @@ static const char *write_until(struct output *out, const char *text, const char 
 static void write_styles(struct output *out)
 {
     output_text(out, "<style>\n");
-    for (const struct embedded_file *file = embedded_files; file->name; file++)
+    for (const struct embedded_file *file = page_files; file->name; file++)
         if (has_type(file, ".css"))
             output_bytes(out, file->bytes, file->size);
     output_text(out, "</style>");
@@ -51,7 +53,7 @@ static void write_module(struct output *out, const char *text)
 static void write_scripts(struct output *out)
 {
     output_text(out, "<script type=\"module\">\n");
-    for (const struct embedded_file *file = embedded_files; file->name; file++)
+    for (const struct embedded_file *file = page_files; file->name; file++)
         if (has_type(file, ".js") && strcmp(file->name, MAIN_SCRIPT) != 0)
             write_module(out, (const char *)file->bytes);
     write_module(out, embedded_text(MAIN_SCRIPT));

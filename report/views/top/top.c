@@ -1,19 +1,14 @@
+#include "report/views/top/top.h"
+
 #include <inttypes.h>
 
 #include "report/output/table.h"
-#include "report/view.h"
+#include "report/views/top/live.h"
 #include "report/views/top/rows.h"
 #include "report/views/weights.h"
 
 /* So that the hottest rows do not scroll away. */
 enum { ROWS_ON_TERMINAL = 30 };
-
-struct top_options {
-    struct options shared;
-    const char *sort;
-    bool branches;
-    struct sort_order order; /* From those two. */
-};
 
 struct top {
     const struct options *options;
@@ -21,6 +16,7 @@ struct top {
     struct sort_order order;
     struct rows rows;
     struct output *out;
+    uint64_t room; /* For the rows of an event, in text, if the user sets no limit. 0 for all. */
 };
 
 /* The rows of one event. */
@@ -160,12 +156,12 @@ static void write_section(struct top *top, struct section section)
 static void write_text(struct top *top)
 {
     const struct options *options = top->options;
-    bool own_limit = top->out->columns && !options->limit && options->percent_limit < 0;
+    bool own_limit = top->room && !options->limit && options->percent_limit < 0;
     size_t first = 0;
 
     for (uint32_t event = 0; event < top->profile->events.count; event++) {
         struct section section =
-            next_section(top, event, &first, own_limit ? ROWS_ON_TERMINAL : options->limit);
+            next_section(top, event, &first, own_limit ? top->room : options->limit);
         event_heading_write(top->out, section.event, event == 0);
         if (section.shown)
             write_section(top, section);
@@ -174,10 +170,10 @@ static void write_text(struct top *top)
     }
 }
 
-static void write_result(struct analysis *analysis, struct output *out)
+static void write_rows(struct analysis *analysis, struct output *out, uint64_t room)
 {
     const struct top_options *own = (const struct top_options *)analysis->options;
-    struct top top = {&own->shared, &analysis->profile, own->order, .out = out};
+    struct top top = {&own->shared, &analysis->profile, own->order, .out = out, .room = room};
     enum format format = own->shared.format;
 
     rows_init(&top.rows, analysis, &top.order);
@@ -185,28 +181,66 @@ static void write_result(struct analysis *analysis, struct output *out)
     rows_deinit(&top.rows);
 }
 
-static enum exit_status run(struct options *options)
+static void write_result(struct analysis *analysis, struct output *out)
 {
-    struct top_options *own = (struct top_options *)options;
+    write_rows(analysis, out, out->columns ? ROWS_ON_TERMINAL : 0);
+}
+
+bool top_prepare(struct top_options *own)
+{
+    const struct options *options = &own->shared;
     struct sort_order *order = &own->order;
     const char *usual = own->branches ? "dso_from,symbol_from,dso_to,symbol_to" : "comm,dso,symbol";
 
     if (!sort_order_parse(order, own->sort ? own->sort : usual))
-        return STATUS_USAGE;
+        return false;
     order->needs |= own->branches ? NEED_BRANCHES : 0;
     if (options->children && (order->needs & NEED_BRANCHES))
-        return fail_usage("--children counts call stacks, and cannot be used with branches");
+        return fail("--children counts call stacks, and cannot be used with branches");
 
-    unsigned needs = order->needs | (options->children ? NEED_STACKS | NEED_ALL_FUNCTIONS : 0);
+    own->needs = order->needs | (options->children ? NEED_STACKS | NEED_ALL_FUNCTIONS : 0);
     if (!order->shows_names && !options->filter.symbols.count)
-        needs |= NEED_NO_NAMES;
-    return view_show(options, needs, write_result);
+        own->needs |= NEED_NO_NAMES;
+    return true;
+}
+
+enum exit_status top_show(const struct top_options *own)
+{
+    return view_show(&own->shared, own->needs, write_result);
+}
+
+static bool watch(const struct top_options *own, struct feed feed, view_writer *write_total)
+{
+    struct live_view view = {own->needs, .write = write_rows, .write_total = write_total};
+
+    for (size_t i = 0; i < own->order.count; i++)
+        view.tells_threads_apart |= own->order.keys[i]->is_number;
+    return live_watch(&own->shared, feed, &view);
+}
+
+bool top_watch(const struct top_options *own, struct feed feed)
+{
+    return watch(own, feed, NULL);
+}
+
+static enum exit_status run(struct options *options)
+{
+    struct top_options *own = (struct top_options *)options;
+
+    if (!top_prepare(own))
+        return STATUS_USAGE;
+    if (!own->live)
+        return top_show(own);
+    if (options->files.count > 1 || strcmp(options->files.items[0], "-") != 0)
+        return fail_usage("--live follows a stream: record -o - ./app | report top --live -");
+    return watch(own, feed_of_pipe(stdin), write_result) ? STATUS_OK : STATUS_FAILED;
 }
 
 /* clang-format off */
 static const struct cli_option own_options[] = {
     {"sort", 's', "KEYS", "what makes a row, of comm, pid, tid, cpu, dso, symbol and srcline; for branches dso_from, symbol_from, dso_to and symbol_to", cli_set_text, offsetof(struct top_options, sort)},
     {"branch-stack", 'b', NULL, "count branches by source and target", cli_set_flag, offsetof(struct top_options, branches)},
+    {"live", 0, NULL, "show each second of a stream as it comes in", cli_set_flag, offsetof(struct top_options, live)},
     OPTION_CHILDREN,
     OPTION_LIMIT("show at most N rows"),
     OPTION_PERCENT_LIMIT("hide rows under P percent"),

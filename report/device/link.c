@@ -239,10 +239,12 @@ struct link *link_open(const char *device)
 {
     struct link *link = xmalloc(sizeof *link);
 
-    *link = (struct link){.name = device,
-                          .carrier = is_adb(device) ? "adb" : "ssh",
-                          .stops = host_stop_count(),
-                          .peer = start_carrier(device)};
+    *link = (struct link){
+        .name = device,
+        .carrier = is_adb(device) ? "adb" : "ssh",
+        .stops = host_stop_count(),
+    };
+    link->peer = start_carrier(device);
     if (link->peer ? start_agent(link)
                    : fail("cannot run %s to reach %s: %s; install it, or put it on PATH",
                           link->carrier, device, strerror(errno)))

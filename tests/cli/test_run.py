@@ -95,7 +95,8 @@ def test_a_name_that_could_be_an_option_or_a_command_is_refused(ssh, name):
 
 def test_it_takes_every_option_of_record_and_no_more_words_than_that():
     spy = script(Path("spy").resolve(), 'printf "%s\\n" "$@" >words')
-    rows = re.findall(r"^  (?:(-\w)(?:, )?)?(--[-\w]+)?(\[| [A-Za-z])?", record("--help").stdout, re.M)
+    rows = re.findall(r"^  (?:(-\w)(?:, )?)?(--[-\w]+)?(\[| [A-Za-z])?", record("--help").stdout,
+                      re.M)
     typed = [word for *names, value in rows for name in names
              if name not in ("", "-o", "--output", "-h", "--help", "--version", "-q", "--quiet")
              for word in {"": [name], "[": [name + "7", name]}.get(value, [name, "--live"])]
@@ -207,7 +208,7 @@ def test_the_command_ends_when_report_is_killed(app, ssh):
 
 
 def test_an_interrupt_ends_a_connection_that_hangs(ssh_that_runs):
-    ssh_that_runs("echo hanging >&2; exec sleep 600")
+    ssh_that_runs("echo hanging >&2; exec sleep 60")
     with subprocess.Popen([program("report"), "run", "--device", "lab", "true"],
                           stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr.readline() == "hanging\n"

@@ -60,14 +60,19 @@ bool host_stop_came_from_terminal(void)
 static pid_t spawn(const char *const *arguments, const int streams[3])
 {
     posix_spawn_file_actions_t actions;
+    posix_spawnattr_t no_mask;
     pid_t pid;
 
+    posix_spawnattr_init(&no_mask);
+    posix_spawnattr_setflags(&no_mask, POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < 3; i++)
         if (streams[i] >= 0)
             posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    int error = posix_spawnp(&pid, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    int error =
+        posix_spawnp(&pid, arguments[0], &actions, &no_mask, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&no_mask);
     errno = error;
     return error ? 0 : pid;
 }
@@ -77,13 +82,19 @@ static pid_t spawn(const char *const *arguments, const int streams[3])
 static pid_t spawn_carrier(const char *const *arguments, int output, int *input)
 {
     struct sigaction before;
+    sigset_t interrupt, mask;
     int ends[2];
 
     if (pipe2(ends, O_CLOEXEC) != 0)
         return 0;
+    /* While it is blocked, one that comes meanwhile stays pending for us. */
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &interrupt, &mask);
     sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
     pid_t pid = spawn(arguments, (int[]){ends[0], output, -1});
     sigaction(SIGINT, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     close(ends[0]);
     fcntl(ends[1], F_SETFL, O_NONBLOCK);
     *input = ends[1];

@@ -6,6 +6,7 @@
 #include "common/diag.h"
 #include "record/exit_status.h"
 #include "record/modes/modes.h"
+#include "record/targets/named.h"
 
 /* An init script may have closed one. The recording must not take its number, and our messages. */
 static void occupy_standard_descriptors(void)
@@ -15,7 +16,7 @@ static void occupy_standard_descriptors(void)
             open("/", O_RDONLY | O_CLOEXEC);
 }
 
-static int run(const struct options *options)
+static int run(struct options *options)
 {
     if (options->help) {
         options_print_help();
@@ -29,6 +30,8 @@ static int run(const struct options *options)
         return run_check();
     if (options->list)
         return run_list(options);
+    if (!named_resolve(options))
+        return EXIT_RECORD_FAILED;
     return options->count_only ? run_counting(options) : run_recording(options);
 }
 

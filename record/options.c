@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/diag.h"
+#include "common/memory.h"
 #include "common/perf/format.h"
 #include "record/system/clock.h"
 
@@ -124,12 +125,32 @@ static bool add_ids(void *field, const char *value, const char *option)
     do {
         char *end;
         long long id = strtoll(rest, &end, 10);
-        if (id < 1 || id > INT32_MAX || (*end && *end != ',' && *end != ' '))
+        if (id < 1 || id > INT32_MAX || (*end && *end != ',' && !isspace((unsigned char)*end)))
             return fail("%s needs ids such as 412 or 412,413, not '%s'", option, value);
         vec_push((id_list *)field, (int32_t)id);
         rest = end;
-    } while (*rest++); /* pidof(1) puts spaces between them. */
+    } while (*rest++); /* pidof(1) puts spaces between them, and pgrep(1) line ends. */
     return true;
+}
+
+/* A name may have spaces, or start with a digit. */
+static bool add_processes(void *field, const char *value, const char *option)
+{
+    struct options *options = field;
+    bool ok = true;
+
+    do {
+        size_t length = strcspn(value, ",");
+        char *item = xstrndup(value, length);
+        if (item[strspn(item, "0123456789+- \n")]) {
+            vec_push(&options->process_names, item);
+        } else {
+            ok = add_ids(&options->pids, item, option);
+            free(item);
+        }
+        value += length;
+    } while (ok && *value++);
+    return ok;
 }
 
 static bool set_cpus(void *field, const char *value, const char *option)
@@ -219,7 +240,7 @@ static bool set_gzip_level(void *field, const char *value, const char *option)
 
 static const struct cli_option table[] = {
     {.help = "What to watch (without these, COMMAND with its threads and children)"},
-    {"pid", 'p', "PIDS", "running processes, and what they start", add_ids, AT(pids)},
+    {"pid", 'p', "PIDS|NAMES", "running processes, and what they start", add_processes, 0},
     {"tid", 't', "TIDS", "running threads", add_ids, AT(tids)},
     {"all-cpus", 'a', NULL, "the whole system", cli_set_flag, AT(all_tasks)},
     {"cpu", 'C', "CPUS", "all that runs on these CPUs, such as 0,2-3", set_cpus, AT(cpus)},
@@ -262,9 +283,13 @@ static const struct cli_option table[] = {
 
 static const struct cli cli = {table, COUNT_OF(table), .first_operand_ends_options = true};
 
+static bool names_tasks(const struct options *options)
+{
+    return options->pids.count || options->process_names.count || options->tids.count;
+}
+
 static bool check_together(const struct options *options)
 {
-    bool names_tasks = options->pids.count || options->tids.count;
     bool wants_samples = options->frequency || options->period || options->stacks.method ||
                          options->off_cpu || options->branch_filter || options->last ||
                          options->max_size || options->gzip_level;
@@ -272,9 +297,10 @@ static bool check_together(const struct options *options)
         bool broken;
         const char *rule;
     } rules[] = {
-        {!options->command.count && !names_tasks && !options->all_tasks,
+        {!options->command.count && !names_tasks(options) && !options->all_tasks,
          "nothing to record: give a command, -p PID or -a; --help has more"},
-        {names_tasks && options->all_tasks, "-a watches every task: leave it out, or -p and -t"},
+        {names_tasks(options) && options->all_tasks,
+         "-a watches every task: leave it out, or -p and -t"},
         {options->frequency && options->period, "-F and -c both set the rate: give one of them"},
         {options->interval && !options->count_only, "--interval needs --count-only"},
         {options->count_only && wants_samples,
@@ -298,7 +324,7 @@ bool options_parse(struct options *options, char **arguments)
 
     vec_push(&options->command, NULL);
     options->command.count--;
-    if (cpu_set_count(&options->cpus) && !options->pids.count && !options->tids.count)
+    if (cpu_set_count(&options->cpus) && !names_tasks(options))
         options->all_tasks = true;
     /* Every thread blocks in the scheduler: only its stack says why. */
     if (options->off_cpu)
@@ -310,6 +336,10 @@ void options_deinit(struct options *options)
 {
     vec_deinit(&options->command);
     vec_deinit(&options->pids);
+    vec_for_each (char *, name, &options->process_names)
+        free(*name);
+    vec_deinit(&options->process_names);
+    buffer_deinit(&options->unwatched_children);
     vec_deinit(&options->tids);
     vec_deinit(&options->events);
 }
@@ -317,7 +347,7 @@ void options_deinit(struct options *options)
 void options_print_help(void)
 {
     puts("Usage: record [OPTIONS] [--] COMMAND...\n"
-         "       record [OPTIONS] -p PIDS | -t TIDS | -a\n"
+         "       record [OPTIONS] -p PIDS|NAMES | -t TIDS | -a\n"
          "Samples where programs spend their time, into a file that `report` reads.");
     cli_print_options(&cli, stdout);
     puts("\nExamples:\n"

@@ -1,6 +1,7 @@
 /* record's command line. Strings stay the command line's. */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/cli.h"
 #include "record/system/machine.h"
 
@@ -31,6 +32,8 @@ struct options {
     char **arguments;
     cli_list command; /* If there is one, a NULL follows its last word. */
     id_list pids, tids;
+    VEC(char *) process_names;        /* See named_resolve(). */
+    struct buffer unwatched_children; /* Of `pids`, as a list for a message. */
     bool all_tasks;
     struct cpu_set cpus; /* Empty for all. */
 

@@ -44,12 +44,17 @@ static int32_t status_number(int32_t tid, const char *key)
     return (int32_t)number;
 }
 
+int32_t process_parent(int32_t pid)
+{
+    return status_number(pid, "PPid");
+}
+
 id_list process_family(int32_t pid)
 {
     id_list all = processes_all(), parents = {0}, family = {0};
 
     vec_for_each (int32_t, candidate, &all)
-        vec_push(&parents, status_number(*candidate, "PPid"));
+        vec_push(&parents, process_parent(*candidate));
     vec_push(&family, pid);
     for (size_t member = 0; member < family.count; member++) {
         for (size_t i = 0; i < parents.count; i++) {

@@ -9,6 +9,7 @@ id_list process_threads(int32_t pid);
 id_list process_family(int32_t pid);
 
 /* 0 if there is no such thread. */
+int32_t process_parent(int32_t pid);
 int32_t process_of_thread(int32_t tid);
 /* Also one that /proc hides from us. */
 bool thread_exists(int32_t tid);

@@ -122,10 +122,13 @@ struct counter_value counter_read(const struct event *event, const struct counte
     return value;
 }
 
-bool counters_were_enabled(const struct event *event)
+uint64_t counters_time_watched(const struct event *event)
 {
-    vec_for_each (const struct counter, counter, &event->counters)
-        if (counter_read(event, counter).time_enabled)
-            return true;
-    return false;
+    uint64_t longest = 0;
+
+    vec_for_each (const struct counter, counter, &event->counters) {
+        uint64_t time = counter_read(event, counter).time_enabled;
+        longest = MAX(longest, time);
+    }
+    return longest;
 }

@@ -24,6 +24,7 @@ struct counting {
     struct run run;
     struct plan plan;
     struct cpu_watch cpus;
+    bool has_paused;
     FILE *out;
     struct total *totals; /* For each event: what was read and not yet printed. */
 };
@@ -132,13 +133,17 @@ static void follow_cpus(struct counting *c, uint64_t now)
     target_deinit(&part);
 }
 
-/* If so, the exec that would have enabled the events took them away. */
-static bool command_escaped(const struct counting *c)
+static void check_for_escapes(const struct counting *c)
 {
-    vec_for_each (const struct event, event, &c->plan.events)
-        if (counters_were_enabled(event))
-            return false;
-    return c->run.target.is_command && !c->run.options->paused;
+    uint64_t watched = 0;
+
+    if (!c->run.target.is_command || c->has_paused)
+        return;
+    vec_for_each (const struct event, event, &c->plan.events) {
+        uint64_t time = counters_time_watched(event);
+        watched = MAX(watched, time);
+    }
+    escapes_check_time(&(struct escapes){0}, &c->run.command, watched);
 }
 
 static bool start(struct counting *c, const struct options *options)
@@ -169,6 +174,7 @@ static void count_until_end(struct counting *c, uint64_t interval)
 
     while (!c->run.has_ended && !ferror(c->out)) {
         struct pollfd signals;
+        c->has_paused |= c->run.paused;
         if (run_wait(&c->run, &signals, 1,
                      MIN(next_print, c->run.target.is_system ? c->cpus.next_look : NEVER)) &
             RUN_PAUSE_CHANGED)
@@ -182,8 +188,7 @@ static void count_until_end(struct counting *c, uint64_t interval)
     }
     enable_events(c, false);
     print_counts(c);
-    if (command_escaped(c))
-        escapes_tell(c->run.command.name);
+    check_for_escapes(c);
 }
 
 int run_counting(const struct options *options)

@@ -278,13 +278,23 @@ static void record_until_end(struct recording *r)
     }
 }
 
+static void check_for_escapes(struct recording *r)
+{
+    const struct task *command = tasks_find(&r->sampler.tasks, r->run.target.threads.items[0].pid);
+    struct escapes *escapes = &r->sampler.escapes;
+
+    /* The kernel takes the events away before it would report the exec, and with it the name. */
+    if (r->sampler.tasks.exits == 1 && command && !command->comm && !escapes->any)
+        escapes_tell(escapes, r->run.command.name);
+    escapes_check_time(escapes, &r->run.command, counters_time_watched(&r->plan.tracker));
+}
+
 static void give_last_caveats(struct recording *r)
 {
     const struct sampler *sampler = &r->sampler;
 
-    /* The exec that would have enabled the events took them away. */
-    if (r->run.target.is_command && !counters_were_enabled(&r->plan.tracker))
-        escapes_tell(r->run.command.name);
+    if (r->run.target.is_command)
+        check_for_escapes(r);
     if (sampler->lost_in_rings && r->longest_round > STARVED_ROUND)
         caveat("record was kept from running for %.1f s, as by a real-time thread, so what ran "
                "then has too small a share%s",

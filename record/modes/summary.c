@@ -1,7 +1,6 @@
 #include "record/modes/summary.h"
 
 #include "common/diag.h"
-#include "record/events/counters.h"
 #include "record/writer/destination.h"
 
 /* Advice names only what this run has not tried, and what its other options allow. */
@@ -72,7 +71,7 @@ static void explain_emptiness(const struct plan *plan, const struct options *opt
 
     if (options->paused)
         note("there are no samples: it started paused, and SIGUSR1 resumes");
-    else if (counters_were_enabled(&plan->tracker))
+    else
         note("there are no samples: the target hardly ran, or its events did not happen; record "
              "for longer%s%s",
              more, options->off_cpu ? "" : ", or see where it waits with --off-cpu");
@@ -121,6 +120,7 @@ void summary_print(const struct sampler *sampler, const struct rings *rings,
 
     explain_loss(sampler, rings, options, totals);
     explain_gaps(sampler, kernel);
-    if (!totals.samples && !totals.lost && !totals.trace_bytes && state == OUTPUT_OK)
+    if (!totals.samples && !totals.lost && !totals.trace_bytes && state == OUTPUT_OK &&
+        !sampler->escapes.any)
         explain_emptiness(sampler->plan, options);
 }

@@ -1,15 +1,20 @@
 #include "record/sampler/escapes.h"
 
 #include "record/caveats.h"
+#include "record/system/clock.h"
 #include "record/targets/processes.h"
+
+/* The kernel splits CPU time into user and system by ticks. */
+#define TIME_SLACK (30 * MILLISECOND)
 
 struct survivor {
     int32_t pid;
     char *name;
 };
 
-void escapes_tell(const char *name)
+void escapes_tell(struct escapes *escapes, const char *name)
 {
+    escapes->any = true;
     caveat("%s and what it starts are missing: the kernel stops watching a program that is setuid "
            "or setgid, has capabilities or is unreadable; record as root, with -a",
            name);
@@ -32,7 +37,7 @@ void escapes_check(struct escapes *escapes, const struct tasks *tasks)
 {
     vec_for_each (struct survivor, survivor, &escapes->survivors) {
         if (seems_dead(tasks, survivor->pid))
-            escapes_tell(survivor->name);
+            escapes_tell(escapes, survivor->name);
         free(survivor->name);
     }
     escapes->survivors.count = 0;
@@ -43,6 +48,12 @@ void escapes_check(struct escapes *escapes, const struct tasks *tasks)
             vec_push(&escapes->survivors, (struct survivor){*pid, name});
     }
     escapes->exited.count = 0;
+}
+
+void escapes_check_time(struct escapes *escapes, const struct command *command, uint64_t watched)
+{
+    if (!escapes->any && command->user_time > watched + watched / 10 + TIME_SLACK)
+        escapes_tell(escapes, "a process");
 }
 
 void escapes_deinit(struct escapes *escapes)

@@ -29,6 +29,7 @@ struct priority_guard {
     int stop; /* An eventfd. */
     uint64_t tick;
     id_list tids; /* Of the threads that it guards. */
+    clockid_t sampler_clock;
 
     atomic_uint rounds;
     atomic_size_t ring_count;
@@ -55,21 +56,6 @@ static bool set_deadline(int32_t tid, uint64_t runtime, uint64_t period)
     return syscall(SYS_sched_setattr, (long)tid, &attr, 0L) == 0;
 }
 
-/* The writer is raised too, or its backlog would grow, and it might hold a lock that the sampler
- * needs. The sampler, whose tid is the pid, comes first. */
-static void raise_threads(const struct priority_guard *guard, bool is_outranked)
-{
-    vec_for_each (const int32_t, tid, &guard->tids)
-        if (!is_outranked || !set_deadline(*tid, guard->tick / 3, guard->tick))
-            set_policy(*tid, SCHED_FIFO, PRIORITY_MAX - (*tid == getpid() ? 1 : 2));
-}
-
-static void lower_threads(const struct priority_guard *guard)
-{
-    vec_for_each (const int32_t, tid, &guard->tids)
-        set_policy(*tid, SCHED_OTHER, 0);
-}
-
 /* The kernel wakes the sampler at half full or earlier, so beyond that it is late. */
 static bool has_neglected_ring(const struct priority_guard *guard)
 {
@@ -79,32 +65,44 @@ static bool has_neglected_ring(const struct priority_guard *guard)
     return false;
 }
 
-static bool await_tick(const struct priority_guard *guard)
+/* False once it is to stop. */
+static bool await(const struct priority_guard *guard, uint64_t time)
 {
-    struct timespec tick = {.tv_nsec = (long)guard->tick};
-    return ppoll(&(struct pollfd){.fd = guard->stop, .events = POLLIN}, 1, &tick, NULL) <= 0;
+    struct pollfd stop = {.fd = guard->stop, .events = POLLIN};
+    return ppoll(&stop, 1, &(struct timespec){.tv_nsec = (long)time}, NULL) <= 0;
+}
+
+/* The writer is raised too, or its backlog would grow, and it might hold a lock that the sampler
+ * needs. The sampler, whose tid is the pid, comes first. */
+static void lend_priority(const struct priority_guard *guard)
+{
+    uint64_t tick = guard->tick, ran_before = clock_read(guard->sampler_clock);
+    int32_t sampler = getpid();
+
+    vec_for_each (const int32_t, tid, &guard->tids)
+        set_policy(*tid, SCHED_FIFO, PRIORITY_MAX - (*tid == sampler ? 1 : 2));
+    await(guard, tick / 4);
+    if (clock_read(guard->sampler_clock) == ran_before)
+        vec_for_each (const int32_t, tid, &guard->tids)
+            set_deadline(*tid, *tid == sampler ? tick / 2 : tick / 8, tick);
+    await(guard, tick - tick / 4);
+    vec_for_each (const int32_t, tid, &guard->tids)
+        set_policy(*tid, SCHED_OTHER, 0);
 }
 
 static void *keep_watch(void *context)
 {
     struct priority_guard *guard = context;
-    bool is_raised = false, is_outranked = false;
     uint64_t without_round = 0;
 
-    if (!set_deadline(0, guard->tick / 8, guard->tick) && !set_policy(0, SCHED_FIFO, PRIORITY_MAX))
-        return NULL;
-    for (unsigned rounds = 0; await_tick(guard); rounds = guard->rounds) {
+    set_deadline(0, guard->tick / 8, guard->tick);
+    for (unsigned rounds = 0; await(guard, guard->tick); rounds = guard->rounds) {
         without_round = rounds == guard->rounds ? without_round + guard->tick : 0;
-        if (is_raised) {
-            is_outranked |= without_round > 0;
-            is_raised = false;
-            lower_threads(guard);
-        } else if (without_round >= ROUND_OVERDUE || has_neglected_ring(guard)) {
-            is_raised = true;
-            raise_threads(guard, is_outranked);
+        if (without_round >= ROUND_OVERDUE || has_neglected_ring(guard)) {
+            lend_priority(guard);
+            without_round = 0;
         }
     }
-    lower_threads(guard);
     return NULL;
 }
 
@@ -118,7 +116,7 @@ static void release(struct priority_guard *guard)
 
 struct priority_guard *priority_guard_create(uint64_t fill_time)
 {
-    /* The new thread inherits this, so it runs at once even if the device is starved already. */
+    /* The new thread inherits this, so it runs even if the device is starved already. */
     if (syscall(SYS_sched_getscheduler, 0L) != SCHED_OTHER ||
         !set_policy(0, SCHED_FIFO, PRIORITY_MAX))
         return NULL;
@@ -126,6 +124,7 @@ struct priority_guard *priority_guard_create(uint64_t fill_time)
     struct priority_guard *guard = xcalloc(1, sizeof *guard);
     guard->tick = MIN(MAX(fill_time / TICKS_PER_FILL, TICK_MIN), TICK_MAX);
     guard->tids = process_threads(getpid());
+    pthread_getcpuclockid(pthread_self(), &guard->sampler_clock);
     guard->stop = eventfd(0, EFD_CLOEXEC);
     bool runs = guard->stop >= 0 && thread_start(&guard->thread, keep_watch, guard);
     set_policy(0, SCHED_OTHER, 0);

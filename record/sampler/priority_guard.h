@@ -1,8 +1,8 @@
 /* Keeps real-time threads from starving record, without making record one of them.
  *
  * A thread of the highest priority wakes a few times for each filling of a ring, and only looks.
- * When the sampler has fallen behind, it lends record's other threads a real-time priority until
- * its next look. It never does so twice in a row, so the device keeps at least half of the CPU. */
+ * When the sampler has fallen behind, it lends record's other threads a real-time priority for
+ * one such tick. A tick without it follows, so the device keeps at least half of the CPU. */
 #pragma once
 
 #include "record/sampler/ring.h"

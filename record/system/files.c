@@ -1,10 +1,12 @@
 #include "record/system/files.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -20,10 +22,25 @@ enum { READ_SIZE = 4096 };
     vsnprintf(name, PATH_MAX, format, arguments);                                                  \
     va_end(arguments)
 
+bool proc_is_ours(void)
+{
+    static atomic_bool is_proven;
+    char self[16] = {0};
+
+    if (!is_proven && readlink("/proc/self", self, sizeof self - 1) > 0)
+        is_proven = strtol(self, NULL, 10) == getpid();
+    return is_proven;
+}
+
+static bool is_foreign(const char *path)
+{
+    return strncmp(path, "/proc/", 6) == 0 && isdigit((unsigned char)path[6]) && !proc_is_ours();
+}
+
 bool file_read(struct buffer *out, const char *path, ...)
 {
     FORMAT_PATH(name, path);
-    int fd = open(name, O_RDONLY | O_CLOEXEC);
+    int fd = is_foreign(name) ? -1 : open(name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
 
@@ -86,7 +103,7 @@ name_list directory_names(const char *path, ...)
 {
     FORMAT_PATH(name, path);
     name_list names = {0};
-    DIR *directory = opendir(name);
+    DIR *directory = is_foreign(name) ? NULL : opendir(name);
     if (!directory)
         return names;
 

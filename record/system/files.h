@@ -7,6 +7,10 @@
 
 typedef VEC(char *) name_list;
 
+/* False if /proc is absent, or is that of another PID namespace. Its numbers then mean other
+ * processes than ours do, so their folders count as absent. */
+bool proc_is_ours(void);
+
 /* Appends the contents. */
 bool file_read(struct buffer *out, const char *path, ...) PRINTF_LIKE(2, 3);
 /* The contents without the last newline, or NULL. */

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,10 +54,13 @@ bool command_fork(struct command *command, const char *const *words, bool spare_
 
 static bool reap(struct command *command, int flags)
 {
+    struct rusage usage;
     int status;
 
-    if (!command->pid || waitpid(command->pid, &status, flags) != command->pid)
+    if (!command->pid || wait4(command->pid, &status, flags, &usage) != command->pid)
         return false;
+    command->user_time =
+        (uint64_t)usage.ru_utime.tv_sec * SECOND + (uint64_t)usage.ru_utime.tv_usec * 1000;
     command->pid = 0;
     command->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
     return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Zeroed storage means that there is no command, and every function then does nothing. */
@@ -11,7 +12,8 @@ struct command {
     bool is_held;
     int gate, verdict; /* While it is held: pipes for our go-ahead and its exec's errno. */
     const char *name;
-    int status; /* As a shell would give it. */
+    int status;         /* As a shell would give it. */
+    uint64_t user_time; /* Once it is reaped; with that of the children that it waited for. */
 };
 
 /* With `spare_stdout`, its standard output goes to our standard error. */

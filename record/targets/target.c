@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "common/diag.h"
+#include "record/caveats.h"
+#include "record/system/files.h"
 #include "record/targets/processes.h"
 
 static int compare_threads(const void *left, const void *right)
@@ -42,6 +44,12 @@ static void add_running(struct target *target, const struct options *options)
 
 static bool check_running(const struct options *options)
 {
+    const char *advice = "/proc is not this PID namespace's; run: mount -t proc proc /proc";
+
+    if ((options->pids.count || options->tids.count) && !proc_is_ours())
+        return fail("cannot find running processes: %s", advice);
+    if (options->all_tasks && !options->count_only && !proc_is_ours())
+        caveat("processes that were already running have no names: %s", advice);
     vec_for_each (const int32_t, pid, &options->pids)
         if (!process_of_thread(*pid))
             return fail("there is no process %d; ps lists those that run", *pid);

@@ -11,10 +11,12 @@
  *     maps N        maps a page of code N times, each at another address
  *     forks N       starts N processes, one after the other
  *     priority N    goes on at that real-time priority, or with 0 as an ordinary thread
- *     breed FIFO    at each SIGUSR1 the youngest thread starts another, until the FIFO is opened
- * for writing; then each of them touches 20 pages, and their number is printed say TEXT      prints
- * a line wait FILE     computes in waiting() until the file exists user ID ...   runs the rest as a
- * command of that user */
+ *     breed FIFO    at each SIGUSR1 the youngest thread starts another; once the FIFO is opened
+ *                   for writing, each of them touches 20 pages, and their number is printed
+ *     postdate FILE dates it in 2050, which a 32-bit touch cannot
+ *     say TEXT      prints a line
+ *     wait FILE     computes in waiting() until the file exists
+ *     user ID ...   runs the rest as a command of that user */
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -24,6 +26,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -193,6 +196,18 @@ static void priority(const char *level)
         exit(1);
 }
 
+#ifndef SYS_utimensat_time64
+#define SYS_utimensat_time64 SYS_utimensat
+#endif
+
+static void postdate(const char *path)
+{
+    const long long times[4] = {2524608000, 0, 2524608000, 0};
+
+    if (syscall(SYS_utimensat_time64, AT_FDCWD, path, times, 0) != 0)
+        exit(1);
+}
+
 static sigset_t breeding_signals;
 
 /* After SIGUSR2, each works when its descendants have. */
@@ -244,7 +259,7 @@ static const struct {
     {"split", split},     {"early", early},       {"late", late},   {"family", family},
     {"sleeper", sleeper}, {"faults", faults},     {"calls", calls}, {"say", say},
     {"wait", waiting},    {"block", blocked},     {"naps", naps},   {"maps", maps},
-    {"forks", forks},     {"priority", priority}, {"breed", breed},
+    {"forks", forks},     {"priority", priority}, {"breed", breed}, {"postdate", postdate},
 };
 
 static int run_as(const char *user, char **command)

@@ -6,6 +6,7 @@
 #include "common/containers/arena.h"
 #include "common/memory.h"
 #include "common/perf/task_records.h"
+#include "common/text.h"
 #include "record/system/files.h"
 
 /* With no _etext, the last function is taken to be this long. */
@@ -26,14 +27,17 @@ struct unsorted_symbols {
 /* c0101000 T name[\t[module]]. False for data, and for labels that only mark code. */
 static bool parse_function(char *line, struct listed_symbol *symbol)
 {
-    symbol->address = strtoull(line, &line, 16);
-    if (strnlen(line, 4) < 4 || !strchr("tTwW", line[1]))
+    struct span rest = text_of(line);
+
+    if (!text_take_hex(&rest, &symbol->address) || rest.size < 4 || !strchr("tTwW", rest.data[1]))
         return false;
-    char *name = line + 3, *end = name + strcspn(name, "\t\n");
+    symbol->is_global = text_take(&rest, 3).data[1] == 'T';
+
+    char *name = line + (rest.data - (const uint8_t *)line);
+    size_t length = text_find(rest, '\t');
     symbol->name = name;
-    symbol->is_global = line[1] == 'T';
-    symbol->in_module = *end == '\t';
-    *end = '\0';
+    symbol->in_module = length < rest.size;
+    name[MIN(length, rest.size - 1)] = '\0';
     return name[0] != '$' && name[0] != '.' && strncmp(name, "__pfx_", 6) != 0;
 }
 

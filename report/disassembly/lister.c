@@ -13,25 +13,27 @@ static struct weight *new_weights(struct drafts *drafts)
     return memset(arena_alloc(&drafts->listings->storage, size), 0, size);
 }
 
-/* Why a function has no code to list, for the caller to free. NULL if it has. */
-static char *obstacle_for(struct drafts *drafts, const struct draft *draft)
+char *listing_obstacle(struct locator *locator, const struct profile *profile,
+                       const struct function *function)
 {
-    enum binary_kind kind = draft->binary->kind;
-    if (draft->function->inlined)
+    const struct binary *binary = profile->binaries.items[function->binary];
+    struct binary_files files = locator_find(locator, binary);
+    enum binary_kind kind = binary->kind;
+    if (function->inlined)
         return xstrdup("it was inlined; see the functions that call it");
-    if (binary_is_bytecode(draft->binary))
+    if (binary_is_bytecode(binary))
         return xstrdup("it is Ark bytecode, which has no machine code; use top or tree");
     if (kind == BINARY_LABEL || kind == BINARY_ANONYMOUS || kind == BINARY_UNKNOWN)
         return xstrdup("its code lay in no file");
-    if (!draft->files.debug) {
-        struct absence absence = locator_explain(drafts->from.locator, draft->binary);
+    if (!files.debug) {
+        struct absence absence = locator_explain(locator, binary);
         return xformat("%s; %s", absence.reason, absence.remedy);
     }
-    if (!draft->files.code)
+    if (!files.code)
         return xformat(
             "%s has no instructions; pass the program itself with --sysroot or --binaries",
-            draft->files.debug->path ? draft->files.debug->path : "its image");
-    if (draft->function->address == NO_ADDRESS)
+            files.debug->path ? files.debug->path : "its image");
+    if (function->address == NO_ADDRESS)
         return xstrdup("it lies outside the file's segments");
     return NULL;
 }
@@ -44,7 +46,7 @@ static void begin_draft(struct drafts *drafts, struct listing *listing)
     draft.binary = profile->binaries.items[draft.function->binary];
     draft.files = locator_find(drafts->from.locator, draft.binary);
 
-    char *obstacle = obstacle_for(drafts, &draft);
+    char *obstacle = listing_obstacle(drafts->from.locator, profile, draft.function);
     listing->has_code = !obstacle;
     if (obstacle)
         drafts_give_up(drafts, listing, obstacle);

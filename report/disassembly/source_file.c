@@ -45,9 +45,9 @@ static bool try_rule(struct source_file *file, const char *path, const char *rul
 bool source_file_init(struct source_file *file, const char *path, const cli_list *rules)
 {
     *file = (struct source_file){0};
-    bool found = !rules->count && try_path(file, xstrdup(path));
-    for (size_t i = 0; i < rules->count && !found; i++)
-        found = try_rule(file, path, rules->items[i]);
+    for (size_t i = 0; i < rules->count && !file->by_rule; i++)
+        file->by_rule = try_rule(file, path, rules->items[i]);
+    bool found = file->by_rule || try_path(file, xstrdup(path));
 
     struct span text = file->contents;
     for (struct span line; text_take_line(&text, &line);)

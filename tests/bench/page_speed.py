@@ -15,7 +15,7 @@ from selenium.webdriver import ActionChains
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS))
-from support.browser import start_browser  # noqa: E402
+from support.browser import Chromium  # noqa: E402
 from support.named_recording import PID, NamedRecording  # noqa: E402
 
 SAMPLES, STACKS, DEPTH, WIDTH, THREADS, RUNS = 1_000_000, 300_000, 18, 300, 8, 5
@@ -50,8 +50,8 @@ def time_page(driver, path):
     driver.execute_cdp_cmd("Performance.enable", {})
     metrics = driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
     seconds["open, CPU"], = (item["value"] for item in metrics if item["name"] == "ProcessTime")
-    assert driver.find_element("id", "selection").text == f"{SAMPLES:,} samples"
-    surface = driver.find_element("class name", "surface")
+    assert driver.find_element("id", "selection").text.startswith(f"{SAMPLES:,} samples")
+    surface = driver.find_element("id", "surface")
     for name, act in [("invert", lambda chain: chain.send_keys("i")),
                       ("drag", lambda chain: chain.drag_and_drop_by_offset(surface, 400, 0)),
                       ("table", lambda chain: chain.send_keys("2"))]:
@@ -74,7 +74,8 @@ def main(folder):
 
     runs = []
     for _ in range(RUNS):
-        with start_browser() as driver:
+        with Chromium() as driver:
+            driver.set_window_size(1400, 900)
             runs.append(time_page(driver, page))
     for name in runs[0]:
         seconds = sorted(run[name] for run in runs)

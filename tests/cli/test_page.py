@@ -1,120 +1,14 @@
-"""The HTML page in Chromium, with real clicks, drags and keys."""
-
-import re
+"""The HTML page's parts, with real clicks, drags and keys."""
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.select import Select
+from selenium.webdriver import Keys
 
-from support.browser import start_browser
-from support.named_recording import PID, SHOWN_NAMES, NamedRecording, hostile_recording
-from support.perfdata import Recording
-from support.programs import report, run
+from support.named_recording import BASE, PID, SHOWN_NAMES, NamedRecording, hostile_recording
+from support.page import ROW_HEIGHT, in_both_browsers, two_phases
 
 pytestmark = pytest.mark.once
 
-ROW_HEIGHT = 19
-SOURCE = """volatile int sink;
-__attribute__((noinline)) void odd(void) { sink++; }
-int spin(int count)
-{
-    do {
-        if (sink & 1)
-            odd();
-        /* A comment between two lines of code. */
-        sink *= 77;
-    } while (--count);
-    return sink;
-}
-int main(int count, char **words) { return spin(count); }
-"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    driver = start_browser()
-    yield driver
-    driver.quit()
-
-
-class Page:
-    def __init__(self, driver, folder):
-        self.driver, self.folder = driver, folder
-
-    def open(self, *recordings, options=(), **settings):
-        files = [recording.write(self.folder / f"{index}.data")
-                 for index, recording in enumerate(recordings)]
-        path = self.folder / "page.html"
-        report("diff" if len(files) > 1 else "export", *files, *options, "--format", "html",
-               "-o", path, **settings)
-        self.driver.get(path.as_uri())
-        self.settle()
-
-    def settle(self):
-        self.driver.execute_async_script(
-            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
-
-    def find(self, selector):
-        return self.driver.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        return self.driver.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(found =>"
-            " found.innerText.replace(/\\s+/g, ' ').trim())", selector)
-
-    def text(self, selector):
-        return " ".join(self.texts(selector))
-
-    def click(self, label):
-        self.driver.find_element(By.XPATH, f"//button[normalize-space()='{label}']").click()
-        self.settle()
-
-    def press(self, *keys):
-        ActionChains(self.driver, duration=0).send_keys(*keys).perform()
-        self.settle()
-
-    def point(self, selector, across, down, actions=None):
-        """`across` is a part of the element's width; `down` is in pixels."""
-        box, actions = self.find(selector).rect, actions or ActionChains(self.driver, duration=0)
-        actions.w3c_actions.pointer_action.move_to_location(
-            int(box["x"] + across * box["width"]), int(box["y"] + down))
-        return actions
-
-    def hover_box(self, across, row):
-        self.point("#flame-canvas", across, (row + 0.5) * ROW_HEIGHT).perform()
-        return self.text("#tooltip") if self.find("#tooltip").is_displayed() else None
-
-    def click_box(self, across, row):
-        self.point("#flame-canvas", across, (row + 0.5) * ROW_HEIGHT).click().perform()
-
-    def box_colour(self, across, row):
-        """Red, green, blue and opacity, above the label."""
-        return self.driver.execute_script(
-            "const [canvas, across, y] = arguments; return [...canvas.getContext('2d')"
-            ".getImageData(across * canvas.width, y, 1, 1).data]",
-            self.find("#flame-canvas"), across, row * ROW_HEIGHT + 2)
-
-    def drag(self, start, end):
-        held = self.point(".surface", start, 8).click_and_hold()
-        self.point(".surface", end, 8, held).release().perform()
-
-
-@pytest.fixture
-def page(browser, tmp_path):
-    yield Page(browser, tmp_path)
-    # The log would have any error in a script, and any attempt to load something.
-    assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
-
-
-def two_phases():
-    """The first half of the time parses, and the second half draws."""
-    recording = NamedRecording(events=["cpu-clock", "page-faults"])
-    recording.comm(PID, "painter", tid=101)
-    recording.add({"main parse copy": 40, "main parse": 15, "main walk walk": 5})
-    recording.add({"main parse": 3}, event=1)
-    recording.now += 200_000
-    return recording.add({"serve draw": 30, "serve draw copy": 10}, tid=101)
+NAMES = "td.name"
 
 
 def test_summary(page):
@@ -130,10 +24,11 @@ def test_summary(page):
     assert any("app" in notice and "--sysroot" in notice for notice in page.texts(".notice"))
 
 
+@in_both_browsers
 def test_flame_graph_zooms_and_inverts(page):
     page.open(two_phases())
     assert page.hover_box(0.1, 3) == "parse app 55.00% · 55 µs"
-    assert page.hover_box(0.5, 4) is None
+    assert page.hover_box(0.5, 4) == ""
     page.click_box(0.57, 3)
     assert page.hover_box(0.1, 4) == "walk app 5.00% · 5 µs"
     assert page.text("#details h2") == "walk"
@@ -143,13 +38,65 @@ def test_flame_graph_zooms_and_inverts(page):
     assert page.hover_box(0.45, 2) == "draw app 10.00% · 10 µs"
 
 
-def test_search_counts_each_stack_once_and_fades_the_rest(page):
-    page.open(two_phases())
-    page.press("/", "^(copy|draw)")
-    assert page.text("#matches") == "Found 2 functions: 80.00%"
-    assert page.box_colour(0.2, 4)[3] == 255 > page.box_colour(0.2, 3)[3]
-    page.press(Keys.ESCAPE, "/", "walk(")
-    assert page.text("#matches") == "Found 0 functions: 0.00%"
+def test_inverting_and_clicking_gives_all_callers(page):
+    page.open(NamedRecording().add({"main load malloc": 10, "main save malloc brk": 30, "idle": 5}))
+    page.click("Invert")
+    page.click_box(0.75, 1)
+    assert page.hover_box(0.1, 2) == "save app 75.00% · 30 µs"
+    assert page.text("#flame-caption").startswith("All callers of malloc")
+    page.click("Only its self time")
+    assert page.hover_box(0.1, 2) == "load app 22.22% · 10 µs"
+    assert page.text("#flame-caption").startswith("Only the callers of malloc's self time")
+
+
+def test_inverting_scrolls_to_the_top(page):
+    page.open(NamedRecording().add({tuple(f"f{depth}" for depth in range(90)): 1}))
+    page.press("1", *[Keys.DOWN] * 40)
+    assert page.evaluate("arguments[0].scrollTop", page.find("#flame-scroller")) > ROW_HEIGHT
+    page.press("i")
+    assert page.hover_box(0.5, 1).startswith("f89 ")
+
+
+def test_the_legend_has_exactly_the_colours_on_screen(page):
+    recording = NamedRecording()
+    for number in range(13):
+        recording.mmap(PID, BASE * (10 + number), 0x1000, f"/lib/lib{number}.so")
+        for _ in range(20 - number):
+            recording.sample(PID, BASE * (10 + number))
+    page.open(recording)
+    legend = page.evaluate("[...document.querySelectorAll('#legend .swatch')].map(swatch =>"
+                           " getComputedStyle(swatch).backgroundColor)")
+    drawn = {"rgb({}, {}, {})".format(*page.box_colour((sum(range(21 - n, 21)) + 4) / 182, 2))
+             for n in range(13)}
+    assert sorted(legend) == sorted(drawn)
+    assert page.texts("#legend button") == [f"lib{number}.so" for number in range(10)] + ["3 more"]
+
+
+@in_both_browsers
+def test_search_takes_text_unless_asked_for_a_pattern(page):
+    recording = NamedRecording().add({("main()", "sort", "sort_more"): 6, ("main()", "a[x]"): 3,
+                                      ("domain", "x"): 1})
+    recording.comm(PID, "painter", tid=101)
+    page.open(recording.add({"x": 10}, tid=101))
+    for typed, found in [("[x]", "1 function: 15.00%"), ("main()", "1 function: 45.00%"),
+                         ("sort ", "2 functions: 30.00%")]:
+        page.press(Keys.ESCAPE, "/", typed)
+        assert page.text("#matches") == f"Found {found}"
+    assert page.box_colour(0.15, 3)[3] == 255 > page.box_colour(0.15, 2)[3]
+
+    page.press(Keys.ESCAPE, "/", "*sort*")
+    assert page.text("#matches") == "No function matches."
+    page.click("Search as the pattern")
+    assert page.text("#matches") == "Found 2 functions: 30.00%"
+    page.press(Keys.ESCAPE, "/", "main(")
+    assert page.text("#matches") == "That is not a regular expression."
+    page.click("Pattern")
+    assert page.text("#matches") == "Found 1 function: 45.00%"
+
+    page.press(Keys.ESCAPE, "/", "painter")
+    assert page.text("#matches") == "No function matches."
+    page.click("Select the thread painter")
+    assert page.text("#selection").startswith("10 samples")
 
 
 def test_table_sorts_and_shows_callers_and_callees(page):
@@ -160,35 +107,38 @@ def test_table_sorts_and_shows_callers_and_callees(page):
         "15.00% 15 µs 15 55.00% parse app", "5.00% 5 µs 5 5.00% walk app"]
     assert page.texts(".callers button") == ["parse 40.00%", "draw 10.00%"]
     page.find(".callers button").click()
-    assert page.texts(".neighbour") == ["main 55.00%", "copy 40.00%"]
+    assert page.texts(".neighbour") == ["main 40.00%", "copy 40.00%"]
 
     page.click("Total")
-    assert page.texts(".name")[:3] == ["main", "parse", "copy"]
-    page.click("Function")
-    page.click("Function")
-    assert page.texts(".name") == ["walk", "serve", "parse", "main", "draw", "copy"]
+    assert page.texts(NAMES)[:3] == ["main", "parse", "copy"]
+    page.click("Function", "th button")
+    page.click("Function", "th button")
+    assert page.texts(NAMES) == ["walk", "serve", "parse", "main", "draw", "copy"]
 
 
-def test_timeline_filters_the_other_views(page):
-    page.open(two_phases())
-    assert page.texts(".thread") == ["app 100", "painter 101"]
-    page.drag(0.999, 0.5)
-    assert page.text("#selection").startswith("40 samples, from")
-    assert page.hover_box(0.1, 4) == "copy app 25.00% · 10 µs"
-    assert page.texts(".callers button") == ["draw 25.00%"]
-    page.click("Functions")
-    assert page.texts(".name") == ["draw", "copy", "serve"]
-
-    page.click("Show everything")
-    page.find(".thread").click()
-    assert page.text("#selection") == "60 samples"
-    Select(page.find("#event")).select_by_visible_text("page-faults")
-    assert page.texts(".name") == ["parse", "main"]
+def test_following_callers_keeps_to_the_way_that_was_taken(page):
+    recording = NamedRecording().add({"clone start mix": 3})
+    recording.comm(PID, "painter", tid=101)
+    page.open(recording.add({"clone start draw": 2}, tid=101))
+    for caller in "start", "clone":
+        page.click(caller, ".callers button")
+    assert page.texts(".callers .neighbour") == ["app 60.00%"]
+    page.click("Show all", ".via button")
+    assert page.texts(".callers .neighbour") == ["app 60.00%", "painter 40.00%"]
 
 
+def test_the_table_scrolls_to_the_selected_row_however_far_down(page):
+    page.open(NamedRecording().add({f"hot{n}": 2 for n in range(250)}).add({"cold": 1}))
+    page.press("2", "/", "cold", Keys.ENTER, Keys.ESCAPE)
+    row, table = page.find("tr.selected").rect, page.find("#table-scroller").rect
+    assert page.text("tr.selected .name") == "cold"
+    assert table["y"] < row["y"] <= table["y"] + table["height"] - row["height"] + 1
+
+
+@in_both_browsers
 def test_keys_reach_everything(page):
     page.open(two_phases())
-    page.press("1", Keys.DOWN, Keys.RIGHT, Keys.DOWN, Keys.DOWN, Keys.ENTER)
+    page.press(Keys.DOWN, Keys.RIGHT, Keys.DOWN, Keys.DOWN, Keys.ENTER)
     assert page.text("#flame-status") == "draw app 40.00% · 40 µs"
     assert page.hover_box(0.05, 4).startswith("copy app 10.00%")
     page.press(Keys.ESCAPE, "i", Keys.DOWN)
@@ -198,13 +148,31 @@ def test_keys_reach_everything(page):
     page.press(Keys.ENTER)
     assert page.driver.switch_to.active_element == page.find("#code .scroller")
 
-    page.press("/", Keys.TAB, Keys.TAB, Keys.TAB, Keys.RIGHT)
+    page.evaluate("arguments[0].focus()", page.find("#surface"))
+    page.press(Keys.RIGHT)
     first = page.text("#selection")
-    shifted = ActionChains(page.driver).key_down(Keys.SHIFT)
-    shifted.send_keys(Keys.RIGHT).key_up(Keys.SHIFT).perform()
+    page.actions().key_down(Keys.SHIFT).send_keys(Keys.RIGHT).key_up(Keys.SHIFT).perform()
     assert (first[:10], page.text("#selection")[:10]) == ("16 samples", "31 samples")
-    page.press(Keys.ESCAPE, "?")
-    assert page.text("#selection") == "100 samples" and page.find("#keys").is_displayed()
+    page.press("1")
+    page.click("Show everything")
+    assert page.driver.switch_to.active_element == page.find("#flame-scroller")
+    page.press("?")
+    assert page.text("#selection").startswith("100 samples") and page.texts("#keys")
+
+
+def test_names_are_short_and_the_full_one_can_be_found_and_copied(page):
+    full = "void ns::table<std::pair<int, long>>::rebalance<true>(node_type*) const"
+    recording = NamedRecording().add({("main", full): 1})
+    page.open(recording)
+    assert page.hover_box(0.5, 3).startswith("ns::table::rebalance app")
+    page.press("/", "node_type")
+    assert page.text("#matches") == "Found 1 function: 100.00%"
+    page.click("Copy name")
+    page.press("/")
+    page.actions().key_down(Keys.CONTROL).send_keys("v").key_up(Keys.CONTROL).perform()
+    assert page.evaluate("arguments[0].value", page.find("#search")) == full
+    page.open(recording, options=["--full-names"])
+    assert page.text("#details h2") == full
 
 
 def test_themes(page):
@@ -215,121 +183,15 @@ def test_themes(page):
     assert light[0] != dark[0] and sum(light[1]) > sum(dark[1])
 
 
-def spinning(folder, compiler, arch):
-    """A recording of spin(), with one sample on each instruction and more on the last branch."""
-    (folder / "app.c").write_text(SOURCE)
-    run(*compiler.split(), "-O1", "-g", "-fno-reorder-blocks", folder / "app.c", "-o",
-        folder / "app")
-    code = run(compiler.split("gcc")[0] + "objdump", "--disassemble=spin", "--no-show-raw-insn",
-               folder / "app").stdout
-    lines = re.findall(r"^ +(\w+):\t([^.\s]\S*)", code, re.MULTILINE)
-    hot = [address for address, name in lines if name.startswith(("bne", "b.ne"))][-1]
-
-    recording = Recording(arch=arch)
-    recording.mmap(PID, 0x400000, 0x1000, "/app")
-    for address in [address for address, _ in lines] + [hot] * 3 * len(lines):
-        recording.sample(PID, 0x400000 + int(address, 16))
-    return recording, len(lines), hot
-
-
-def test_assembly_and_source(page):
-    recording, count, hot = spinning(page.folder, "arm-linux-gnueabihf-gcc -mthumb", "armv7l")
-    page.open(recording, options=["--sysroot", page.folder])
-    page.press("3")
-    assert page.text(".current").startswith(f"{75 + 25 / count:.2f}% 0x{hot} bne")
-    assert "sink *= 77; app.c:9" in page.texts(".source")
-    page.press("n")
-    assert page.text("#hot-rank").startswith(f"2 of {count}") and hot not in page.text(".current")
-    page.press("p")
-    target = re.search(r"bne\S* (\w+)", page.text(".current"))[1]
-    page.find(".current .link").click()
-    assert f"0x{target} " in page.text(".current")
-
-    page.click("Source")
-    assert page.text(".current").endswith("10 } while (--count);")
-    assert "8 /* A comment between two lines of code. */" in page.texts(".line")
-    assert sum(float(share[:-1]) for share in page.texts(".line .bar") if share) == pytest.approx(
-        100, abs=0.05)
-    page.drag(0.999, 0.5)
-    assert page.text(".current").startswith("100.00%")
-
-
-@pytest.mark.parametrize("compiler, arch", [("arm-linux-gnueabihf-gcc -marm", "armv7l"),
-                                            ("arm-linux-gnueabihf-gcc -mthumb", "armv7l"),
-                                            ("aarch64-linux-gnu-gcc", "aarch64")])
-def test_flow_graph(page, compiler, arch):
-    recording, _, hot = spinning(page.folder, compiler, arch)
-    page.open(recording, options=["--sysroot", page.folder])
-    page.click("Code")
-    page.click("Flow graph")
-    shares = [float(share[:-1]) for share in page.texts(".block-title b") if share]
-    assert len(shares) >= 5 and sum(shares) == pytest.approx(100, abs=0.05)
-    assert page.texts(".block-exit") == ["exit"]
-    assert len(page.driver.find_elements(By.CSS_SELECTOR, ".flow .loop")) == 1
-
-    boxes = [block.rect for block in page.driver.find_elements(By.CSS_SELECTOR, ".block")]
-    assert all(any(a[at] + a[size] <= b[at] or b[at] + b[size] <= a[at]
-                   for at, size in (("x", "width"), ("y", "height")))
-               for index, a in enumerate(boxes) for b in boxes[:index])
-    start = page.text(".current .block-title span")
-    assert int(start, 16) <= int(hot, 16) and "bne" in page.text(".current").replace(".", "")
-    page.find(".block.current").click()
-    assert start in page.text(".line.current")
-
-
-def test_a_large_flow_graph_keeps_its_sampled_blocks(page):
-    body = "".join(f"if (sink & 1) sink = {value};" for value in range(100))
-    (page.folder / "app.c").write_text(f"volatile int sink; int main(void) {{ {body} }}")
-    run("aarch64-linux-gnu-gcc", page.folder / "app.c", "-o", page.folder / "app")
-    start = re.search(r"(\w+) T main", run("aarch64-linux-gnu-nm", page.folder / "app").stdout)[1]
-    recording = Recording(arch="aarch64")
-    recording.mmap(PID, 0x400000, 0x4000, "/app")
-    for offset in 1000, 2000:
-        recording.sample(PID, 0x400000 + int(start, 16) + offset)
-    page.open(recording, options=["--sysroot", page.folder])
-    page.click("Code")
-    page.click("Flow graph")
-    assert page.texts(".block-title b") == ["", "50.00%", "50.00%"]
-    assert page.text(".caption").startswith("The entry and the 2 hottest of 201 blocks")
-    assert page.driver.find_elements(By.CSS_SELECTOR, ".flow .indirect")
-
-
-def test_cold_code_is_folded(page):
-    _, count, hot = spinning(page.folder, "aarch64-linux-gnu-gcc", "aarch64")
-    recording = Recording(arch="aarch64")
-    recording.mmap(PID, 0x400000, 0x1000, "/app")
-    recording.sample(PID, 0x400000 + int(hot, 16))
-    page.open(recording, options=["--sysroot", page.folder])
-    page.press("3")
-    shown, folds = len(page.texts(".instruction")), page.texts(".fold")
-    assert folds and shown + sum(int(fold.split()[0]) for fold in folds) == count
-    page.find(".fold").click()
-    assert len(page.texts(".instruction")) == shown + int(folds[0].split()[0])
-    page.click("Show all lines")
-    assert len(page.texts(".instruction")) == count
-
-
-def test_without_objdump_there_is_a_page_and_a_notice(page):
-    recording, _, _ = spinning(page.folder, "arm-linux-gnueabihf-gcc", "armv7l")
-    page.open(recording, options=["--sysroot", page.folder], env={"PATH": str(page.folder)})
-    assert "objdump" in page.text("#summary .notice")
-
-
-def test_without_the_binary_the_code_view_says_so(page):
-    page.open(two_phases())
-    page.press("3")
-    assert "--sysroot" in page.text("#code .notice")
-
-
 def test_comparison(page):
     before = NamedRecording().add({"main parse": 200, "main draw": 700, "main old": 100})
     after = NamedRecording(path="/bin/app2", build_id="cd" * 20, comm="app2")
     page.open(before, after.add({"main draw": 700, "main parse": 1300}))
     assert page.texts(".totals tbody tr") == [
-        "cpu-clock 1,000 samples · 1 ms 2,000 samples · 2 ms +100.00% beyond sampling noise"]
+        "cpu-clock 1,000 samples · 1 ms 2,000 samples · 2 ms +100.00% beyond noise"]
     assert page.hover_box(0.05, 2) == page.hover_box(0.6, 2) == (
-        "parse app Before 20.00% · 200 µs After 65.00% · 1.3 ms +45.00 points · +1.1 ms")
-    assert page.hover_box(0.48, 2).startswith("old app Before 10.00%")
+        "parse app → app2 Before 20.00% · 200 µs After 65.00% · 1.3 ms +45.00 points · +1.1 ms")
+    assert page.hover_box(0.48, 2).startswith("old app → app2 Before 10.00%")
 
     red, _, blue, _ = page.box_colour(0.6, 2)
     assert red > blue + 50
@@ -339,56 +201,65 @@ def test_comparison(page):
     assert len(set(page.box_colour(0.95, 2)[:3])) == 1
 
     page.press("2")
-    assert page.texts(".name") == ["parse", "draw", "old", "main"]
-    assert page.texts("#table .more") == ["+45.00", "+1.1 ms"]
+    assert page.texts(NAMES) == ["parse", "draw", "old", "main"]
+    assert page.texts("#table .more") == ["+45.00", "+1.1 ms", "+550.00%"]
+    assert page.text("#table-note").startswith("* beyond noise")
+    page.click("Slower")
+    assert page.texts(NAMES) == ["parse"]
+    page.click("Faster")
+    assert page.texts(NAMES) == ["old"]
 
 
-def test_a_narrow_window_shows_names_and_does_not_scroll_sideways(page):
-    size = page.driver.get_window_size()
-    page.driver.set_window_size(480, 900)
-    try:
-        page.open(two_phases(), two_phases())
-        for tab in "123":
-            page.press(tab)
-            assert page.driver.execute_script(
-                "return document.documentElement.scrollWidth - document.body.offsetWidth") <= 0
-        page.press("2")
-        assert page.find(".name").rect["width"] > 100
-    finally:
-        page.driver.set_window_size(size["width"], size["height"])
+@in_both_browsers
+@pytest.mark.parametrize("width, runs", [(900, 1), (900, 2), (390, 2)])
+def test_a_narrow_window_shows_names_and_does_not_scroll_sideways(page, width, runs):
+    page.resize(width)
+    page.open(*[two_phases()] * runs)
+    # A browser's own window does not get as narrow as a telephone's.
+    page.evaluate(f"document.body.style.maxWidth = '{width}px'")
+    page.click("painter")
+    for tab in "1345672":
+        page.press(tab)
+        assert page.evaluate("document.body.scrollWidth - document.body.offsetWidth") <= 0
+    assert page.find(NAMES).rect["width"] > 150
 
 
 def test_timeline_draws_each_thread_when_it_ran(page):
     page.open(two_phases())
-    assert page.driver.execute_script(
-        "return [...document.querySelectorAll('.track canvas')].map(canvas => [0.05, 0.95].map("
-        "across => canvas.getContext('2d').getImageData(across * canvas.width, canvas.height - 1,"
-        " 1, 1).data[3] > 0))") == [[True, False], [False, True]]
+    assert page.texts(".task") == ["app 100", "app 100", "painter 101"]
+    assert [[page.colour("#tracks-canvas", across, 24 * track + 22)[3] > 0
+             for across in (0.05, 0.95)] for track in range(3)] == [
+        [True, True], [True, False], [False, True]]
+    page.point_at_track(0.9, 2).perform()
+    assert page.text("#tooltip").startswith("painter 8 µs from ")
+    assert page.text("#timeline-key") == "User"
 
 
+def test_the_timeline_tells_of_tracks_that_are_out_of_view(page):
+    recording = NamedRecording()
+    for tid in range(PID, PID + 17):
+        recording.add({"main": 1}, tid=tid)
+    page.open(recording)
+    page.click("6 of 18 tracks")
+    assert page.text("#more-tracks").startswith("18 of 18")
+    page.find(".twisty").click()
+    assert page.texts(".task") == ["app 100"]
+
+
+@in_both_browsers
 def test_hostile_names_stay_text(page):
     page.open(hostile_recording())
     page.press("2")
-    assert set(page.texts(".name")) == {"main", *SHOWN_NAMES}
-    assert page.texts(".thread span") == ["</script>;\\x07\\xfe"]
+    assert set(page.texts(NAMES)) == {"main", *SHOWN_NAMES}
+    assert page.texts(".task span") == ["</script>;\\x07\\xfe"]
     assert "</script><h1>" in page.text("#summary")
     page.press("3", "1")
-    assert page.hover_box(0.01, 3).startswith(SHOWN_NAMES[0])
-    assert page.driver.find_elements(By.TAG_NAME, "img") == []
+    assert any(map(page.hover_box(0.01, 3).startswith, SHOWN_NAMES))
+    assert page.find_all("img") == []
 
 
 @pytest.mark.parametrize("runs", [[{}], [{}, {}], [{"main": 5}, {}]])
 def test_a_page_without_samples_opens(page, runs):
     page.open(*(NamedRecording().add(counts) for counts in runs))
-    assert page.text("#flame-status") == "No samples here."
-    page.press("2", "3", "n", "1", Keys.DOWN, Keys.ENTER)
-
-
-def test_chromium_draws_the_svg_export(page):
-    path = page.folder / "flame.svg"
-    report("export", hostile_recording().write(page.folder / "perf.data"), "-o", path)
-    page.driver.get(path.as_uri())
-    overflows = page.driver.execute_script(
-        "return [...document.querySelectorAll('g text')].map(text =>"
-        " text.getBBox().width - text.previousSibling.getBBox().width)")
-    assert len(overflows) == 3 + len(SHOWN_NAMES) and max(overflows) < 0
+    assert "no samples. Record for longer" in page.text(".absence")
+    page.press("2", "3", "n", "4", "5", "6", "7", "r", "1", Keys.DOWN, Keys.ENTER)

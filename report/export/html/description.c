@@ -1,7 +1,8 @@
 /* The page's facts and names, as JSON. */
 #include "common/memory.h"
-#include "report/export/encode.h"
+#include "report/export/filters.h"
 #include "report/export/html/page.h"
+#include "report/names/short_names.h"
 
 static const char *const kind_names[] = {
     [BINARY_FILE] = "file",     [BINARY_VDSO] = "file",     [BINARY_KERNEL] = "kernel",
@@ -9,19 +10,11 @@ static const char *const kind_names[] = {
     [BINARY_LABEL] = "label",
 };
 
-/* As the text views show it: a browser would hide a control character, or obey it. */
-static void write_name(struct json *json, const char *key, const char *name)
-{
-    struct buffer text = {0};
-    json_string(json, key, name ? encode_printable(&text, name) : NULL);
-    buffer_deinit(&text);
-}
-
 /* Takes `notice`, which may be NULL. */
 static void write_notice(struct json *json, char *notice)
 {
     if (notice)
-        write_name(json, NULL, notice);
+        page_write_text(json, NULL, notice);
     free(notice);
 }
 
@@ -31,9 +24,9 @@ static void write_device(struct json *json, const struct recording_info *info)
     json_begin_array(json, "device");
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i] && *facts[i] && strcmp(facts[i], "(none)") != 0)
-            write_name(json, NULL, facts[i]);
+            page_write_text(json, NULL, facts[i]);
     json_end_array(json);
-    write_name(json, "command", info->command_line);
+    page_write_text(json, "command", info->command_line);
 }
 
 static void write_quality(struct json *json, const struct analysis *analysis)
@@ -52,6 +45,8 @@ static void write_quality(struct json *json, const struct analysis *analysis)
     vec_for_each (struct recording *const, recording, &analysis->recordings) {
         const struct recording_info *info = recording_info(*recording);
         lost += info->lost;
+        vec_for_each (const char *const, caveat, &info->caveats)
+            page_write_text(json, NULL, *caveat);
         if (info->truncated)
             write_notice(json, xformat("%s is cut short; this is the part before", info->path));
     }
@@ -71,112 +66,103 @@ static void write_run(struct json *json, const struct page_run *run)
     json_begin_object(json, NULL);
     json_begin_array(json, "files");
     vec_for_each (struct recording *const, recording, &analysis->recordings)
-        write_name(json, NULL, recording_info(*recording)->path);
+        page_write_text(json, NULL, recording_info(*recording)->path);
     json_end_array(json);
     write_device(json, recording_info(analysis->recordings.items[0]));
     json_unsigned(json, "duration", run->span.duration);
+    json_unsigned(json, "buckets", analysis->profile.buckets.count);
     write_quality(json, analysis);
     json_end_object(json);
 }
 
-static void write_marked(struct json *json, const struct page *page,
-                         const struct event_change *event, bool of_share)
+static void write_threads(struct json *json, const struct page *page, int run)
 {
-    json_begin_array(json, of_share ? "share" : "cost");
-    vec_for_each (const struct change, change, &event->functions)
-        if ((of_share ? change->of_share : change->of_cost).significant)
-            json_unsigned(json, NULL, page_find_compared(page, change->name));
-    json_end_array(json);
-}
+    const struct profile *profile = &page->runs[run].analysis->profile;
+    uint64_t *samples = xcalloc(profile->threads.count, sizeof *samples);
+    vec_for_each (const struct bucket, bucket, &profile->buckets)
+        samples[bucket->thread] += bucket->weight.samples;
 
-/* `ids` has the event's number in each run. `change` is NULL unless there are two. */
-static void write_event(struct json *json, const struct page *page, const uint32_t *ids,
-                        const struct event_change *change)
-{
-    const struct event_total *event = &page->runs[0].analysis->profile.events.items[ids[0]];
-    const char *unit = event->in_nanoseconds ? "ns" : "events";
-    json_begin_object(json, NULL);
-    write_name(json, "name", event->name);
-    json_string(json, "unit", page_counts_samples(&page->runs[0], ids[0]) ? "samples" : unit);
-
-    json_begin_array(json, "totals");
-    for (int run = 0; run < (change ? RUN_COUNT : 1); run++) {
-        struct weight total = page->runs[run].analysis->profile.events.items[ids[run]].weight;
+    vec_for_each (const struct thread, thread, &profile->threads) {
         json_begin_object(json, NULL);
-        json_unsigned(json, "samples", total.samples);
-        json_unsigned(json, "weight",
-                      page_counts_samples(&page->runs[run], ids[run]) ? total.samples
-                                                                      : total.period);
+        json_signed(json, "run", run);
+        page_write_text(json, "name", thread->comm);
+        json_signed(json, "pid", thread->pid);
+        json_signed(json, "tid", thread->tid);
+        json_unsigned(json, "samples", samples[thread - profile->threads.items]);
+        json_end_object(json);
+    }
+    free(samples);
+}
+
+/* Both, if the runs differ in it. */
+static void write_pair(struct json *json, const char *key, const char *before, const char *after)
+{
+    char *text =
+        strcmp(before, after) == 0 ? xstrdup(before) : xformat("%s \xe2\x86\x92 %s", before, after);
+    page_write_text(json, key, text);
+    free(text);
+}
+
+static void write_binaries(struct json *json, const struct page *page)
+{
+    json_begin_array(json, "binaries");
+    vec_for_each (const struct page_binary, binary, &page->binaries) {
+        const struct binary *first = binary->in_run[binary->in_run[BEFORE] ? BEFORE : AFTER];
+        const struct binary *last = binary->in_run[AFTER] ? binary->in_run[AFTER] : first;
+        json_begin_object(json, NULL);
+        write_pair(json, "name", first->name, last->name);
+        write_pair(json, "path", first->path, last->path);
+        json_string(json, "kind", kind_names[first->kind]);
         json_end_object(json);
     }
     json_end_array(json);
-
-    if (change) {
-        json_begin_object(json, "significant");
-        json_bool(json, "hasCosts", page->comparison->has_costs);
-        json_bool(json, "total", change->total.of_cost.significant);
-        write_marked(json, page, change, true);
-        write_marked(json, page, change, false);
-        json_bool(json, "withCallees", page->runs[0].analysis->options->children);
-        json_end_object(json);
-    }
-    json_end_object(json);
 }
 
-static void write_events(struct json *json, const struct page *page)
+static void write_functions(struct json *json, const struct page *page)
 {
-    json_begin_array(json, "events");
-    if (page->comparison) {
-        vec_for_each (const struct event_change, change, &page->comparison->events)
-            write_event(json, page, change->event, change);
-    } else {
-        for (uint32_t id = 0; id < page->runs[0].analysis->profile.events.count; id++)
-            if (page->runs[0].events[id] != NO_ID)
-                write_event(json, page, &id, NULL);
-    }
-    json_end_array(json);
-}
+    struct arena storage = {0};
+    VEC(const char *) names = {0};
+    vec_for_each (const struct page_function, function, &page->functions)
+        vec_push(&names, function->name);
+    if (!page->runs[0].analysis->options->full_names)
+        short_names_replace(names.items, names.count, &storage);
 
-static void write_threads(struct json *json, const struct page *page)
-{
-    json_begin_array(json, "threads");
-    for (int run = 0; run < page->run_count; run++) {
-        vec_for_each (const struct thread, thread, &page->runs[run].analysis->profile.threads) {
-            json_begin_object(json, NULL);
-            json_signed(json, "run", run);
-            write_name(json, "name", thread->comm);
-            json_signed(json, "tid", thread->tid);
-            json_end_object(json);
-        }
+    json_begin_array(json, "functions");
+    for (size_t i = 0; i < names.count; i++) {
+        const struct page_function *function = &page->functions.items[i];
+        bool is_label = function->binary == page->binaries.count - 1;
+        json_begin_array(json, NULL);
+        page_write_text(json, NULL, is_label ? function->name : names.items[i]);
+        json_unsigned(json, NULL, function->binary);
+        if (!is_label && strcmp(names.items[i], function->name) != 0)
+            page_write_text(json, NULL, function->name);
+        json_end_array(json);
     }
     json_end_array(json);
+    vec_deinit(&names);
+    arena_deinit(&storage);
 }
 
 void page_write_description(const struct page *page, struct json *json)
 {
+    struct buffer filters = {0};
+    filters_describe(&filters, &page->runs[0].analysis->options->filter);
+    page_write_text(json, "filters", buffer_text(&filters));
+    buffer_deinit(&filters);
+
     json_begin_array(json, "runs");
     for (int run = 0; run < page->run_count; run++)
         write_run(json, &page->runs[run]);
     json_end_array(json);
-    write_events(json, page);
-    write_threads(json, page);
-
-    json_begin_array(json, "binaries");
-    vec_for_each (const struct binary *const, binary, &page->binaries) {
-        json_begin_object(json, NULL);
-        write_name(json, "name", (*binary)->name);
-        write_name(json, "path", (*binary)->path);
-        json_string(json, "kind", kind_names[(*binary)->kind]);
-        json_end_object(json);
-    }
+    json_begin_array(json, "threads");
+    for (int run = 0; run < page->run_count; run++)
+        write_threads(json, page, run);
     json_end_array(json);
-
-    json_begin_array(json, "functions");
-    vec_for_each (const struct page_function, function, &page->functions) {
-        json_begin_array(json, NULL);
-        write_name(json, NULL, function->name);
-        json_unsigned(json, NULL, function->binary);
-        json_end_array(json);
-    }
+    page_write_events(page, json);
+    write_binaries(json, page);
+    write_functions(json, page);
+    json_begin_array(json, "lifetimes");
+    json_end_array(json);
+    json_begin_array(json, "reasons");
     json_end_array(json);
 }

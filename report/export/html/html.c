@@ -114,6 +114,7 @@ static const struct cli_option own_options[] = {
     OPTION_LIMIT("hold the code of at most N functions; default 50"),
     OPTION_PERCENT_LIMIT("hold no code of functions under P percent"),
     OPTION_WEIGHT,
+    OPTION_FULL_NAMES,
 };
 
 const struct view html_view = {

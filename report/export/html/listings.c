@@ -107,7 +107,6 @@ static void write_listing(struct json *json, struct listings *listings,
                           const struct listing *listing, size_t event_count)
 {
     struct blob_set files = {0};
-    json_string(json, "problem", listing->problem);
     write_instructions(json, listing, &files);
     json_begin_array(json, "sources");
     for (uint32_t file = 0; file < files.blobs.count; file++)
@@ -117,25 +116,84 @@ static void write_listing(struct json *json, struct listings *listings,
     blob_set_deinit(&files);
 }
 
-static void list_functions(struct listings *listings, const struct page *page, int run)
+/* The functions of a run that have samples of their own but no listing. */
+struct unlisted {
+    struct blob_set problems;
+    struct key_set functions; /* Each is a problem and a function of the page. */
+};
+
+static void leave_out(struct unlisted *unlisted, uint32_t function, const char *problem)
+{
+    key_set_intern(&unlisted->functions, blob_set_intern_text(&unlisted->problems, problem),
+                   function);
+}
+
+/* Why a function gets no listing when `chosen` others have one, for the caller to free; or NULL. */
+static char *obstacle_for(const struct page *page, int run, const struct hot_function *hot,
+                          size_t chosen)
 {
     struct analysis *analysis = page->runs[run].analysis;
     const struct options *options = analysis->options;
-    uint64_t limit = options->limit ? options->limit : USUAL_FUNCTION_COUNT;
+    const struct function *function = &analysis->profile.functions.items[hot->function];
+    char *obstacle = listing_obstacle(analysis->locator, &analysis->profile, function);
+
+    if (obstacle)
+        return obstacle;
+    /* A comparison pools unnamed code, so no one listing could stand for it. */
+    if (!function->named && (!function->size || page->comparison))
+        return xstrdup("no symbol says where it begins and ends; pass the unstripped or debug file "
+                       "with --binaries");
+    if (hot->percent < options->percent_limit)
+        return xformat("it has less than %g%% of the samples; export with a lower --percent-limit",
+                       options->percent_limit);
+    if (chosen >= (options->limit ? options->limit : USUAL_FUNCTION_COUNT))
+        return xformat("it is not among the %zu hottest functions; export with a higher --limit, "
+                       "or use report annotate --symbol",
+                       chosen);
+    return NULL;
+}
+
+static void list_functions(struct listings *listings, struct unlisted *unlisted, struct page *page,
+                           int run)
+{
+    struct analysis *analysis = page->runs[run].analysis;
+    const struct options *options = analysis->options;
     hot_functions hot = hot_functions_find(&analysis->profile, NULL);
     VEC(uint32_t) chosen = {0};
     vec_for_each (const struct hot_function, candidate, &hot) {
-        const struct function *function = &analysis->profile.functions.items[candidate->function];
-        /* A comparison pools unnamed code, so no one listing could stand for it. */
-        bool has_code = function->named || (function->size && !page->comparison);
-        if (has_code && chosen.count < limit && candidate->percent >= options->percent_limit)
+        char *obstacle = obstacle_for(page, run, candidate, chosen.count);
+        if (obstacle)
+            leave_out(unlisted, page_function(page, run, candidate->function), obstacle);
+        else
             vec_push(&chosen, candidate->function);
+        free(obstacle);
     }
     struct listing_inputs from = {&analysis->profile, analysis->locator, analysis->namer,
                                   &options->symbols, &options->source};
     listings_init(listings, from, chosen.items, chosen.count);
     vec_deinit(&chosen);
     vec_deinit(&hot);
+}
+
+/* Takes `unlisted`. */
+static void write_unlisted(struct json *json, struct unlisted *unlisted)
+{
+    json_begin_object(json, NULL);
+    json_begin_array(json, "problems");
+    for (uint32_t id = 0; id < unlisted->problems.blobs.count; id++)
+        json_string(json, NULL, blob_set_text(&unlisted->problems, id));
+    json_end_array(json);
+    json_begin_array(json, "functions");
+    vec_for_each (const struct key_pair, key, &unlisted->functions.keys) {
+        json_begin_array(json, NULL);
+        json_unsigned(json, NULL, key->b);
+        json_unsigned(json, NULL, key->a);
+        json_end_array(json);
+    }
+    json_end_array(json);
+    json_end_object(json);
+    blob_set_deinit(&unlisted->problems);
+    key_set_deinit(&unlisted->functions);
 }
 
 /* A function's listing, and the number that its first instruction has in the page. */
@@ -158,18 +216,24 @@ static void number_instructions(struct page_run *run, const struct placed_listin
 
 void page_write_listings(struct page *page, struct json *json)
 {
+    struct unlisted unlisted[RUN_COUNT] = {0};
     uint32_t first = 0;
     json_begin_array(json, "listings");
     for (int run = 0; run < page->run_count; run++) {
         const struct profile *profile = &page->runs[run].analysis->profile;
         struct placed_listing *of_function = xcalloc(profile->functions.count, sizeof *of_function);
         struct listings listings;
-        list_functions(&listings, page, run);
+        list_functions(&listings, &unlisted[run], page, run);
 
         vec_for_each (const struct listing, listing, &listings.of_function) {
+            uint32_t function = page_function(page, run, listing->function);
+            if (listing->problem) {
+                leave_out(&unlisted[run], function, listing->problem);
+                continue;
+            }
             json_begin_object(json, NULL);
             json_signed(json, "run", run);
-            json_unsigned(json, "function", page_function(page, run, listing->function));
+            json_unsigned(json, "function", function);
             json_unsigned(json, "first", first);
             write_listing(json, &listings, listing, profile->events.count);
             json_end_object(json);
@@ -180,5 +244,10 @@ void page_write_listings(struct page *page, struct json *json)
         listings_deinit(&listings);
         free(of_function);
     }
+    json_end_array(json);
+
+    json_begin_array(json, "unlisted");
+    for (int run = 0; run < page->run_count; run++)
+        write_unlisted(json, &unlisted[run]);
     json_end_array(json);
 }

@@ -1,6 +1,7 @@
 #include "report/export/html/page.h"
 
 #include "common/memory.h"
+#include "report/export/encode.h"
 
 static uint32_t *unnumbered(size_t count)
 {
@@ -8,20 +9,6 @@ static uint32_t *unnumbered(size_t count)
     for (size_t i = 0; i < count; i++)
         numbers[i] = NO_ID;
     return numbers;
-}
-
-static void number_events(const struct page *page, int run)
-{
-    const struct profile *profile = &page->runs[run].analysis->profile;
-    uint32_t *numbers = page->runs[run].events, count = 0;
-    if (page->comparison) {
-        vec_for_each (const struct event_change, event, &page->comparison->events)
-            numbers[event->event[run]] = count++;
-    } else {
-        for (size_t event = 0; event < profile->events.count; event++)
-            if (profile->events.items[event].weight.samples)
-                numbers[event] = count++;
-    }
 }
 
 void page_init(struct page *page, struct analysis *analysis, struct comparison *comparison)
@@ -37,39 +24,42 @@ void page_init(struct page *page, struct analysis *analysis, struct comparison *
             .counts_samples =
                 source->options->weigh_samples || (comparison && !comparison->has_costs),
             .events = unnumbered(source->profile.events.count),
+            .clusters = unnumbered(source->profile.clusters.count + 1),
             .functions = unnumbered(source->profile.functions.count),
+            .binaries = unnumbered(source->profile.binaries.count),
             .instructions = unnumbered(source->profile.buckets.count),
         };
         threads += (uint32_t)source->profile.threads.count;
-        number_events(page, run);
     }
+    page_number_events(page);
+    page_number_binaries(page);
 }
 
 void page_deinit(struct page *page)
 {
     for (int run = 0; run < page->run_count; run++) {
         free(page->runs[run].events);
+        free(page->runs[run].clusters);
         free(page->runs[run].functions);
+        free(page->runs[run].binaries);
         free(page->runs[run].instructions);
     }
+    vec_deinit(&page->events);
     vec_deinit(&page->functions);
     vec_deinit(&page->binaries);
     key_set_deinit(&page->function_keys);
-    blob_set_deinit(&page->binary_paths);
+    blob_set_deinit(&page->stacks);
+    free(page->stack_places);
+    vec_deinit(&page->scratch);
 }
 
 /* Names are interned, so their pointers tell them apart. A comparison goes by name alone. */
-static uint32_t add_function(struct page *page, const char *name, uint64_t address,
-                             const struct binary *binary)
+static uint32_t add_function(struct page *page, const char *name, uint64_t address, uint32_t binary)
 {
-    uint32_t binary_number = blob_set_intern_text(&page->binary_paths, binary->path);
-    if (binary_number == page->binaries.count)
-        vec_push(&page->binaries, binary);
-
-    uint64_t place = page->comparison ? 0 : (uint64_t)binary_number << 32 | (uint32_t)address;
+    uint64_t place = page->comparison ? 0 : (uint64_t)binary << 32 | (uint32_t)address;
     uint32_t number = key_set_intern(&page->function_keys, (uintptr_t)name, place);
     if (number == page->functions.count)
-        vec_push(&page->functions, (struct page_function){name, binary_number});
+        vec_push(&page->functions, (struct page_function){name, binary});
     return number;
 }
 
@@ -84,15 +74,14 @@ uint32_t page_function(struct page *page, int run, uint32_t function)
                                                       comparison->function_names[run][function])
                                       : source->name;
         *number =
-            add_function(page, name, source->address, profile->binaries.items[source->binary]);
+            add_function(page, name, source->address, page->runs[run].binaries[source->binary]);
     }
     return *number;
 }
 
 uint32_t page_thread_name(struct page *page, const char *comm)
 {
-    static const struct binary no_code = {.kind = BINARY_LABEL, .path = "", .name = ""};
-    return add_function(page, comm, NO_ADDRESS, &no_code);
+    return add_function(page, comm, NO_ADDRESS, (uint32_t)page->binaries.count - 1);
 }
 
 uint32_t page_find_compared(const struct page *page, const char *name)
@@ -100,7 +89,9 @@ uint32_t page_find_compared(const struct page *page, const char *name)
     return key_set_find(&page->function_keys, (uintptr_t)name, 0);
 }
 
-bool page_counts_samples(const struct page_run *run, uint32_t event)
+void page_write_text(struct json *json, const char *key, const char *text)
 {
-    return run->counts_samples || !run->analysis->profile.events.items[event].weight.period;
+    struct buffer printable = {0};
+    json_string(json, key, text ? encode_printable(&printable, text) : NULL);
+    buffer_deinit(&printable);
 }

@@ -13,8 +13,15 @@ struct page_run {
     bool counts_samples; /* Of every event. */
 
     /* From the profile's numbers to the page's. NO_ID for what the page does not have (yet). */
-    uint32_t *events, *functions;
+    uint32_t *events, *clusters, *functions, *binaries;
     uint32_t *instructions; /* Of each bucket. */
+};
+
+/* One of the profiles' events, or one cluster's part of it. */
+struct page_event {
+    const char *name;
+    uint32_t id[RUN_COUNT], cluster[RUN_COUNT]; /* As in each run's buckets. */
+    const struct event_change *change;          /* NULL for one run. */
 };
 
 struct page_function {
@@ -22,20 +29,32 @@ struct page_function {
     uint32_t binary;
 };
 
+struct page_binary {
+    const struct binary *in_run[RUN_COUNT]; /* One may be NULL. */
+};
+
 struct page {
     struct page_run runs[RUN_COUNT];
     int run_count;
     const struct comparison *comparison; /* NULL for one run. */
 
+    VEC(struct page_event) events;
     VEC(struct page_function) functions;
-    VEC(const struct binary *) binaries;
     struct key_set function_keys;
-    struct blob_set binary_paths;
+    VEC(struct page_binary) binaries; /* The last one is that of threads' names. */
+
+    struct blob_set stacks; /* Of the page's functions, outermost first. */
+    uint32_t *stack_places; /* What the page calls each, once they are written. */
+    frame_list scratch;
 };
 
 /* Give one analysis, or a comparison. */
 void page_init(struct page *page, struct analysis *analysis, struct comparison *comparison);
 void page_deinit(struct page *page);
+
+/* Steps of page_init(). */
+void page_number_events(struct page *page);
+void page_number_binaries(struct page *page);
 
 /* The page's number for a function of a run. Only what is asked for gets into the page. */
 uint32_t page_function(struct page *page, int run, uint32_t function);
@@ -44,8 +63,19 @@ uint32_t page_thread_name(struct page *page, const char *comm);
 /* In a comparison. NO_ID if no function has this name. */
 uint32_t page_find_compared(const struct page *page, const char *name);
 
+/* Adds a stack to `stacks`, under the name of its thread unless `comm` is NULL. */
+uint32_t page_stack(struct page *page, int run, const char *comm, struct stack stack);
+void page_put_stacks(struct page *page, struct buffer *columns);
+
+/* The narrowest of the page's events that holds the bucket, or NO_ID. */
+uint32_t page_event_of(const struct page_run *run, const struct bucket *bucket);
 /* Whether each sample of the event weighs 1, and not its period. */
 bool page_counts_samples(const struct page_run *run, uint32_t event);
+
+/* As the text views show it: a browser would hide a control character, or obey it. Takes NULL. */
+void page_write_text(struct json *json, const char *key, const char *text);
+
+void page_write_events(const struct page *page, struct json *json);
 
 /* These three go in this order, since each numbers things that the next one refers to. */
 void page_write_listings(struct page *page, struct json *json);

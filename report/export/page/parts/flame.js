@@ -1,32 +1,34 @@
 // The flame graph. A comparison has one for each run, side by side, which zoom together and are
 // both coloured by the change.
 
-import { CallTree } from "./call_tree.js";
-import { STRONGEST_CHANGE } from "./colours.js";
-import { byId, element, onChoice, resetCanvas, showChoice, showTooltip, swatch, themeValue }
-    from "./dom.js";
-import { formatChange, formatPercent, formatPoints, formatWeight, fractionOf } from "./format.js";
-import { RUN_TITLES } from "./profile.js";
+import { button, byId, element, hideTooltip, nameLabel, onChoice, onClick, resetCanvas, showChoice,
+    showPressed, showTooltip, themeValue } from "../base/dom.js";
+import { cutName, formatCostChange, formatPercent, formatPoints, formatWeight, fractionOf }
+    from "../base/format.js";
+import { CallTree } from "../model/call_tree.js";
+import { RUN_TITLES } from "../model/profile.js";
+import { explainEmptySelection } from "./absence.js";
+import { binaryLegend, changeLegend } from "./legend.js";
 
-/** @typedef {import("./call_tree.js").CallNode} CallNode */
+/** @typedef {import("../model/call_tree.js").CallNode} CallNode */
 /** @typedef {{node: CallNode, x: number, width: number}} Box */
 
 const ROW_HEIGHT = 19;
 const PANE_GAP = 16;
 const NARROWEST_BOX = 0.5;
 const LABEL_INSET = 4;
-const LEGEND_ENTRIES = 6;
 
 export class FlameGraph {
-    /** @param {import("./state.js").State} state @param {import("./colours.js").Colours} colours */
+    /**
+     * @param {import("../model/state.js").State} state
+     * @param {import("./colours.js").Colours} colours
+     */
     constructor(state, colours) {
         this.state = state;
         this.colours = colours;
         this.scroller = byId("flame-scroller");
         this.canvas = /** @type {HTMLCanvasElement} */ (byId("flame-canvas"));
-        this.inverted = false;
-        this.measure = "share";
-        this.tree = new CallTree(state.profile, state.weights, false);
+        this.tree = new CallTree(state.selection);
         this.zoomed = this.tree.root;
         this.cursor = this.tree.root;
         /** @type {Box[][]} */
@@ -37,13 +39,13 @@ export class FlameGraph {
         byId("measure").hidden = !(significant && significant.hasCosts);
         if (state.profile.isComparison)
             byId("flame-titles").append(...RUN_TITLES.map(title => element("h2", "", title)));
-        state.watch(["search", "selected", "dark"], () => this.draw());
-        state.watch(["filter"], () => this.rebuild(this.zoomed.path()));
+        state.watch(["selection", "zoom"], () => this.rebuild());
+        state.watch(["matches", "current", "theme", "measure"], () => this.draw());
         new ResizeObserver(() => this.layOut()).observe(this.scroller);
     }
 
     listen() {
-        const { canvas, scroller } = this;
+        const { canvas, scroller, state } = this;
         canvas.addEventListener("click", pointer => {
             const node = this.nodeAt(pointer);
             if (node)
@@ -54,33 +56,35 @@ export class FlameGraph {
             canvas.style.cursor = node ? "pointer" : "";
             showTooltip(pointer, node ? this.describe(node) : []);
         });
-        canvas.addEventListener("mouseleave", pointer => showTooltip(pointer, []));
+        canvas.addEventListener("mouseleave", hideTooltip);
         scroller.addEventListener("keydown", key => this.press(key));
+        scroller.addEventListener("scroll", hideTooltip);
         for (const type of ["scroll", "focus", "blur"])
-            scroller.addEventListener(type, () => this.draw());
-        byId("invert").addEventListener("click", () => {
-            this.inverted = !this.inverted;
-            this.rebuild([]);
-        });
-        byId("reset-zoom").addEventListener("click", () => this.zoomTo(this.tree.root));
-        onChoice("measure", measure => {
-            this.measure = measure;
-            this.draw();
-        });
+            scroller.addEventListener(type, () => this.paint());
+        onClick("invert", () => state.update({ inverted: !state.view.inverted, zoom: [] }));
+        onClick("reset-zoom", () => state.update({ zoom: [] }));
+        onChoice("measure", measure => state.update({ measure }));
     }
 
-    /** @param {number[]} zoomPath */
-    rebuild(zoomPath) {
-        this.tree = new CallTree(this.state.profile, this.state.weights, this.inverted);
-        this.cursor = this.zoomed = this.tree.find(zoomPath);
+    rebuild() {
+        const { selection, view } = this.state;
+        if (this.tree.selection !== selection)
+            this.tree = new CallTree(selection);
+        this.cursor = this.zoomed = this.tree.find(view.zoom);
         this.layOut();
+        this.scroller.scrollTop = Math.max(0,
+            this.zoomed.depth * ROW_HEIGHT - this.scroller.clientHeight / 2);
     }
 
     /** @param {CallNode} node */
     zoomTo(node) {
-        this.zoomed = node;
-        this.layOut();
-        this.moveTo(node);
+        const { state } = this;
+        const isCode = state.profile.isCode(node.id);
+        // The first row of an inverted graph has only self time, but who asks wants every caller.
+        if (isCode && node.depth === 1 && state.view.inverted && state.view.root < 0)
+            state.rootAt(node.id, true);
+        else
+            state.select(isCode ? node.id : state.view.selected, { zoom: node.path() });
     }
 
     /** @param {CallNode} node */
@@ -91,9 +95,8 @@ export class FlameGraph {
         const least = top + ROW_HEIGHT - clientHeight;
         this.scroller.scrollTop = Math.max(least, Math.min(top, scrollTop));
         if (this.state.profile.isCode(node.id))
-            this.state.update({ selected: node.id });
-        else
-            this.draw();
+            this.state.select(node.id, {}, "move");
+        this.draw();
     }
 
     /** @param {KeyboardEvent} key */
@@ -174,7 +177,7 @@ export class FlameGraph {
     /** @param {CallNode} node */
     describe(node) {
         const { profile, unit } = this.state;
-        const parts = [element("b", "mono", profile.nameOf(node.id))];
+        const parts = [element("b", "", nameLabel(profile.nameOf(node.id)))];
         if (profile.isCode(node.id))
             parts.push(element("span", "muted", profile.binaryOf(node.id).name));
         profile.runs.forEach((_, run) => {
@@ -184,24 +187,27 @@ export class FlameGraph {
                 `${title}${share} · ${formatWeight(node.weight[run], unit)}`));
         });
         if (profile.isComparison) {
-            const cost = formatChange(node.weight[1] - node.weight[0],
-                size => formatWeight(size, unit));
+            const cost = formatCostChange(node.weight[1] - node.weight[0], unit);
             parts.push(element("span", "",
                 `${formatPoints(this.changeOf(node, "share"))} points · ${cost}`));
         }
         return parts;
     }
 
-    legend() {
-        const { colours, state: { profile } } = this;
-        if (!profile.isComparison) {
-            return colours.ranking.slice(0, LEGEND_ENTRIES).map(binary => element("span", "",
-                swatch(colours.ofBinary(binary)), profile.binaries[binary].name));
+    /** Which time the widths stand for, where that is not plain. */
+    caption() {
+        const { state, state: { profile, view: { root, inverted, zoom } } } = this;
+        if (!inverted)
+            return [];
+        if (root >= 0) {
+            return [`All callers of ${profile.nameOf(root)}, with the time in its callees. `,
+                button("link", () => state.update({ root: -1, zoom: [root] }),
+                    "Only its self time")];
         }
-        const unit = this.measure === "share" ? " points" : "% of the total before";
-        return [element("span", "scale", `−${100 * STRONGEST_CHANGE} `,
-            ...[-1, -0.3, 0, 0.3, 1].map(part => swatch(colours.ofChange(part * STRONGEST_CHANGE))),
-            ` +${100 * STRONGEST_CHANGE}${unit}`)];
+        if (!this.zoomed.parent)
+            return ["Self time, and below it the callers. Click a function for all its callers."];
+        return [`Only the callers of ${profile.nameOf(zoom[0])}'s self time. `,
+            button("link", () => state.rootAt(zoom[0], true), "All its callers")];
     }
 
     /**
@@ -209,39 +215,44 @@ export class FlameGraph {
      * @param {{text: string, characterWidth: number, focused: boolean}} look
      */
     drawBox(context, { node, x, width }, look) {
-        const { profile, matches, selected } = this.state;
+        const { profile, matches, current, view } = this.state;
         const y = node.depth * ROW_HEIGHT - this.scroller.scrollTop;
         const inner = width > 2 ? width - 1 : width;
         const faded = matches ? !matches[node.id] : node.depth < this.zoomed.depth;
         context.globalAlpha = faded ? 0.25 : 1;
         context.fillStyle = profile.isComparison
-            ? this.colours.ofChange(this.changeOf(node, this.measure))
+            ? this.colours.ofChange(this.changeOf(node, view.measure))
             : this.colours.ofFunction(node.id);
         context.fillRect(x, y, inner, ROW_HEIGHT - 1);
 
         context.globalAlpha = faded ? 0.6 : 1;
         const room = Math.floor((inner - 2 * LABEL_INSET) / look.characterWidth);
         if (room >= 3) {
-            const name = profile.nameOf(node.id);
             context.fillStyle = look.text;
-            context.fillText(name.length > room ? `${name.slice(0, room - 1)}…` : name,
+            context.fillText(cutName(profile.nameOf(node.id), room),
                 x + LABEL_INSET, y + ROW_HEIGHT / 2, inner - 2 * LABEL_INSET);
         }
         const isCursor = look.focused && node === this.cursor;
-        if (isCursor || (node.id === selected && node.parent && width > 4)) {
+        if (isCursor || (node.id === current && node.parent && width > 4)) {
             const line = context.lineWidth = isCursor ? 2 : 1;
             context.strokeRect(x + line / 2, y + line / 2, inner - line, ROW_HEIGHT - 1 - line);
         }
     }
 
     draw() {
-        byId("invert").ariaPressed = String(this.inverted);
+        const { state, colours, state: { profile, view } } = this;
+        showPressed(byId("invert"), view.inverted);
         byId("reset-zoom").toggleAttribute("disabled", !this.zoomed.parent);
-        showChoice("measure", this.measure);
-        byId("legend").replaceChildren(...this.legend());
-        byId("flame-status").replaceChildren(
-            ...this.rows.length ? this.describe(this.cursor) : ["No samples here."]);
+        showChoice("measure", view.measure);
+        byId("legend").replaceChildren(...profile.isComparison ? changeLegend(state, colours)
+            : binaryLegend(state, colours, this.rows.flat()));
+        byId("flame-caption").replaceChildren(...this.caption());
+        byId("flame-absence").replaceChildren(explainEmptySelection(state) || "");
+        byId("flame-status").replaceChildren(...this.rows.length ? this.describe(this.cursor) : []);
+        this.paint();
+    }
 
+    paint() {
         // The canvas is only as tall as the window, however deep the stacks are.
         const { clientWidth, clientHeight, scrollTop } = this.scroller;
         const height = Math.min(clientHeight, this.rows.length * ROW_HEIGHT);

@@ -1,14 +1,17 @@
 // The facts at the top of the page: what was recorded, and how far to trust it.
 
-import { byId, element, withBar } from "./dom.js";
-import { formatChange, formatCount, formatFileName, formatPercent, formatPlural, formatWeight,
-    fractionOf } from "./format.js";
-import { RUN_TITLES } from "./profile.js";
+import { byId, element, withBar } from "../base/dom.js";
+import { formatCount, formatFileName, formatGrowth, formatPlural, formatWeight }
+    from "../base/format.js";
+import { RUN_TITLES } from "../model/profile.js";
 
-/** @typedef {import("./profile.js").Profile} Profile */
-/** @typedef {import("./profile.js").Run} Run */
+/** @typedef {import("../model/profile.js").Profile} Profile */
+/** @typedef {import("../model/profile.js").Run} Run */
 
-/** @param {{samples: number, weight: number}} total @param {import("./format.js").Unit} unit */
+/**
+ * @param {{samples: number, weight: number}} total
+ * @param {import("../base/format.js").Unit} unit
+ */
 function formatTotal({ samples, weight }, unit) {
     const count = formatPlural(samples, "sample");
     return unit === "samples" ? count : `${count} · ${formatWeight(weight, unit)}`;
@@ -40,10 +43,12 @@ function notice(text) {
     return element("details", "notice", line);
 }
 
-/** @param {Run["stacks"]} stacks */
-function stacksFact({ whole, cut, unverified }) {
-    if (!whole && !cut)
-        return fact("Whole stacks", unverified ? "not verifiable" : "no stacks recorded");
+/** @param {Run} run */
+function stacksFact({ stacks: { whole, cut, unverified }, buckets }) {
+    if (!whole && !cut) {
+        return fact("Whole stacks",
+            unverified ? "not verifiable" : buckets ? "no stacks; record with -g" : "no samples");
+    }
     const share = whole / (whole + cut + unverified);
     // 100% means all.
     const shown = share < 1 ? Math.min(100 * share, 99.9).toFixed(1) : 100;
@@ -62,15 +67,16 @@ function runSummary(profile, index) {
     for (const { name, unit, totals } of profile.isComparison ? [] : profile.events)
         facts.append(fact(name, formatTotal(totals[index], unit)));
     facts.append(fact("Lost samples", formatCount(run.lost), run.lost ? "warn" : "good"),
-        stacksFact(run.stacks));
+        stacksFact(run));
 
     const summary = element("div", "run", facts, ...run.notices.map(notice));
+    const files = profile.addsUpRuns ? `${run.files.length} runs, added up` : run.files[0];
     if (profile.isComparison)
-        summary.prepend(element("h2", "", RUN_TITLES[index], element("span", "", run.files[0])));
+        summary.prepend(element("h2", "", RUN_TITLES[index], element("span", "", files)));
     return summary;
 }
 
-/** @param {import("./profile.js").ProfileEvent} event */
+/** @param {import("../model/profile.js").ProfileEvent} event */
 function totalsRow({ name, unit, totals, significant }) {
     const [before, after] = totals.map(total => total.weight);
     const cells = totals.map(total => withBar(element("td", "number bar", formatTotal(total, unit)),
@@ -80,8 +86,8 @@ function totalsRow({ name, unit, totals, significant }) {
         const direction = after > before ? "more" : "less";
         row.append(
             element("td", `number ${significant.total ? direction : "muted"}`,
-                formatChange(fractionOf(after - before, before), formatPercent)),
-            element("td", "muted", `${significant.total ? "beyond" : "within"} sampling noise`));
+                formatGrowth(before, after)),
+            element("td", "muted", `${significant.total ? "beyond" : "within"} noise`));
     } else {
         row.append(element("td", "muted", "The events differ, so only shares compare."));
     }
@@ -96,6 +102,10 @@ export function showSummary(profile) {
 
     byId("summary").append(
         element("div", "panes", ...profile.runs.map((_, index) => runSummary(profile, index))));
+    if (profile.filters) {
+        byId("summary").append(element("p", "notice filters", "Exported with ",
+            element("b", "mono", profile.filters), ": other samples are not on this page."));
+    }
     if (profile.events[0].significant) {
         const titles = [...RUN_TITLES, "Change"].map(title => element("th", "number", title));
         byId("summary").append(element("table", "totals",

@@ -27,22 +27,23 @@ export class CallNode {
 }
 
 export class CallTree {
-    /**
-     * @param {import("./profile.js").Profile} profile
-     * @param {import("./weights.js").Weights[]} runs
-     * @param {boolean} inverted Whether the innermost functions come first.
-     */
-    constructor({ stacks, functions }, runs, inverted) {
+    /** @param {import("./selection.js").Selection} selection */
+    constructor(selection) {
+        const { profile: { stacks, functions }, runs, roots, inverted } = selection;
+        this.selection = selection;
         this.stacks = stacks;
-        this.weights = runs.map(run => run.ofStack);
-        this.inverted = inverted;
+        this.weights = runs.map(run => run.ofStack.weight);
+        /** For each stack, the frame that is in the tree's first row. */
+        this.origins = roots || (inverted ? stacks.start.slice(1).map(end => end - 1)
+            : stacks.start);
+        this.step = inverted ? -1 : 1;
         this.order = new Uint32Array(stacks.count);
         this.nextIds = new Int32Array(stacks.count);
         /** @type {(CallNode | undefined)[]} Scratch space, by function. */
         this.childOf = Array.from(functions, () => undefined);
 
         this.root = new CallNode(null, -1);
-        runs.forEach(({ total }, run) => this.root.weight[run] = total);
+        runs.forEach(({ total }, run) => this.root.weight[run] = total.weight);
         const [first, second = first] = this.weights;
         for (let stack = 0; stack < stacks.count; stack++) {
             if (first[stack] || second[stack])
@@ -54,18 +55,18 @@ export class CallTree {
     childrenOf(node) {
         if (node.children)
             return node.children;
-        const { order, nextIds, childOf, weights, inverted } = this;
+        const { order, nextIds, childOf, weights, origins, step } = this;
         const { start, frames } = this.stacks;
         const slice = order.slice(node.from, node.from + node.count);
         const children = [];
         for (let at = 0; at < slice.length; at++) {
             const stack = slice[at];
-            if (start[stack] + node.depth >= start[stack + 1]) {
+            const place = origins[stack] + step * node.depth;
+            if (place < start[stack] || place >= start[stack + 1]) {
                 nextIds[at] = -1;
                 continue;
             }
-            const id = nextIds[at] =
-                frames[inverted ? start[stack + 1] - 1 - node.depth : start[stack] + node.depth];
+            const id = nextIds[at] = frames[place];
             let child = childOf[id];
             if (!child)
                 children.push(child = childOf[id] = new CallNode(node, id));
@@ -85,7 +86,8 @@ export class CallTree {
         for (const child of children)
             childOf[child.id] = undefined;
 
-        children.sort((a, b) => b.weight[0] + b.weight[1] - a.weight[0] - a.weight[1]);
+        children.sort((a, b) => b.weight[0] + b.weight[1] - a.weight[0] - a.weight[1] ||
+            a.id - b.id);
         return node.children = children;
     }
 

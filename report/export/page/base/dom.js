@@ -1,6 +1,11 @@
 // Making elements. Text only ever enters the page as a text node, so a name is never markup.
 
+import { lastPartOf } from "./format.js";
+
 /** @typedef {Node | string} Content */
+
+/** In characters: about what the narrowest column of names holds. */
+const LONGEST_KEPT_END = 28;
 
 /** @param {string} id */
 export function byId(id) {
@@ -29,11 +34,24 @@ export function svgElement(tag, attributes) {
     return made;
 }
 
-/** @param {string} className @param {() => void} action @param {Content[]} children */
+/**
+ * @param {string} className @param {(click: MouseEvent) => void} action
+ * @param {Content[]} children
+ */
 export function button(className, action, ...children) {
     const made = element("button", className, ...children);
     made.addEventListener("click", action);
     return made;
+}
+
+/**
+ * A function's name on one line. If it is too long and most of it is scopes, it loses its start.
+ * @param {string} name
+ */
+export function nameLabel(name) {
+    const last = lastPartOf(name);
+    const keepsEnd = last !== name && last.length <= LONGEST_KEPT_END;
+    return element("span", `label mono ${keepsEnd ? "keep-end" : ""}`, element("bdi", "", name));
 }
 
 /** @param {string} colour */
@@ -60,6 +78,16 @@ export function onChoice(id, choose) {
         option.addEventListener("click", () => choose(option.value));
 }
 
+/** @param {string} id @param {(click: MouseEvent) => void} action */
+export function onClick(id, action) {
+    byId(id).addEventListener("click", action);
+}
+
+/** @param {Element} target @param {boolean} pressed */
+export function showPressed(target, pressed) {
+    target.setAttribute("aria-pressed", String(pressed));
+}
+
 /** @param {string} id @param {string} value @param {string} attribute */
 export function showChoice(id, value, attribute = "aria-pressed") {
     for (const option of byId(id).querySelectorAll("button"))
@@ -84,12 +112,16 @@ export function themeValue(name) {
     return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 }
 
+export function hideTooltip() {
+    byId("tooltip").hidden = true;
+}
+
 /** @param {MouseEvent} pointer @param {Content[]} children None hides it. */
 export function showTooltip(pointer, children) {
     const tooltip = byId("tooltip");
     tooltip.hidden = !children.length;
     tooltip.replaceChildren(...children);
-    const left = Math.min(pointer.clientX + 14, innerWidth - tooltip.offsetWidth - 8);
+    const left = Math.max(0, Math.min(pointer.clientX + 14, innerWidth - tooltip.offsetWidth - 8));
     const below = pointer.clientY + 18;
     const fits = below + tooltip.offsetHeight < innerHeight;
     const top = fits ? below : pointer.clientY - tooltip.offsetHeight - 10;

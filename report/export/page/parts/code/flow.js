@@ -1,12 +1,13 @@
 // A function's control flow: its basic blocks, weighted by their samples.
 
-import { element, svgElement } from "./dom.js";
+import { element, svgElement } from "../../base/dom.js";
+import { formatCount, formatFileName } from "../../base/format.js";
 import { layOutGraph, MARGIN } from "./flow_layout.js";
-import { formatCount, formatPercent } from "./format.js";
-import { codeLine, heatOf, hottestFirst, instructionText } from "./listing.js";
+import { codeLine, heatOf, instructionText, shareOf } from "./listing.js";
 
-/** @typedef {import("./profile.js").Block} Block */
-/** @typedef {import("./profile.js").Listing} Listing */
+/** @typedef {import("../../model/profile.js").Block} Block */
+/** @typedef {import("../../model/profile.js").Listing} Listing */
+/** @typedef {import("./listing.js").Heat} Heat */
 /** @typedef {import("./flow_layout.js").Vertex} Vertex */
 /** @typedef {{from: number, to: number, isDirect: boolean}} Edge */
 
@@ -18,9 +19,9 @@ const MOST_INDIRECT_EDGES = 2;
 const PORT_SPACING = 18;
 const ARROW_LENGTH = 7;
 
-/** @param {{first: number, count: number}} block @param {Float64Array} shares */
-function shareOf({ first, count }, shares) {
-    return shares.subarray(first, first + count).reduce((sum, share) => sum + share, 0);
+/** @param {Block} block */
+function instructionsOf({ first, count }) {
+    return Array.from({ length: count }, (_, at) => first + at);
 }
 
 /** @param {number[]} shares For each block. @returns {number[]} In the order of addresses. */
@@ -53,23 +54,27 @@ function findEdges(blocks, chosen) {
     });
 }
 
-/** @param {Listing} listing @param {Block} block @param {Float64Array} shares */
-function drawBlock({ instructions }, { first, count, leaves, guessed }, shares) {
-    const share = shareOf({ first, count }, shares);
-    const last = first + count - 1;
-    const shown = Array.from({ length: count }, (_, at) => first + at)
-        .sort((a, b) => Number(b === last) - Number(a === last) || shares[b] - shares[a])
-        .slice(0, MOST_BLOCK_LINES).sort((a, b) => a - b);
+/** @param {Listing} listing @param {Block} block @param {Heat} heat */
+function drawBlock({ instructions, sources }, block, heat) {
+    const { first, count, leaves, guessed } = block;
+    const [share, last] = [shareOf(instructionsOf(block), heat), first + count - 1];
+    const hottest = instructionsOf(block).sort((a, b) => heat.shares[b] - heat.shares[a]);
+    const shown = [...new Set([last, ...hottest])].slice(0, MOST_BLOCK_LINES).sort((a, b) => a - b);
 
+    const [, , source, line] = instructions[hottest[0]];
+    const place = source < 0 ? "" : `${formatFileName(sources[source].path)}:${line}`;
     const drawn = element("button", `block mono ${heatOf(share)}`, element("div", "block-title",
-        element("span", "", instructions[first][0]),
-        element("b", "", share ? formatPercent(share) : "")));
+        element("span", "", instructions[first][0]), element("small", "", place),
+        element("b", "", heat.cell(share).textContent || "")));
+    const sourceLine = source >= 0 && sources[source].lines.find(([number]) => number === line);
+    if (sourceLine)
+        drawn.append(element("div", "line source", element("span", "text", sourceLine[1].trim())));
     shown.forEach((at, index) => {
         const skipped = at - (index ? shown[index - 1] + 1 : first);
         const [, text, , , target] = instructions[at];
         // The edge shows where a branch leads, so `<function+0x1c>` would only take room.
         const code = instructionText(target < 0 ? text : text.replace(/ <.*/, ""));
-        drawn.append(codeLine(skipped ? "after-gap" : "", shares[at], "", code));
+        drawn.append(codeLine(skipped ? "after-gap" : "", heat, heat.shares[at], "", code));
     });
     const remarks = [
         count > shown.length && `${count - shown.length} more`,
@@ -114,18 +119,16 @@ function pathOf({ vertices, isLoop }, height) {
 
 /**
  * @param {HTMLElement} parent Blocks are measured, so they need to be in the document.
- * @param {Listing} listing @param {Float64Array} shares For each instruction.
+ * @param {Listing} listing @param {Heat} heat
  * @param {(instruction: number) => void} goTo @returns {import("./listing.js").Drawing}
  */
-export function drawFlow(parent, listing, shares, goTo) {
+export function drawFlow(parent, listing, heat, goTo) {
     const { blocks } = listing;
-    if (!blocks.length) {
-        const text = "This function has no basic blocks.";
-        return { content: element("p", "notice", text), stops: [] };
-    }
-    const blockShares = blocks.map(block => shareOf(block, shares));
+    if (!blocks.length)
+        return { content: element("div", ""), stops: [], remark: "It has no basic blocks." };
+    const blockShares = blocks.map(block => shareOf(instructionsOf(block), heat));
     const chosen = chooseBlocks(blockShares);
-    const drawn = chosen.map(block => drawBlock(listing, blocks[block], shares));
+    const drawn = chosen.map(block => drawBlock(listing, blocks[block], heat));
     const content = parent.appendChild(element("div", "flow", ...drawn));
 
     const sizes = drawn.map(block => ({ width: block.offsetWidth, height: block.offsetHeight }));
@@ -145,11 +148,13 @@ export function drawFlow(parent, listing, shares, goTo) {
     })));
     content.prepend(lines);
     Object.assign(content.style, { width: `${width}px`, height: `${height}px` });
-    if (chosen.length < blocks.length) {
-        content.before(element("p", "caption muted",
-            `The entry and the ${chosen.length - 1} hottest of ${formatCount(blocks.length)} ` +
-            "blocks. Dashed edges pass through the others."));
-    }
-    const stops = hottestFirst(chosen.map((block, place) => [blockShares[block], drawn[place]]));
-    return { content, stops };
+    const stops = chosen.map((block, place) => ({
+        instructions: instructionsOf(blocks[block]),
+        share: blockShares[block],
+        show: () => drawn[place],
+    }));
+    const remark = chosen.length === blocks.length ? ""
+        : `The entry and the ${chosen.length - 1} hottest of ${formatCount(blocks.length)} ` +
+            "blocks. Dashed edges pass through the others.";
+    return { content, stops, remark };
 }

@@ -1,0 +1,69 @@
+/* The page's binaries. In a comparison one stands for both its builds, so that selecting it filters
+ * both runs alike, even if its folder, its version or its name has changed. */
+#include "common/memory.h"
+#include "report/export/html/page.h"
+#include "report/names/stable_name.h"
+
+static void number_by_name(struct page *page)
+{
+    struct blob_set keys = {0};
+    struct buffer key = {0};
+    for (int run = 0; run < page->run_count; run++) {
+        vec_for_each (struct binary *const, each, &page->runs[run].analysis->profile.binaries) {
+            const struct binary *binary = *each;
+            key.size = 0;
+            if (page->comparison)
+                stable_library_name(&key, binary->name);
+            else
+                buffer_format(&key, "%s", binary->path);
+
+            uint32_t number = blob_set_intern_text(&keys, buffer_text(&key));
+            if (number == page->binaries.count)
+                vec_push(&page->binaries, (struct page_binary){0});
+            if (!page->binaries.items[number].in_run[run])
+                page->binaries.items[number].in_run[run] = binary;
+            page->runs[run].binaries[binary->id] = number;
+        }
+    }
+    buffer_deinit(&key);
+    blob_set_deinit(&keys);
+}
+
+static bool is_file_only_in(const struct page_binary *binary, int run)
+{
+    return binary->in_run[run] && !binary->in_run[!run] && binary->in_run[run]->kind == BINARY_FILE;
+}
+
+/* A file that is gone and one that is new are the same if they have a function in common. */
+static void join_renamed(struct page *page)
+{
+    const struct comparison *comparison = page->comparison;
+    const struct page_run *before = &page->runs[BEFORE], *after = &page->runs[AFTER];
+    const struct profile *old = &before->analysis->profile, *new = &after->analysis->profile;
+    struct page_binary **homes = xcalloc(comparison->names.blobs.count, sizeof(void *));
+
+    for (size_t i = 0; i < old->functions.count; i++)
+        homes[comparison->function_names[BEFORE][i]] =
+            &page->binaries.items[before->binaries[old->functions.items[i].binary]];
+
+    for (size_t i = 0; i < new->functions.count; i++) {
+        uint32_t *number = &after->binaries[new->functions.items[i].binary];
+        struct page_binary *home = homes[comparison->function_names[AFTER][i]];
+        if (home && is_file_only_in(home, BEFORE) &&
+            is_file_only_in(&page->binaries.items[*number], AFTER)) {
+            home->in_run[AFTER] = page->binaries.items[*number].in_run[AFTER];
+            *number = (uint32_t)(home - page->binaries.items);
+        }
+    }
+    free((void *)homes);
+}
+
+void page_number_binaries(struct page *page)
+{
+    static const struct binary no_code = {.kind = BINARY_LABEL, .path = "", .name = ""};
+
+    number_by_name(page);
+    if (page->comparison && page->comparison->events.count)
+        join_renamed(page);
+    vec_push(&page->binaries, (struct page_binary){{&no_code}});
+}

@@ -1,0 +1,106 @@
+// One wait in the side panel: where the thread stood, who ended the wait, and from where.
+
+import { button, element, nameLabel, swatch } from "../base/dom.js";
+import { formatTime, formatWeight } from "../base/format.js";
+import { SPAN_FLAGS } from "../model/schedule.js";
+import { taskName } from "../model/tasks.js";
+
+/** @typedef {import("../model/profile.js").Profile} Profile */
+/** @typedef {import("../model/state.js").State} State */
+
+/**
+ * Such as "motor waited 118 ms for a futex in read_table".
+ * @param {Profile} profile @param {number} span
+ */
+export function tellSpan(profile, span) {
+    const { schedule, threads } = profile;
+    const [name, length] = [taskName(threads[schedule.thread[span]]), schedule.length[span]];
+    if (!schedule.isWait(span))
+        return `${name} ran for ${formatWeight(length, "ns")}`;
+    const isCut = schedule.flags[span] & (SPAN_FLAGS.beganEarlier | SPAN_FLAGS.endedLater);
+    const place = schedule.place[span] < 0 ? "" : ` in ${profile.nameOf(schedule.place[span])}`;
+    return `${name} waited ${isCut ? "at least " : ""}${formatWeight(length, "ns")} ` +
+        schedule.reasonOf(span).phrase + place;
+}
+
+/**
+ * Who ended the wait, or had the CPU for most of it; "" if that is unknown.
+ * @param {Profile} profile @param {number} span
+ */
+export function nameCulprit({ schedule, threads }, span) {
+    const [rival] = schedule.rivals.get(span) || [];
+    const thread = rival ? rival.thread : schedule.waker[span];
+    return thread >= 0 ? taskName(threads[thread])
+        : schedule.flags[span] & SPAN_FLAGS.wokenByInterrupt ? "an interrupt" : "";
+}
+
+/**
+ * @param {State} state @param {import("./colours.js").Colours} colours
+ * @param {number} stack @param {number} place The function to stress.
+ */
+function listStack(state, colours, stack, place) {
+    const { profile } = state;
+    if (stack < 0)
+        return [element("p", "muted", "The recording has no stack for it.")];
+    return profile.framesOf(stack).map(id => {
+        const frame = button(`neighbour ${id === place ? "own" : ""}`,
+            () => state.update({ search: profile.nameOf(id), pattern: false }),
+            swatch(colours.ofFunction(id)), nameLabel(profile.nameOf(id)));
+        frame.title = `Search for ${profile.fullNameOf(id)}`;
+        frame.disabled = !profile.isCode(id);
+        return frame;
+    });
+}
+
+/** @param {State} state @param {import("./colours.js").Colours} colours @param {number} span */
+function describeWaker(state, colours, span) {
+    const { profile, profile: { schedule } } = state;
+    const [waker, cause] = [nameCulprit(profile, span), schedule.cause[span]];
+    if (!waker) {
+        return [element("h3", "", "Waker"), element("p", "muted",
+            schedule.flags[span] & SPAN_FLAGS.endedLater ? "It was still waiting at the end."
+                : profile.knowsWakers ? "No recorded thread woke it. Record with -a to see all."
+                    : "The recording has no wake-ups. Record with --sched, as root.")];
+    }
+    return [
+        element("h3", "", "Woken by ", element("span", "as-is", waker)),
+        ...cause < 0 ? [] : [element("p", "cause", "Meanwhile ",
+            button("link", () => state.update({ wait: cause }), tellSpan(profile, cause)))],
+        ...listStack(state, colours, schedule.wakerStack[span], -1),
+    ];
+}
+
+/** @param {Profile} profile @param {number} span */
+function describeRivals({ schedule, threads }, span) {
+    const rows = (schedule.rivals.get(span) || []).map(({ thread, length }) =>
+        element("div", "neighbour", nameLabel(taskName(threads[thread])),
+            element("span", "number", formatWeight(length, "ns"))));
+    return [element("h3", "", "Ran instead"), ...rows.length ? rows
+        : [element("p", "muted", "No recorded thread. Record with --sched -a to see them all.")]];
+}
+
+/** @param {State} state @param {import("./colours.js").Colours} colours */
+export function describeWait(state, colours) {
+    const { profile, profile: { schedule }, view: { wait: span, range } } = state;
+    const [start, length] = [schedule.start[span], schedule.length[span]];
+    const inRange = schedule.lengthWithin(span, range);
+    const remarks = [
+        `From ${formatTime(start, length / 100)}.`,
+        schedule.flags[span] & SPAN_FLAGS.preempted ? "It was preempted." : "",
+        inRange < length ? `${formatWeight(inRange, "ns")} of it is in the selected time.` : "",
+    ];
+    const selectTime = () => state.update({
+        range: [start, start + length],
+        extent: [Math.max(0, start - length), Math.min(profile.duration, start + 2 * length)],
+    });
+    return [
+        element("h2", "", tellSpan(profile, span)),
+        element("p", "muted", remarks.join(" ")),
+        element("div", "actions", button("link", selectTime, "Select its time"),
+            button("link", () => state.update({ wait: -1 }), "Close")),
+        element("section", "wait-stack", element("h3", "", "Stack"),
+            ...listStack(state, colours, schedule.stack[span], schedule.place[span])),
+        element("section", "waker", ...schedule.reasonOf(span).kind === "cpu"
+            ? describeRivals(profile, span) : describeWaker(state, colours, span)),
+    ];
+}

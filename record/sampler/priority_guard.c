@@ -31,6 +31,7 @@ struct priority_guard {
     id_list tids; /* Of the threads that it guards. */
     clockid_t sampler_clock;
 
+    atomic_bool sampler_has_deadline; /* Then the guard leaves its policy alone. */
     atomic_uint rounds;
     atomic_size_t ring_count;
     struct watched_ring rings[CPU_MAX];
@@ -72,22 +73,40 @@ static bool await(const struct priority_guard *guard, uint64_t time)
     return ppoll(&stop, 1, &(struct timespec){.tv_nsec = (long)time}, NULL) <= 0;
 }
 
+/* The sampler, whose tid is the pid, ranks above the others. */
+static void set_priorities(const struct priority_guard *guard, bool is_lent)
+{
+    vec_for_each (const int32_t, tid, &guard->tids) {
+        bool is_sampler = *tid == getpid();
+        if (!is_sampler || !guard->sampler_has_deadline)
+            set_policy(*tid, is_lent ? SCHED_FIFO : SCHED_OTHER,
+                       is_lent ? PRIORITY_MAX - 2 + is_sampler : 0);
+    }
+}
+
 /* The writer is raised too, or its backlog would grow, and it might hold a lock that the sampler
- * needs. The sampler, whose tid is the pid, comes first. */
-static void lend_priority(const struct priority_guard *guard)
+ * needs. */
+static void lend_priority(struct priority_guard *guard)
 {
     uint64_t tick = guard->tick, ran_before = clock_read(guard->sampler_clock);
-    int32_t sampler = getpid();
 
-    vec_for_each (const int32_t, tid, &guard->tids)
-        set_policy(*tid, SCHED_FIFO, PRIORITY_MAX - (*tid == sampler ? 1 : 2));
+    set_priorities(guard, true);
     await(guard, tick / 4);
-    if (clock_read(guard->sampler_clock) == ran_before)
-        vec_for_each (const int32_t, tid, &guard->tids)
-            set_deadline(*tid, *tid == sampler ? tick / 2 : tick / 8, tick);
+    if (clock_read(guard->sampler_clock) == ran_before && !guard->sampler_has_deadline &&
+        set_deadline(getpid(), tick / 2, tick))
+        guard->sampler_has_deadline = true;
     await(guard, tick - tick / 4);
-    vec_for_each (const int32_t, tid, &guard->tids)
-        set_policy(*tid, SCHED_OTHER, 0);
+    set_priorities(guard, false);
+}
+
+/* The sampler does this itself. Linux 6.1 never frees the share of a thread that is taken out of
+ * SCHED_DEADLINE while it sleeps, and the device would have less of it for good. */
+static void give_up_deadline(struct priority_guard *guard)
+{
+    if (!guard->sampler_has_deadline)
+        return;
+    guard->sampler_has_deadline = false; /* First, as we may be starved right after the call. */
+    set_policy(0, SCHED_OTHER, 0);
 }
 
 static void *keep_watch(void *context)
@@ -140,6 +159,7 @@ void priority_guard_destroy(struct priority_guard *guard)
         return;
     eventfd_write(guard->stop, 1);
     pthread_join(guard->thread, NULL);
+    give_up_deadline(guard);
     release(guard);
 }
 
@@ -152,4 +172,5 @@ void priority_guard_note_round(struct priority_guard *guard, const struct ring *
         guard->ring_count++;
     }
     guard->rounds++;
+    give_up_deadline(guard);
 }

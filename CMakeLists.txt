@@ -25,6 +25,7 @@ cmake_dependent_option(THUMBPROF_RECORD "Build record" ON for_linux OFF)
 option(THUMBPROF_REPORT "Build report" ${for_pc})
 option(THUMBPROF_STATIC "Link the programs statically" ${static_by_default})
 option(THUMBPROF_ZSTD "Read zstd-compressed recordings, if libzstd is there" ON)
+option(THUMBPROF_LZMA "Read MiniDebugInfo and .ko.xz modules, if liblzma is there" ON)
 option(THUMBPROF_WERROR "Treat warnings as errors" OFF)
 option(THUMBPROF_FUZZ "Build the fuzzers, with clang" OFF)
 cmake_dependent_option(THUMBPROF_TESTS "Build the unit tests, if cmocka is there" ON

@@ -151,8 +151,58 @@ bool elf_find_section(const struct elf *elf, const char *name, struct elf_sectio
     return false;
 }
 
+/* GNU's hash table does not say how many symbols there are. The last one ends the chain that starts
+ * last, and the end of a chain has bit 0 set. */
+static uint64_t count_by_gnu_hash(const struct elf *elf, struct cursor c)
+{
+    uint32_t buckets = cursor_u32(&c), first_hashed = cursor_u32(&c), filter_words = cursor_u32(&c);
+    uint64_t last = 0;
+
+    cursor_skip(&c, 4 + (uint64_t)filter_words * (elf->is_64 ? 8 : 4));
+    for (; buckets && !c.overrun; buckets--) {
+        uint32_t start = cursor_u32(&c);
+        last = MAX(last, start);
+    }
+    if (last < first_hashed)
+        return first_hashed;
+    cursor_skip(&c, 4 * (last - first_hashed));
+    while (!(cursor_u32(&c) & 1) && !c.overrun)
+        last++;
+    return c.overrun ? 0 : last + 1;
+}
+
+/* As the loader finds them, which needs no section headers. */
+static struct elf_symbols symbols_of_dynamic_segment(const struct elf *elf)
+{
+    enum { HASH = 4, NAMES = 5, TABLE = 6, NAMES_SIZE = 10, GNU_HASH = 0x6ffffef5 };
+    uint64_t values[NAMES_SIZE + 1] = {0}, gnu_hash = 0;
+    struct elf_segment dynamic;
+    if (!elf_find_segment(elf, SEGMENT_DYNAMIC, &dynamic))
+        return (struct elf_symbols){0};
+
+    struct cursor c = cursor_over(elf_bytes_at(elf, dynamic.address), elf->swap);
+    for (uint64_t tag; (tag = read_word(elf, &c));) {
+        uint64_t value = read_word(elf, &c);
+        if (tag < COUNT_OF(values))
+            values[tag] = value;
+        else if (tag == GNU_HASH)
+            gnu_hash = value;
+    }
+    if (!values[TABLE] || !(values[HASH] || gnu_hash))
+        return (struct elf_symbols){0};
+
+    c = cursor_over(elf_bytes_at(elf, values[HASH] ? values[HASH] + 4 : gnu_hash), elf->swap);
+    uint64_t count = values[HASH] ? cursor_u32(&c) : count_by_gnu_hash(elf, c);
+    struct span table =
+        span_part(elf_bytes_at(elf, values[TABLE]), 0, count * symbol_entry_size(elf));
+    struct span names = span_part(elf_bytes_at(elf, values[NAMES]), 0, values[NAMES_SIZE]);
+    return (struct elf_symbols){table.size / symbol_entry_size(elf), table, string_table(names)};
+}
+
 struct elf_symbols elf_symbols(const struct elf *elf, uint32_t type)
 {
+    if (type == SECTION_DYNSYM && !elf->section_count)
+        return symbols_of_dynamic_segment(elf);
     for (size_t i = 1; i < elf->section_count; i++) {
         struct elf_section section = elf_section_at(elf, i);
         if (section.type == type)

@@ -71,7 +71,8 @@ bool elf_find_segment(const struct elf *elf, uint32_t type, struct elf_segment *
 struct elf_section elf_section_at(const struct elf *elf, size_t index);
 bool elf_find_section(const struct elf *elf, const char *name, struct elf_section *section);
 
-/* `type` is SECTION_SYMTAB or SECTION_DYNSYM. The count is 0 if there is no such table. */
+/* `type` is SECTION_SYMTAB or SECTION_DYNSYM. The count is 0 if there is no such table. The
+ * exported symbols are found without section headers too. */
 struct elf_symbols elf_symbols(const struct elf *elf, uint32_t type);
 struct elf_symbol elf_symbol_at(const struct elf *elf, const struct elf_symbols *symbols,
                                 size_t index);

@@ -151,21 +151,22 @@ static bool read_header(struct go_table *table, const struct elf *elf, uint64_t 
     return table->count > 0;
 }
 
-/* By a section or, in a file that has none, by the note or the data that Go's linker puts first. */
+/* By a section, or by Go's note, since llvm-strip scrambles the names of Go's sections. In a file
+ * without sections, also by the data that Go's linker puts first. */
 static bool has_go_code(const struct elf *elf)
 {
     static const char build_info[] = "\xff Go buildinf:";
     struct elf_section section;
 
-    if (elf->section_count)
-        return elf_find_section(elf, ".go.buildinfo", &section) ||
-               elf_find_section(elf, ".note.go.buildid", &section);
+    if (elf_find_section(elf, ".go.buildinfo", &section) ||
+        elf_find_section(elf, ".note.go.buildid", &section))
+        return true;
     for (size_t i = 0; i < MIN(elf->segment_count, SEGMENTS_MAX); i++) {
         struct elf_segment segment = elf_segment_at(elf, i);
         struct span bytes = span_part(elf->image, segment.offset, MIN(segment.file_size, 1 << 16));
         bool is_note = segment.type == SEGMENT_NOTE;
-        for (size_t at = 0; (is_note || segment.flags & SEGMENT_WRITE) && at + 16 <= bytes.size;
-             at += 4)
+        bool is_data = !elf->section_count && segment.flags & SEGMENT_WRITE;
+        for (size_t at = 0; (is_note || is_data) && at + 16 <= bytes.size; at += 4)
             if (is_note ? memcmp(bytes.data + at + 12, "Go\0", 4) == 0
                         : memcmp(bytes.data + at, build_info, sizeof build_info - 1) == 0)
                 return true;

@@ -45,5 +45,16 @@ if(THUMBPROF_ZSTD)
     endif()
 endif()
 
+if(THUMBPROF_LZMA)
+    find_package(LibLZMA QUIET)
+    if(LIBLZMA_FOUND)
+        target_compile_definitions(report_parts PUBLIC HAVE_LZMA)
+        target_link_libraries(report_parts PUBLIC LibLZMA::LibLZMA)
+    else()
+        message(WARNING "liblzma was not found, so report will do without MiniDebugInfo and .ko.xz "
+                        "modules. Install it (Debian: liblzma-dev), or pass -DTHUMBPROF_LZMA=OFF.")
+    endif()
+endif()
+
 add_executable(report main.c)
 target_link_libraries(report PRIVATE report_parts)

@@ -210,6 +210,9 @@ const struct machine machine_aarch64 = {
     .tool_prefix = "aarch64-linux-gnu-",
     .tool_package = "binutils-aarch64-linux-gnu",
     .recorders = (const struct recorder_build[]){{"aarch64", "arm64"}, {0}},
+    /* From version 15 it has "all", and it only warns of what it does not know. */
+    .llvm_features =
+        "+v8.5a,+crypto,+fullfp16,+fp16fml,+sha3,+sm4,+sve,+sve2,+mte,+bf16,+i8mm,+all",
     .decode_stub = decode_stub,
     .stub_alignment = 4,
     .stub_size_max = 24,

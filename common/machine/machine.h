@@ -44,6 +44,8 @@ struct machine {
     const char *tool_prefix, *tool_package; /* Of Debian's binutils for it. */
     const struct recorder_build *recorders; /* The best first. The list ends in NULL. */
 
+    const char *llvm_features; /* What an old llvm-objdump must be told that it has. */
+
     /* For naming PLT entries. Of one that starts the code: the size decoded, and its GOT slot. */
     uint32_t (*decode_stub)(const struct code *code, uint64_t got, uint64_t *slot);
     uint8_t stub_alignment, stub_size_max;

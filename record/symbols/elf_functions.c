@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/containers/sorted.h"
+#include "common/go_table.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
 
@@ -81,6 +82,23 @@ static struct function function_around(const struct elf *elf, const struct elf_s
                          : (struct function){end, next, NULL};
 }
 
+/* The gaps between exported functions now hold Go's, so they shrink to the one address. */
+static void find_go_functions(const struct elf *elf, const uint64_t *addresses, size_t count,
+                              struct function *functions)
+{
+    struct go_table table;
+    struct go_function found;
+    if (go_table_init(&table, elf) != GO_TABLE_READ)
+        return;
+
+    for (size_t i = 0; i < count; i++) {
+        if (go_table_find(&table, addresses[i], &found) && found.name[0])
+            functions[i] = (struct function){found.start, found.end, found.name};
+        else if (!functions[i].name)
+            functions[i] = (struct function){addresses[i], addresses[i] + 1, NULL};
+    }
+}
+
 void elf_functions_find(const struct elf *elf, const uint64_t *addresses, size_t count,
                         struct function *functions)
 {
@@ -102,4 +120,6 @@ void elf_functions_find(const struct elf *elf, const uint64_t *addresses, size_t
         functions[i] = function_around(elf, &symbols, is_complete, below, addresses[i], next);
     }
     free(intervals);
+    if (!is_complete)
+        find_go_functions(elf, addresses, count, functions);
 }

@@ -9,6 +9,7 @@
 #include "report/disassembly/draft.h"
 #include "report/disassembly/excerpt.h"
 #include "report/disassembly/objdump_listing.h"
+#include "report/host/device_paths.h"
 #include "report/symbols/tools/tool_batch.h"
 
 /* Up to these, objdump reads the binary itself, once for each function: it can then name the data
@@ -61,6 +62,9 @@ static void begin_order(struct disassembler *disassembler, const struct tool *ob
     tool_batch_add(&disassembler->batch, objdump, order);
     tool_batch_argument(&disassembler->batch, "-d");
     tool_batch_argument(&disassembler->batch, "-z"); /* Or a run of zeros is left out. */
+    const char *features = machine_of_elf(wanted.drafts->files.code->elf.machine)->llvm_features;
+    if (features && strstr(path_last_part(objdump->words.items[0]), "llvm"))
+        tool_batch_argument(&disassembler->batch, "--mattr=%s", features);
 }
 
 static void order_from_file(struct disassembler *disassembler, const struct tool *objdump,
@@ -122,11 +126,12 @@ static bool can_use_file_itself(const struct draft *drafts, const struct code_pi
 {
     const struct located_file *file = drafts->files.code;
     /* A file without sections may be beyond objdump, unless that has found the names in it. */
+    bool has_exports = elf_symbols(&file->elf, SECTION_DYNSYM).count; /* Those we read ourselves. */
     bool is_readable = file->elf.section_count != 0;
     for (size_t i = 0; i < count; i++) {
         if (needs_mapping_symbols(&pieces[i]))
             return false;
-        is_readable |= drafts[i].function->named && drafts->files.debug == file;
+        is_readable |= drafts[i].function->named && drafts->files.debug == file && !has_exports;
     }
     return file->path && is_readable && file->elf.type != ELF_RELOCATABLE &&
            count <= FEW_FUNCTIONS && file->elf.image.size <= SMALL_FILE;

@@ -78,6 +78,11 @@ char *path_resolve_in_root(const char *root, const char *path)
 
 char *path_in_root(const char *root, const char *path)
 {
+    /* Most paths are guesses that lead nowhere. With no root, one call tells that. */
+    if (!root[0] && path[0] == '/' && path[1] != '/' && !strchr(path, '\\') &&
+        host_status(path, true).kind == HOST_MISSING)
+        return xstrdup(path);
+
     char *resolved = path_resolve_in_root(root, path);
     char *whole = resolved ? xformat("%s%s", root, resolved) : NULL;
     free(resolved);

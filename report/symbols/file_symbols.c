@@ -1,13 +1,12 @@
 #include "report/symbols/file_symbols.h"
 
 #include "common/diag.h"
-#include "common/machine/table.h"
 #include "common/memory.h"
-#include "common/text.h"
 #include "report/binaries/elf_traits.h"
+#include "report/symbols/tables/hidden_symbols.h"
 #include "report/symbols/tables/objdump_symbols.h"
 #include "report/symbols/tables/symbol_cache.h"
-#include "report/symbols/tools/tool_batch.h"
+#include "report/symbols/tools/symbol_runs.h"
 
 struct job {
     struct name_sources *sources;
@@ -18,24 +17,10 @@ struct job {
 
 struct symbol_reading {
     VEC(struct job) jobs;
-    struct tool_batch batch;
+    struct symbol_runs runs;
     char *cache_directory;
     bool tool_was_told;
 };
-
-/* An image in memory has no path to give to objdump. It is a vDSO, with a few C functions. */
-static void read_image_symbols(const struct elf *elf, struct symbol_table *table)
-{
-    struct elf_symbols symbols = elf_symbols(elf, SECTION_DYNSYM);
-    for (size_t i = 1; i < symbols.count; i++) {
-        struct elf_symbol symbol = elf_symbol_at(elf, &symbols, i);
-        uint64_t address = machine_code_address(machine_of_elf(elf->machine), symbol.value);
-        if (symbol.type == SYMBOL_FUNCTION && symbol.section)
-            symbol_table_add(table, address, symbol.size, text_of(symbol.name),
-                             symbol.binding == SYMBOL_WEAK ? TRAIT_WEAK : TRAIT_GLOBAL);
-    }
-    symbol_table_finish(table, KEEP_BEST_ALIAS);
-}
 
 /* The cache knows a file by its symbol sections, so it takes no names that come from elsewhere. */
 static bool can_come_from(const struct symbol_table *table, const struct elf *elf)
@@ -52,6 +37,10 @@ static void take_symbols(void *context, void *subject, const struct host_tool *r
 
     const struct elf *elf = &job->file->elf;
     bool is_table = objdump_parse_symbols(buffer_span(&result->output), elf, &sources->symbols);
+    if (is_table && !symbol_run_had_exports(result)) {
+        hidden_symbols_add_exports(elf, &sources->symbols);
+        symbol_table_finish(&sources->symbols, KEEP_BEST_ALIAS);
+    }
     /* GNU's objdump finds no symbols without section headers, and takes that for an error. */
     bool has_none = !elf->section_count && result->output.size && result->status > 0;
     bool succeeded = (is_table && tool_succeeded(result)) || has_none;
@@ -75,8 +64,10 @@ static void begin_job(struct symbol_reading *reading, struct toolbox *toolbox, s
 {
     struct name_sources *sources = job->sources;
     const struct elf *elf = &job->file->elf;
-    if (!job->file->path) {
-        read_image_symbols(elf, &sources->symbols);
+    /* An image in memory has no path to give to objdump, and few objdumps do without sections. */
+    if (!job->file->path || (!elf->section_count && elf_symbols(elf, SECTION_DYNSYM).count)) {
+        hidden_symbols_add_exports(elf, &sources->symbols);
+        symbol_table_finish(&sources->symbols, KEEP_BEST_ALIAS);
         return;
     }
 
@@ -94,13 +85,7 @@ static void begin_job(struct symbol_reading *reading, struct toolbox *toolbox, s
         return;
     }
     detail("%s: symbols from %s", sources->binary->name, job->file->path);
-    tool_batch_add(&reading->batch, objdump, job);
-    tool_batch_argument(&reading->batch, "-t");
-    /* GNU's objdump takes -T for an error in a static program. */
-    if (elf_symbols(elf, SECTION_DYNSYM).count || !elf->section_count)
-        tool_batch_argument(&reading->batch, "-T");
-    tool_batch_argument(&reading->batch, "-C");
-    tool_batch_file(&reading->batch, job->file->path);
+    symbol_runs_add(&reading->runs, objdump, job->file, job);
 }
 
 /* The longest runs start first, so that none is left to run alone at the end. */
@@ -136,7 +121,7 @@ struct symbol_reading *symbol_reading_begin(struct toolbox *toolbox, bool use_ca
 
 void symbol_reading_run(struct symbol_reading *reading, const char *activity)
 {
-    tool_batch_run(&reading->batch, activity, take_symbols, reading);
+    symbol_runs_finish(&reading->runs, activity, take_symbols, reading);
 }
 
 void symbol_reading_end(struct symbol_reading *reading)
@@ -148,6 +133,11 @@ void symbol_reading_end(struct symbol_reading *reading)
             stored = true;
         }
         free(job->cache_entry);
+        if (job->sources->stripped) {
+            hidden_symbols_add_remains(&job->file->elf, job->sources->binary->name,
+                                       &job->sources->symbols);
+            symbol_table_finish(&job->sources->symbols, KEEP_BEST_ALIAS);
+        }
     }
     if (stored)
         symbol_cache_trim(reading->cache_directory);

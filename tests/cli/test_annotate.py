@@ -286,3 +286,12 @@ def test_figures_of_lnt(name, tmp_path):
         shares = {line["address"]: share(line, event) for line in found["fib"]["lines"]}
         wanted = {address: float(value) for address, value in re.findall(r"(\w+)=(\S+)", lines)}
         assert shares == pytest.approx({**dict.fromkeys(shares, 0), **wanted}, abs=1e-4)
+
+
+def test_llvm_knows_the_newer_instructions_of_aarch64(tmp_path):
+    code = "crc32b w0, w0, w1; aese v0.16b, v1.16b; ldadd x0, x1, [x2]; ptrue p0.b; retaa"
+    library = build(ARM64, tmp_path / "lib.so", f'void f(void) {{ asm("{code}"); }}', "-shared",
+                    "-nostdlib", "-march=armv8.3-a+crypto+sve")
+    text = report("annotate", library.recording([library["f"]]).write(tmp_path / "data"),
+                  "--binaries", library.path, "--objdump", "llvm-objdump").stdout
+    assert all(instruction.split()[0] in text for instruction in code.split(";"))

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -195,5 +196,46 @@ def test_only_sampled_binaries_are_read_and_each_once(library, tmp_path):
         recording.round()
     assert counts(recording.write(tmp_path / "data"), "--sysroot", tmp_path, "--no-cache",
                   "--objdump", tmp_path / "objdump") == {"hidden": 20000}
-    assert sorted(line.split("/")[-1] for line in runs(log)) == sorted(
+    assert sorted(re.findall(r"lib\d+\.so", log.read_text())) == sorted(
         f"lib{i}.so" for i in range(1, 40, 2))
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    """A sample in each of three libraries, which have different names at the same address."""
+    folder, recording = tmp_path_factory.mktemp("many"), None
+    for i in range(3):
+        library = build(ARM64, folder / f"a: file format {i}", f"void f{i}(void) {{}}", "-shared",
+                        "-nostdlib")
+        library.base += i << 24
+        recording = recording or library.recording([])
+        library.map_into(recording, "/" + library.path.name)
+        recording.sample(PID, library.base + library[f"f{i}"])
+    return recording.write(folder / "data"), "--sysroot", folder
+
+
+ALL_NAMED = {"f0": 1, "f1": 1, "f2": 1}
+
+
+@pytest.mark.parametrize("real", [REAL, "llvm-objdump"])
+def test_small_files_share_a_run(many, real, tmp_path):
+    tool = script(tmp_path / "tool", f'echo >> "$0.log"; exec {real} "$@"')
+    assert counts(*many, "--objdump", tool) == ALL_NAMED and len(runs(tmp_path / "tool.log")) == 1
+
+
+def test_a_file_that_fails_a_shared_run_costs_only_its_names(many, tmp_path):
+    script(tmp_path / "objdump", 'for word; do shift; case $word in *1) echo "file truncated" >&2;'
+           f' bad=1;; *) set -- "$@" "$word";; esac; done; {REAL} "$@" 2>&-; exit ${{bad:-0}}')
+    options = {"env": {**os.environ, "PATH": str(tmp_path)}}
+    assert {name for name in counts(*many, **options) if "+0x" not in name} == {"f0", "f2"}
+    assert "file truncated" in report(*many, **options).stderr
+
+
+def test_llvm_before_11_cannot_be_asked_for_exports(options, library, tmp_path):
+    old = script(tmp_path / "llvm-objdump", """case " $* " in *" -T "*)
+        echo "llvm-objdump: Unknown command line argument '-T'.  Try: '$0 --help'" >&2; exit 1
+        esac; exec llvm-objdump "$@" """)
+    assert counts(*options, "--objdump", old) == NAMED
+    run(ARM64 + "strip", library.path, "-o", tmp_path / "stripped")
+    data = library.recording([library["exported"]]).write(tmp_path / "data")
+    assert counts(data, "--binaries", tmp_path / "stripped", "--objdump", old) == {"exported": 1}

@@ -2,6 +2,7 @@
 #include "common/identity.h"
 #include "report/binaries/debug_section.h"
 #include "report/binaries/elf_traits.h"
+#include "report/symbols/tables/hidden_symbols.h"
 #include "report/symbols/tables/plt.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -44,6 +45,16 @@ static void read_plt(const struct elf *elf)
     plt_deinit(&plt);
 }
 
+static void read_hidden_symbols(const struct elf *elf)
+{
+    struct symbol_table table = {0};
+
+    hidden_symbols_add_exports(elf, &table);
+    hidden_symbols_add_remains(elf, "input", &table);
+    symbol_table_finish(&table, KEEP_BEST_ALIAS);
+    symbol_table_deinit(&table);
+}
+
 static void fuzz(struct span input)
 {
     struct located_file file = {.path = "input"};
@@ -56,6 +67,7 @@ static void fuzz(struct span input)
     read_symbols(elf, SECTION_SYMTAB);
     read_symbols(elf, SECTION_DYNSYM);
     read_plt(elf);
+    read_hidden_symbols(elf);
     struct build_id id = identity_of(elf);
     require(elf_build_id(elf).size || identity_fits(&id, elf));
     elf_has_instructions(elf);

@@ -3,6 +3,7 @@
 #include "common/containers/blob_set.h"
 #include "common/machine/table.h"
 #include "common/text.h"
+#include "report/symbols/tools/spelling.h"
 
 /* The seven flag columns of a line. */
 enum { FLAG_SCOPE = 0, FLAG_WEAK = 1, FLAG_INDIRECT = 4, FLAG_DEBUG = 5, FLAG_TYPE = 6, FLAGS = 7 };
@@ -86,31 +87,14 @@ static uint64_t end_of_code(const struct parser *parser, const struct symbol_lin
     return is_code && !text_starts_with(line->section, "*") ? UINT64_MAX : 0;
 }
 
-/* Drops `@VERSION`, and turns LLVM's `f() (.isra.0.cold)` into GNU's
- * `f() [clone .isra.0] [clone .cold]`, so that a name does not depend on the tool. */
+/* Drops `@VERSION`. */
 static struct span plain_name(struct span name, struct buffer *storage)
 {
     size_t at = text_find(name, '@');
     struct span version = span_part(name, at, name.size - at);
     if (at && text_find(version, '/') == version.size && text_find(version, ' ') == version.size)
         name.size = at;
-
-    size_t space = text_ends_with(name, ")") ? text_find_last(name, ' ') : name.size;
-    struct span clones = span_part(name, space, name.size - space);
-    if (!text_take_prefix(&clones, " (."))
-        return name;
-
-    storage->size = 0;
-    buffer_put(storage, name.data, space);
-    clones.size--;
-    for (bool first = true; clones.size; first = false) {
-        struct span part = text_take_until(&clones, '.');
-        bool is_number = part.size && part.data[0] >= '0' && part.data[0] <= '9';
-        buffer_format(storage, "%s", first ? " [clone ." : is_number ? "." : "] [clone .");
-        buffer_put(storage, part.data, part.size);
-    }
-    buffer_put_u8(storage, ']');
-    return buffer_span(storage);
+    return spelling_of(name, storage);
 }
 
 static void add_symbol(struct parser *parser, struct symbol_line line, struct symbol_table *table)

@@ -7,10 +7,11 @@
 #include "common/diag.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "report/host/cache.h"
 #include "report/host/host.h"
 
 /* Raise it when the layout changes, or the way in which a table is made. */
-enum { CACHE_VERSION = 1 };
+enum { CACHE_VERSION = 2 };
 
 /* Each build of a program adds an entry, so the oldest go once there is more than this. */
 enum { LARGEST_CACHE = 256 << 20 };
@@ -129,43 +130,7 @@ void symbol_cache_store(const char *directory, const char *entry, const struct s
         detail("cannot write %s: %s", entry, strerror(errno));
 }
 
-struct stored_entry {
-    char *path;
-    struct host_file_status status;
-};
-
-struct inventory {
-    const char *directory;
-    VEC(struct stored_entry) entries;
-};
-
-static void take_stock(void *context, const char *name)
-{
-    struct inventory *inventory = context;
-    if (text_ends_with(text_of(name), entry_suffix)) {
-        char *path = xformat("%s/%s", inventory->directory, name);
-        vec_push(&inventory->entries, (struct stored_entry){path, host_status(path, false)});
-    }
-}
-
-static int compare_newest_first(const void *left, const void *right)
-{
-    const struct stored_entry *a = left, *b = right;
-    return ORDER(b->status.modified, a->status.modified);
-}
-
 void symbol_cache_trim(const char *directory)
 {
-    struct inventory inventory = {.directory = directory};
-    host_list_directory(directory, take_stock, &inventory);
-    vec_sort(&inventory.entries, compare_newest_first);
-
-    uint64_t size = 0;
-    vec_for_each (struct stored_entry, entry, &inventory.entries) {
-        if (size > LARGEST_CACHE)
-            host_remove(entry->path);
-        size += entry->status.size;
-        free(entry->path);
-    }
-    vec_deinit(&inventory.entries);
+    cache_trim(directory, entry_suffix, LARGEST_CACHE);
 }

@@ -2,6 +2,7 @@
 
 #include "common/diag.h"
 #include "common/text.h"
+#include "report/symbols/tools/spelling.h"
 #include "report/symbols/tools/tool_batch.h"
 
 /* The prefixes are those of C++ and Rust. */
@@ -25,10 +26,13 @@ static void take_answers(void *context, void *subject, const struct host_tool *r
     size_t known = demangler->plain.count;
 
     struct span text = buffer_span(&result->output);
+    struct buffer storage = {0};
     for (struct span line; text_take_line(&text, &line);) {
+        line = spelling_of(line, &storage);
         uint32_t id = blob_set_intern(&demangler->results, line.data, line.size);
         vec_push(&demangler->plain, blob_set_text(&demangler->results, id));
     }
+    buffer_deinit(&storage);
     if (!tool_succeeded(result) || demangler->plain.count != demangler->mangled.blobs.count)
         demangler->plain.count = known;
 }

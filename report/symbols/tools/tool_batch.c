@@ -7,7 +7,7 @@
 #include "common/text.h"
 #include "report/host/progress.h"
 
-enum { LONGEST_OPTION = 80, LONGEST_COMPLAINT = 300 };
+enum { LONGEST_OPTION = 200, LONGEST_COMPLAINT = 300 };
 
 struct running_batch {
     struct tool_batch *batch;

@@ -34,3 +34,12 @@ struct binary_files {
     const struct located_file *code;  /* It has the instructions and the true segments. */
     const struct located_file *debug; /* It has the most symbols and debug sections. */
 };
+
+/* A further file that debug information names. */
+struct companion {
+    const char *name;
+    const char *folder; /* Where the build ran, if a relative name counts from there. */
+    struct build_id id; /* Empty if it has none. */
+};
+
+typedef VEC(char *) file_paths;

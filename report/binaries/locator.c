@@ -6,6 +6,7 @@
 #include "common/diag.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "report/binaries/companions.h"
 #include "report/binaries/places/places.h"
 #include "report/host/device_paths.h"
 #include "report/host/host.h"
@@ -150,6 +151,12 @@ static const struct search *result_for(struct locator *locator, const struct bin
 struct binary_files locator_find(struct locator *locator, const struct binary *binary)
 {
     return result_for(locator, binary)->files;
+}
+
+void locator_list_companions(struct locator *locator, const struct binary *binary,
+                             const struct companion *wanted, file_paths *paths)
+{
+    companions_list(result_for(locator, binary), wanted, paths);
 }
 
 bool binary_files_address(struct binary_files files, uint64_t offset, uint64_t *address)

@@ -12,6 +12,10 @@ void locator_destroy(struct locator *locator);
 /* Searches once for each binary. The files stay mapped while the locator lives. */
 struct binary_files locator_find(struct locator *locator, const struct binary *binary);
 
+/* Appends the files that may be a companion of the binary, for the caller to check and to free. */
+void locator_list_companions(struct locator *locator, const struct binary *binary,
+                             const struct companion *wanted, file_paths *paths);
+
 /* The ELF virtual address of a file offset, also where there is only a debug file. */
 bool binary_files_address(struct binary_files files, uint64_t offset, uint64_t *address);
 

@@ -133,6 +133,15 @@ void search_try_guess(struct search *search, char *path, unsigned evidence)
     free(path);
 }
 
+const struct file_index *search_given_files(struct search_shared *shared)
+{
+    if (!shared->indexed)
+        vec_for_each (const char *, path, &shared->settings->binaries)
+            file_index_add(&shared->given, *path);
+    shared->indexed = true;
+    return &shared->given;
+}
+
 void search_shared_deinit(struct search_shared *shared)
 {
     vec_for_each (struct located_file *, file, &shared->opened) {

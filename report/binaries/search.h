@@ -52,4 +52,6 @@ void search_try_image(struct search *search, struct span image, unsigned evidenc
 void search_refuse(struct search *search, const char *path, char *objection, unsigned evidence);
 /* Whether no file could add anything. */
 bool search_is_complete(const struct search *search);
+/* Indexed at the first call. */
+const struct file_index *search_given_files(struct search_shared *shared);
 void search_shared_deinit(struct search_shared *shared);

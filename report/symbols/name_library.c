@@ -3,9 +3,10 @@
 #include <inttypes.h>
 
 #include "common/diag.h"
+#include "common/machine/table.h"
 #include "common/memory.h"
-#include "report/binaries/elf_traits.h"
 #include "report/symbols/file_symbols.h"
+#include "report/symbols/line_finder.h"
 #include "report/symbols/tables/jit_map.h"
 #include "report/unwind/function_bounds.h"
 
@@ -126,8 +127,7 @@ static void find_files(struct name_library *library, struct name_sources *source
         plt_init(&sources->plt, &files.code->elf);
     }
     sources->files = files;
-    sources->has_lines =
-        files.debug && files.debug->path && elf_has_debug_section(&files.debug->elf, "line");
+    sources->has_lines = line_finder_can_read(files.debug);
 }
 
 static struct binary kernel_of(const struct name_library *library, const struct binary *binary)
@@ -254,6 +254,13 @@ bool name_library_load(struct name_library *library)
     return ok;
 }
 
+/* Any c++filt will do, but the target's may be the only one there is. */
+void name_library_demangle(struct name_library *library)
+{
+    const char *arch = library->recordings.count ? library->recordings.items[0]->arch : NULL;
+    demangler_run(&library->demangler, library->toolbox, machine_of_name(arch)->elf_machine);
+}
+
 static void destroy_sources(struct name_sources *sources)
 {
     if (!sources)
@@ -285,4 +292,5 @@ void name_library_deinit(struct name_library *library)
     vec_deinit(&library->stored);
     vec_deinit(&library->kernel_lists);
     key_set_deinit(&library->stored_keys);
+    demangler_deinit(&library->demangler);
 }

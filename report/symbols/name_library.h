@@ -3,7 +3,7 @@
 
 #include "report/profile/profile.h"
 #include "report/symbols/name_sources.h"
-#include "report/symbols/tools/toolbox.h"
+#include "report/symbols/tools/demangler.h"
 
 /* Zeroed storage, with the first four fields set, is a library with nothing loaded. */
 struct name_library {
@@ -24,6 +24,7 @@ struct name_library {
     struct key_set stored_keys;
     VEC(struct stored_symbols *) stored; /* Beside the keys. */
     VEC(struct kernel_list *) kernel_lists;
+    struct demangler demangler;
     size_t refusals_told;
 };
 
@@ -36,4 +37,6 @@ bool name_library_load(struct name_library *library);
 /* The list for a kernel or module, opened at the first call, and ready for use. */
 struct kernel_list *name_library_kernel_list(struct name_library *library,
                                              struct name_sources *sources);
+/* Runs the demangler on what it has been given. */
+void name_library_demangle(struct name_library *library);
 void name_library_deinit(struct name_library *library);

@@ -2,12 +2,10 @@
 
 #include <inttypes.h>
 
-#include "common/machine/table.h"
 #include "common/memory.h"
 #include "report/symbols/lookup.h"
 #include "report/symbols/missing_names.h"
 #include "report/symbols/source_lines.h"
-#include "report/symbols/tools/demangler.h"
 
 /* A frame whose function waits for c++filt. */
 struct mangled_frame {
@@ -18,7 +16,6 @@ struct mangled_frame {
 struct namer {
     struct profile *profile;
     struct name_library library;
-    struct demangler demangler;
     VEC(struct mangled_frame) mangled;
     struct buffer text;
     size_t frames_seen, frames_named, frames_with_lines;
@@ -42,7 +39,6 @@ void namer_destroy(struct namer *namer)
         return;
     name_library_deinit(&namer->library);
     toolbox_destroy(namer->library.toolbox);
-    demangler_deinit(&namer->demangler);
     vec_deinit(&namer->mangled);
     buffer_deinit(&namer->text);
     free(namer);
@@ -84,7 +80,8 @@ static void name_frame(struct namer *namer, uint32_t id)
         .size = place.size,
     };
 
-    const char *mangled = function.named ? demangler_add(&namer->demangler, function.name) : NULL;
+    const char *mangled =
+        function.named ? demangler_add(&namer->library.demangler, function.name) : NULL;
     if (mangled) {
         function.name = mangled;
         vec_push(&namer->mangled, (struct mangled_frame){id, function});
@@ -93,21 +90,14 @@ static void name_frame(struct namer *namer, uint32_t id)
     }
 }
 
-/* Any c++filt will do, but the target's may be the only one there is. */
-static void run_demangler(struct namer *namer)
-{
-    const char *arch =
-        namer->library.recordings.count ? namer->library.recordings.items[0]->arch : NULL;
-    demangler_run(&namer->demangler, namer->library.toolbox, machine_of_name(arch)->elf_machine);
-}
-
 static void name_mangled_frames(struct namer *namer)
 {
     struct profile *profile = namer->profile;
 
-    run_demangler(namer);
+    name_library_demangle(&namer->library);
     vec_for_each (struct mangled_frame, waiting, &namer->mangled) {
-        waiting->function.name = demangler_result(&namer->demangler, waiting->function.name);
+        waiting->function.name =
+            demangler_result(&namer->library.demangler, waiting->function.name);
         profile->frames.items[waiting->frame].function =
             profile_function(profile, waiting->function);
     }
@@ -152,14 +142,14 @@ void namer_name_places(struct namer *namer, struct named_place *places, size_t c
         place->name = found.name ? profile_string(namer->profile, found.name) : NULL;
         place->offset = found.offset;
         if (place->name)
-            demangler_add(&namer->demangler, place->name);
+            demangler_add(&namer->library.demangler, place->name);
     }
 
-    run_demangler(namer);
+    name_library_demangle(&namer->library);
     for (struct named_place *place = places; place < places + count; place++)
         if (place->name)
-            place->name =
-                profile_string(namer->profile, demangler_result(&namer->demangler, place->name));
+            place->name = profile_string(namer->profile,
+                                         demangler_result(&namer->library.demangler, place->name));
 }
 
 bool namer_find_lines(struct namer *namer, bool inlined)

@@ -3,45 +3,35 @@
 #include "common/diag.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "report/symbols/tools/addr2line.h"
+#include "report/symbols/line_finder.h"
+#include "report/symbols/tools/spelling.h"
 
-struct question {
-    uint32_t binary, frame;
-    uint64_t address;
+/* An inlined function that waits for c++filt. Those of one frame follow each other, outermost
+ * first. */
+struct inlined_step {
+    uint32_t frame, line;
+    const char *name, *file;
 };
 
 struct inquiry {
     struct profile *profile;
     bool inlined;
-    VEC(struct question) questions; /* By binary, then address. */
-    source_positions positions;
-    struct buffer text;
+    VEC(struct inlined_step) steps;
+    struct buffer text, spelling;
 };
 
-static int compare_questions(const void *left, const void *right)
-{
-    const struct question *a = left, *b = right;
-    if (a->binary != b->binary)
-        return ORDER(a->binary, b->binary);
-    return a->address != b->address ? ORDER(a->address, b->address) : ORDER(a->frame, b->frame);
-}
-
-static const char *as_string(struct inquiry *inquiry, struct span text)
+/* NULL for no text. */
+static const char *keep(struct inquiry *inquiry, struct span text)
 {
     inquiry->text.size = 0;
     buffer_put(&inquiry->text, text.data, text.size);
-    return buffer_text(&inquiry->text);
+    return text.size ? profile_string(inquiry->profile, buffer_text(&inquiry->text)) : NULL;
 }
 
-static void set_line(struct inquiry *inquiry, uint32_t frame,
-                     const struct source_position *position)
+static void set_line(struct frame *frame, const char *file, uint32_t line)
 {
-    struct profile *profile = inquiry->profile;
-    if (position->file.size) {
-        profile->frames.items[frame].file =
-            profile_string(profile, as_string(inquiry, position->file));
-        profile->frames.items[frame].line = position->line;
-    }
+    frame->file = file;
+    frame->line = file ? line : 0;
 }
 
 /* GNU's addr2line calls an inlined C++ function that has no linkage name after the real function.
@@ -53,76 +43,48 @@ static bool is_misnamed(const source_positions *positions, size_t level)
            !text_ends_with(vec_last(positions)->file, ".c");
 }
 
-static void apply_answer(struct inquiry *inquiry, const struct question *question)
-{
-    const struct source_position *positions = inquiry->positions.items;
-    size_t count = inquiry->positions.count;
-    uint32_t frame = question->frame;
-    if (!count)
-        return;
-
-    size_t level = inquiry->inlined ? count - 1 : 0;
-    set_line(inquiry, frame, &positions[level]);
-    while (level-- > 0) {
-        if (!positions[level].function.size || is_misnamed(&inquiry->positions, level))
-            continue;
-        struct function function = {as_string(inquiry, positions[level].function), question->binary,
-                                    .named = true, .inlined = true, .address = NO_ADDRESS};
-        frame = profile_add_inlined(inquiry->profile, frame,
-                                    profile_function(inquiry->profile, function));
-        set_line(inquiry, frame, &positions[level]);
-    }
-}
-
-static void take_answers(void *context, void *subject, const struct host_tool *result)
+static void take_answer(void *context, const struct line_question *question,
+                        const source_positions *positions)
 {
     struct inquiry *inquiry = context;
-    const struct question *question = subject, *end = vec_last(&inquiry->questions) + 1;
-    uint32_t binary = question->binary;
+    uint32_t frame = (uint32_t)question->subject;
+    size_t level = inquiry->inlined ? positions->count - 1 : 0;
 
-    struct span text = buffer_span(&result->output);
-    for (uint64_t address; addr2line_take_answer(&text, &address, &inquiry->positions);)
-        for (; question < end && question->binary == binary && question->address <= address;
-             question++)
-            if (question->address == address)
-                apply_answer(inquiry, question);
-    addr2line_warn_of_failure(result, inquiry->profile->binaries.items[binary]->name);
-}
-
-static const struct located_file *debug_file_of(const struct name_library *library, uint32_t binary)
-{
-    const struct name_sources *sources =
-        binary < library->of_binary.count ? library->of_binary.items[binary] : NULL;
-    return sources && sources->has_lines ? sources->files.debug : NULL;
-}
-
-/* Of the questions about one binary. A demangled name has its parameters. */
-static bool asks_about_cplusplus(const struct inquiry *inquiry, const struct question *first)
-{
-    for (const struct question *question = first;
-         question <= vec_last(&inquiry->questions) && question->binary == first->binary; question++)
-        if (strchr(profile_frame_function(inquiry->profile, question->frame)->name, '('))
-            return true;
-    return false;
-}
-
-static bool begin_run(const struct inquiry *inquiry, struct name_library *library,
-                      struct tool_batch *batch, struct question *question)
-{
-    enum tool_kind kind = inquiry->inlined && asks_about_cplusplus(inquiry, question)
-                              ? TOOL_ADDR2LINE_FOR_CPLUSPLUS
-                              : TOOL_ADDR2LINE;
-    const struct located_file *file = debug_file_of(library, question->binary);
-    const struct tool *tool = toolbox_find(library->toolbox, kind, file->elf.machine);
-    if (tool) {
-        addr2line_begin(batch, tool, file->path, question);
-        return true;
+    set_line(&inquiry->profile->frames.items[frame], keep(inquiry, positions->items[level].file),
+             positions->items[level].line);
+    while (level-- > 0) {
+        const struct source_position *position = &positions->items[level];
+        if (!position->function.size || is_misnamed(positions, level))
+            continue;
+        const char *name = keep(inquiry, spelling_of(position->function, &inquiry->spelling));
+        vec_push(&inquiry->steps,
+                 (struct inlined_step){frame, position->line, name, keep(inquiry, position->file)});
     }
-    char *why = toolbox_describe_absence(library->toolbox, TOOL_ADDR2LINE, file->elf.machine);
-    diag_print(library->settings->tools_optional ? DIAG_WARNINGS : DIAG_ERRORS,
-               "cannot read the source lines of %s: %s", file->path, why);
-    free(why);
-    return false;
+}
+
+static void add_inlined_frames(const struct inquiry *inquiry, struct name_library *library)
+{
+    struct profile *profile = inquiry->profile;
+    uint32_t outer = NO_ID;
+
+    vec_for_each (const struct inlined_step, step, &inquiry->steps)
+        demangler_add(&library->demangler, step->name);
+    name_library_demangle(library);
+    vec_for_each (const struct inlined_step, step, &inquiry->steps) {
+        struct function function = {demangler_result(&library->demangler, step->name),
+                                    profile->frames.items[step->frame].binary, .named = true,
+                                    .inlined = true, .address = NO_ADDRESS};
+        if (step == inquiry->steps.items || step[-1].frame != step->frame)
+            outer = step->frame;
+        outer = profile_add_inlined(profile, outer, profile_function(profile, function));
+        set_line(&profile->frames.items[outer], step->file, step->line);
+    }
+}
+
+static bool has_lines(const struct name_library *library, uint32_t binary)
+{
+    return binary < library->of_binary.count && library->of_binary.items[binary] &&
+           library->of_binary.items[binary]->has_lines;
 }
 
 /* Without a word, the option would seem to do nothing. Most programs run some library that has no
@@ -140,7 +102,7 @@ static void tell_if_lines_are_missing(const struct profile *profile,
         if (!busiest || places[binary->id] > places[busiest->id])
             busiest = binary;
     }
-    if (busiest && !debug_file_of(library, busiest->id))
+    if (busiest && !has_lines(library, busiest->id))
         note("%s has no source lines; build it with -g, and pass the unstripped or debug file with "
              "--binaries",
              busiest->name);
@@ -151,29 +113,27 @@ bool source_lines_find(struct profile *profile, struct name_library *library, si
                        bool inlined)
 {
     struct inquiry inquiry = {.profile = profile, .inlined = inlined};
+    struct line_finder finder = {library->locator, library->toolbox,
+                                 inlined,          library->settings->tools_optional,
+                                 take_answer,      .context = &inquiry};
+
     if (first == 0)
         tell_if_lines_are_missing(profile, library);
-    for (size_t i = first; i < profile->frames.count; i++) {
+    for (uint32_t i = (uint32_t)first; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
-        if (frame->address != NO_ADDRESS && debug_file_of(library, frame->binary))
-            vec_push(&inquiry.questions, (struct question){frame->binary, (uint32_t)i,
-                                                           frame->address - frame->is_return});
+        if (frame->address == NO_ADDRESS || !has_lines(library, frame->binary))
+            continue;
+        /* A demangled name has its parameters. */
+        bool is_cplusplus = strchr(profile_frame_function(profile, i)->name, '(');
+        vec_push(&finder.questions,
+                 (struct line_question){profile->binaries.items[frame->binary],
+                                        frame->address - frame->is_return, i, is_cplusplus});
     }
-    vec_sort(&inquiry.questions, compare_questions);
+    bool ok = line_finder_run(&finder);
+    add_inlined_frames(&inquiry, library);
 
-    bool ok = true;
-    struct tool_batch batch = {0};
-    for (size_t i = 0; i < inquiry.questions.count && ok; i++) {
-        struct question *question = &inquiry.questions.items[i];
-        bool is_first = i == 0 || question[-1].binary != question->binary;
-        ok = !is_first || begin_run(&inquiry, library, &batch, question);
-        if (ok && (is_first || question[-1].address != question->address))
-            addr2line_ask(&batch, question->address);
-    }
-    tool_batch_run(&batch, "finding source lines", take_answers, &inquiry);
-
-    vec_deinit(&inquiry.questions);
-    vec_deinit(&inquiry.positions);
+    vec_deinit(&inquiry.steps);
     buffer_deinit(&inquiry.text);
-    return ok || library->settings->tools_optional;
+    buffer_deinit(&inquiry.spelling);
+    return ok;
 }

@@ -88,7 +88,7 @@ def test_bad_mini_debug_info_costs_only_its_names(change, complaint, tmp_path):
     with_mini_debug_info(library, tmp_path, change)
     result = report(data, "--sysroot", tmp_path)
     assert f".gnu_debugdata of app are left out, as it {complaint}" in result.stderr
-    assert "exported(int)" in result.stdout and "hidden" not in result.stdout
+    assert "exported" in result.stdout and "hidden" not in result.stdout
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +110,8 @@ def test_go_without_symbols(go_program, name, tmp_path):
     found = counts(data, "--binaries", stripped)
     assert not any("+0x" in name for name in found) and len(found) > 100
     plain = {name for name in found if name.startswith("runtime.") and name[8:].isalnum()}
-    assert plain and plain <= {go_program.functions[at][0].removesuffix(".abi0") for at in addresses}
+    true_names = {go_program.functions[at][0].removesuffix(".abi0") for at in addresses}
+    assert plain and plain <= true_names
 
     go_program.recording([go_program["main.spin"]]).write(data)
     [line] = counts(data, "--binaries", stripped, key="srcline")

@@ -2,6 +2,8 @@
 
 import functools
 import gzip
+import lzma
+import re
 import struct
 import subprocess
 import zipfile
@@ -49,6 +51,37 @@ def libraries(scratch):
 
 def elf(scratch):
     return [path.read_bytes() for _, path in libraries(scratch)]
+
+
+def shipped_elf(scratch):
+    yield from elf(scratch)
+    for _, path in libraries(scratch)[::4]:
+        yield output("llvm-strip", "--strip-sections", path, "-o", "-")
+        image = path.read_bytes()
+        for packed in lzma.compress(image), gzip.compress(image, 0, mtime=0):
+            (scratch / "mini").write_bytes(packed)
+            yield output("llvm-objcopy", "-S", "--add-section=.gnu_debugdata=mini", path, "-",
+                         cwd=scratch)
+
+
+def dwarf(scratch):
+    """The sections of a .dwo or .dwp go into the program itself."""
+    for version, split, packer in (3, "", ""), (5, "", ""), (5, "-gsplit-dwarf", ""), (
+            4, "-gsplit-dwarf", "dwp"):
+        output("gcc", "-O2", "-fPIC", "-fno-semantic-interposition", f"-gdwarf-{version}",
+               *split.split(), f"-ffile-prefix-map={scratch}=.", "-c", "-xc", "-", "-o", "d.o",
+               input=PROGRAM.encode(), cwd=scratch)
+        output("gcc", "-shared", "-nostdlib", "-Wl,-z,max-page-size=16,-z,common-page-size=16",
+               "d.o", "-o", "d.so", cwd=scratch)
+        if packer:
+            output(packer, "d.dwo", "-o", "d.dwp", cwd=scratch)
+        pieces = "d.dwp" if packer else "d.dwo"
+        listing = output("readelf", "-SW", pieces, cwd=scratch, text=True) if split else ""
+        names = re.findall(r"\.debug_\S+", listing)
+        for name in names:
+            output("objcopy", f"--dump-section={name}={name}", pieces, "unused", cwd=scratch)
+        yield output("llvm-objcopy", *(f"--add-section={name}={name}" for name in names), "d.so",
+                     "-", cwd=scratch)
 
 
 def objdump_text(scratch):

@@ -2,6 +2,7 @@
  * described by src/types/profile.js in github.com/firefox-devtools/profiler, which upgrades older
  * versions as it loads them. A table there is an object of columns, and each track has its own. */
 #include "common/memory.h"
+#include "report/export/stack_table.h"
 #include "report/export/time_span.h"
 #include "report/output/json.h"
 #include "report/view.h"
@@ -28,13 +29,20 @@ struct track {
     const struct event_total *event;
     const struct thread *thread;
     VEC(const struct moment *) moments;
+    bool is_out_of_order; /* As with several recordings. */
 };
 
 /* One track's tables. A row of `functions` is also a row of the frame table and a string. */
 struct tables {
-    struct key_set stacks;    /* Prefix and function. */
+    struct stack_table stacks;
     struct key_set functions; /* Our function, and its resource. */
     struct key_set resources; /* Our binary. */
+};
+
+/* The row of `functions` that a frame has in the track being written. */
+struct frame_row {
+    const struct track *track;
+    uint32_t row;
 };
 
 struct writer {
@@ -44,6 +52,7 @@ struct writer {
     struct time_span span;
     VEC(struct track) tracks;
     uint32_t *bucket_stacks; /* In the bucket's own track, plus one. */
+    struct frame_row *frame_rows;
 };
 
 static void write_literal(struct json *json, const char *key, const char *text)
@@ -53,9 +62,11 @@ static void write_literal(struct json *json, const char *key, const char *text)
 
 static void write_constant_column(struct json *json, const char *key, const char *text, size_t rows)
 {
+    struct span value = {(const uint8_t *)text, strlen(text)};
+
     json_begin_array(json, key);
     for (size_t row = 0; row < rows; row++)
-        write_literal(json, NULL, text);
+        json_literal(json, NULL, value);
     json_end_array(json);
 }
 
@@ -67,17 +78,20 @@ static void write_counting_column(struct json *json, const char *key, size_t fir
     json_end_array(json);
 }
 
+static void write_row_number(struct json *json, uint64_t row)
+{
+    if (row == NO_ID)
+        json_null(json, NULL);
+    else
+        json_unsigned(json, NULL, row);
+}
+
 static void write_key_column(struct json *json, const char *key, const struct key_set *table,
                              bool second)
 {
     json_begin_array(json, key);
-    vec_for_each (const struct key_pair, row, &table->keys) {
-        uint64_t value = second ? row->b : row->a;
-        if (value == NO_ID)
-            json_null(json, NULL);
-        else
-            json_unsigned(json, NULL, value);
-    }
+    vec_for_each (const struct key_pair, row, &table->keys)
+        write_row_number(json, second ? row->b : row->a);
     json_end_array(json);
 }
 
@@ -87,18 +101,30 @@ static void end_table(struct json *json, size_t rows)
     json_end_object(json);
 }
 
-static uint32_t stack_row(struct writer *writer, struct tables *tables, uint32_t bucket)
+static uint32_t function_row(struct writer *writer, const struct track *track,
+                             struct tables *tables, uint32_t id)
+{
+    struct frame_row *known = &writer->frame_rows[id];
+
+    if (known->track != track) {
+        const struct frame *frame = &writer->profile->frames.items[id];
+        uint32_t resource = key_set_intern(&tables->resources, frame->binary, 0);
+        *known = (struct frame_row){track,
+                                    key_set_intern(&tables->functions, frame->function, resource)};
+    }
+    return known->row;
+}
+
+static uint32_t stack_row(struct writer *writer, const struct track *track, struct tables *tables,
+                          uint32_t bucket)
 {
     const struct profile *profile = writer->profile;
     if (!writer->bucket_stacks[bucket]) {
         struct stack stack = profile_stack_at(profile, profile->buckets.items[bucket].stack);
         uint32_t row = NO_ID;
-        for (size_t i = stack.depth; i-- > 0;) {
-            const struct frame *frame = &profile->frames.items[stack.frames[i]];
-            uint32_t resource = key_set_intern(&tables->resources, frame->binary, 0);
-            row = key_set_intern(&tables->stacks, row,
-                                 key_set_intern(&tables->functions, frame->function, resource));
-        }
+        for (size_t i = stack.depth; i-- > 0;)
+            row = stack_table_intern(&tables->stacks, row,
+                                     function_row(writer, track, tables, stack.frames[i]));
         writer->bucket_stacks[bucket] = row + 1;
     }
     return writer->bucket_stacks[bucket] - 1;
@@ -110,13 +136,12 @@ static void write_samples(struct writer *writer, const struct track *track, stru
     json_begin_object(json, "samples");
     json_begin_array(json, "stack");
     vec_for_each (const struct moment *const, moment, &track->moments)
-        json_unsigned(json, NULL, stack_row(writer, tables, (*moment)->bucket));
+        json_unsigned(json, NULL, stack_row(writer, track, tables, (*moment)->bucket));
     json_end_array(json);
 
     json_begin_array(json, "time");
     vec_for_each (const struct moment *const, moment, &track->moments)
-        json_number(json, NULL,
-                    (double)((*moment)->time - writer->span.first) / NANOSECONDS_PER_MILLISECOND);
+        json_millionths(json, NULL, (*moment)->time - writer->span.first);
     json_end_array(json);
 
     bool weighted = !writer->analysis->options->weigh_samples && track->event->weight.period;
@@ -125,8 +150,7 @@ static void write_samples(struct writer *writer, const struct track *track, stru
     if (weighted) {
         json_begin_array(json, "weight");
         vec_for_each (const struct moment *const, moment, &track->moments)
-            json_number(json, NULL,
-                        (double)(*moment)->period / (timed ? NANOSECONDS_PER_MILLISECOND : 1));
+            (timed ? json_millionths : json_unsigned)(json, NULL, (*moment)->period);
         json_end_array(json);
     } else {
         json_null(json, "weight");
@@ -143,16 +167,26 @@ static enum category category_of(const struct profile *profile, uint64_t functio
 static void write_stacks(struct writer *writer, const struct tables *tables)
 {
     struct json *json = &writer->json;
+    const struct stack_table *stacks = &tables->stacks;
+    size_t rows = stacks->rows.count, run = 0;
+
     json_begin_object(json, "stackTable");
-    write_key_column(json, "prefix", &tables->stacks, false);
-    write_key_column(json, "frame", &tables->stacks, true);
-    json_begin_array(json, "category");
-    vec_for_each (const struct key_pair, row, &tables->stacks.keys)
-        json_unsigned(json, NULL,
-                      category_of(writer->profile, tables->functions.keys.items[row->b].a));
+    json_begin_array(json, "prefix");
+    for (uint32_t row = 0; row < rows; row++)
+        write_row_number(json, stack_table_next_prefix(stacks, row, &run));
     json_end_array(json);
-    write_constant_column(json, "subcategory", "0", tables->stacks.keys.count);
-    end_table(json, tables->stacks.keys.count);
+    json_begin_array(json, "frame");
+    for (size_t row = 0; row < rows; row++)
+        json_unsigned(json, NULL, stack_table_frame(stacks, row));
+    json_end_array(json);
+    json_begin_array(json, "category");
+    for (size_t row = 0; row < rows; row++)
+        json_unsigned(json, NULL,
+                      category_of(writer->profile,
+                                  tables->functions.keys.items[stack_table_frame(stacks, row)].a));
+    json_end_array(json);
+    write_constant_column(json, "subcategory", "0", rows);
+    end_table(json, rows);
 }
 
 static void write_frames(struct writer *writer, const struct tables *tables)
@@ -244,7 +278,7 @@ static void write_track(struct writer *writer, const struct track *track)
     write_functions(writer, &tables);
     json_end_object(json);
 
-    key_set_deinit(&tables.stacks);
+    stack_table_deinit(&tables.stacks);
     key_set_deinit(&tables.functions);
     key_set_deinit(&tables.resources);
     free(name);
@@ -330,14 +364,18 @@ static void gather_tracks(struct writer *writer)
         if (id >= writer->tracks.count)
             vec_push(&writer->tracks,
                      (struct track){.event = &profile->events.items[bucket->event]});
-        writer->tracks.items[id].thread = thread;
-        vec_push(&writer->tracks.items[id].moments, moment);
+        struct track *track = &writer->tracks.items[id];
+        track->thread = thread;
+        track->is_out_of_order |=
+            track->moments.count && (*vec_last(&track->moments))->time > moment->time;
+        vec_push(&track->moments, moment);
     }
     key_set_deinit(&keys);
 
     vec_sort(&writer->tracks, compare_tracks);
     vec_for_each (struct track, track, &writer->tracks)
-        vec_sort(&track->moments, compare_moments);
+        if (track->is_out_of_order)
+            vec_sort(&track->moments, compare_moments);
 }
 
 static void firefox_write(struct analysis *analysis, struct output *out)
@@ -348,6 +386,7 @@ static void firefox_write(struct analysis *analysis, struct output *out)
         .profile = &analysis->profile,
         .span = time_span_of(analysis),
         .bucket_stacks = xcalloc(analysis->profile.buckets.count, sizeof(uint32_t)),
+        .frame_rows = xcalloc(analysis->profile.frames.count, sizeof(struct frame_row)),
     };
     gather_tracks(&writer);
 
@@ -364,6 +403,7 @@ static void firefox_write(struct analysis *analysis, struct output *out)
 
     vec_deinit(&writer.tracks);
     free(writer.bucket_stacks);
+    free(writer.frame_rows);
 }
 
 static const struct cli_option own_options[] = {

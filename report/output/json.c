@@ -44,7 +44,7 @@ static void write_string(struct output *out, const char *text, size_t size)
     output_char(out, '"');
 }
 
-static void begin_value(struct json *json, const char *key)
+static inline void begin_value(struct json *json, const char *key)
 {
     if (json->after_value)
         output_char(json->out, ',');
@@ -154,6 +154,19 @@ void json_number(struct json *json, const char *key, double value)
 
     snprintf(digits, sizeof digits, "%.15g", value);
     write_word(json, key, isfinite(value) ? digits : "null");
+}
+
+void json_millionths(struct json *json, const char *key, uint64_t value)
+{
+    enum { MILLION = 1000000 };
+
+    begin_value(json, key);
+    output_decimal(json->out, value / MILLION, 0);
+    if (value %= MILLION)
+        output_char(json->out, '.');
+    for (; value; value = value * 10 % MILLION)
+        output_char(json->out, (char)('0' + value * 10 / MILLION));
+    end_value(json);
 }
 
 void json_bool(struct json *json, const char *key, bool value)

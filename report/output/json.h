@@ -24,6 +24,8 @@ void json_signed(struct json *json, const char *key, int64_t value);
 /* A string such as "0x1f": addresses do not fit a double. */
 void json_hex(struct json *json, const char *key, uint64_t value);
 void json_number(struct json *json, const char *key, double value);
+/* `value` divided by a million, exactly, and several times faster than json_number(). */
+void json_millionths(struct json *json, const char *key, uint64_t value);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
 /* A value that is JSON already. */

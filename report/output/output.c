@@ -44,10 +44,22 @@ void output_flush(struct output *out)
         out->error = host_write_error();
 }
 
+static void grow(struct output *out, size_t more)
+{
+    size_t held = output_held(out).size, capacity = 2 * (held + more) + 1;
+
+    out->block = xrealloc(out->block, capacity, 1);
+    out->at = out->block + held;
+    out->end = out->block + capacity;
+}
+
 void output_overflow(struct output *out, const void *bytes, size_t size)
 {
-    output_flush(out);
-    if (size >= BLOCK_SIZE) {
+    if (out->file)
+        output_flush(out);
+    else
+        grow(out, size);
+    if (out->file && size >= BLOCK_SIZE) {
         write_through(out, bytes, size);
     } else if (size) {
         memcpy(out->at, bytes, size);
@@ -112,7 +124,10 @@ static inline void output_number(struct output *out, uint64_t value, unsigned ba
     size_t length = (size_t)(end - first);
     if (width > length)
         output_spaces(out, width - length);
-    output_bytes(out, first, length);
+    if (length == 1)
+        output_char(out, *first);
+    else
+        output_bytes(out, first, length);
 }
 
 void output_decimal(struct output *out, uint64_t value, unsigned width)

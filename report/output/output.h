@@ -23,6 +23,13 @@ bool output_begin(struct output *out, const char *path);
 bool output_end(struct output *out, bool keep);
 void output_flush(struct output *out);
 
+/* Zeroed storage is an output that stays in memory, for text that will be written many times. Set
+ * `at` to `block` to empty it, and free `block` at the end. */
+static inline struct span output_held(const struct output *out)
+{
+    return (struct span){(const uint8_t *)out->block, (size_t)(out->at - out->block)};
+}
+
 void output_overflow(struct output *out, const void *bytes, size_t size);
 
 static inline void output_bytes(struct output *out, const void *bytes, size_t size)

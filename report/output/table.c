@@ -9,7 +9,7 @@ enum { GAP = 2, NARROWEST_NAME = 8, WIDEST_PADDING = 60 };
 void table_add_column(struct table *table, const char *title, enum column_kind kind)
 {
     vec_push(&table->columns,
-             (struct table_column){arena_copy(&table->text, title, strlen(title)), kind, 0});
+             (struct table_column){arena_copy(&table->titles, title, strlen(title)), kind, 0});
 }
 
 void table_add(struct table *table, enum style style, const char *format, ...)
@@ -134,20 +134,24 @@ static void write_field(const char *text, enum column_kind kind, bool last, stru
     output_char(out, last ? '\n' : ',');
 }
 
-void table_write_csv(const struct table *table, struct output *out)
+void table_write_csv(struct table *table, struct output *out)
 {
     size_t count = table->columns.count;
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !table->has_csv_titles; i++)
         write_field(table->columns.items[i].title, COLUMN_NAME, i + 1 == count, out);
     for (size_t i = 0; count && i < table->cells.count; i++)
         write_field(table->cells.items[i].text, table->columns.items[i % count].kind,
                     (i + 1) % count == 0, out);
+    table->has_csv_titles = true;
+    table->cells.count = 0;
+    arena_deinit(&table->text);
 }
 
 void table_deinit(struct table *table)
 {
     vec_deinit(&table->columns);
     vec_deinit(&table->cells);
+    arena_deinit(&table->titles);
     arena_deinit(&table->text);
 }

@@ -26,13 +26,15 @@ struct table_cell {
 struct table {
     VEC(struct table_column) columns;
     VEC(struct table_cell) cells;
-    struct arena text;
+    struct arena titles, text;
+    bool has_csv_titles;
 };
 
 void table_add_column(struct table *table, const char *title, enum column_kind kind);
 void table_add(struct table *table, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
 
 void table_write_text(struct table *table, struct output *out);
-/* A name that a spreadsheet would take for a formula gets a `'` in front. */
-void table_write_csv(const struct table *table, struct output *out);
+/* A name that a spreadsheet would take for a formula gets a `'` in front. It drops the rows, and
+ * may be called again for later ones. */
+void table_write_csv(struct table *table, struct output *out);
 void table_deinit(struct table *table);

@@ -2,6 +2,9 @@
 
 #include "common/memory.h"
 
+/* Sorted paths point all over the stacks, so their frames are asked for this far ahead. */
+enum { PATHS_AHEAD = 16 };
+
 /* What is left of one bucket's stack on the way down the tree. */
 struct path {
     const uint32_t *frame;
@@ -130,6 +133,11 @@ static void group_paths(struct builder *builder, const struct subtree *parent, s
     }
 }
 
+static bool is_shown(const struct builder *builder, struct weight weight)
+{
+    return weight_percent(weight, builder->total) >= builder->settings->percent_limit;
+}
+
 /* Of the branches from `start` on, keeps those that will be shown, the heaviest last. */
 static void select_branches(struct builder *builder, size_t start, uint64_t limit)
 {
@@ -138,7 +146,7 @@ static void select_branches(struct builder *builder, size_t start, uint64_t limi
     for (size_t i = start; i < builder->waiting.count; i++) {
         struct subtree branch = builder->waiting.items[i];
         builder->branch_of_function[branch.node.function] = NO_ID;
-        if (weight_percent(branch.node.weight, builder->total) >= builder->settings->percent_limit)
+        if (is_shown(builder, branch.node.weight))
             builder->waiting.items[start + kept++] = branch;
     }
     if (kept) {
@@ -158,14 +166,36 @@ static void split(struct builder *builder, const struct subtree *parent, uint32_
 {
     size_t start = builder->waiting.count;
 
-    for (size_t i = 0; i < parent->path_count; i++)
-        add_to_branch(builder, &builder->paths.items[parent->first_path + i], level);
+    for (size_t i = 0; i < parent->path_count; i++) {
+        struct path *path = &builder->paths.items[parent->first_path + i];
+        if (i + PATHS_AHEAD < parent->path_count)
+            PREFETCH(path[PATHS_AHEAD].frame);
+        add_to_branch(builder, path, level);
+    }
     group_paths(builder, parent, start);
     select_branches(builder, start, level == 0 ? builder->settings->root_limit : 0);
 }
 
-call_tree call_tree_build(const struct profile *profile, uint32_t event, struct filter *filter,
-                          const struct call_tree_settings *settings)
+/* The rest of a stack that no other shares, which is where most nodes are. */
+static void visit_chain(const struct builder *builder, const struct subtree *parent,
+                        call_node_visitor *visit, void *context)
+{
+    struct path path = builder->paths.items[parent->first_path];
+    struct call_node node = {.level = parent->node.level, .is_last = true, .weight = path.weight};
+
+    while (path.left && is_shown(builder, path.weight)) {
+        node.function = builder->function_of_frame[*path.frame];
+        node.level++;
+        advance(builder, &path);
+        if (!path.left)
+            node.self = path.weight;
+        visit(context, &node);
+    }
+}
+
+void call_tree_walk(const struct profile *profile, uint32_t event, struct filter *filter,
+                    const struct call_tree_settings *settings, call_node_visitor *visit,
+                    void *context)
 {
     struct builder builder = {
         .profile = profile,
@@ -174,7 +204,6 @@ call_tree call_tree_build(const struct profile *profile, uint32_t event, struct 
         .function_of_frame = merge_functions(profile),
         .branch_of_function = xcalloc(profile->functions.count, sizeof(uint32_t)),
     };
-    call_tree tree = {0};
 
     for (size_t i = 0; i < profile->functions.count; i++)
         builder.branch_of_function[i] = NO_ID;
@@ -182,8 +211,11 @@ call_tree call_tree_build(const struct profile *profile, uint32_t event, struct 
     split(&builder, &(struct subtree){.path_count = builder.paths.count}, 0);
     while (builder.waiting.count) {
         struct subtree branch = builder.waiting.items[--builder.waiting.count];
-        vec_push(&tree, branch.node);
-        split(&builder, &branch, branch.node.level + 1);
+        visit(context, &branch.node);
+        if (branch.path_count == 1)
+            visit_chain(&builder, &branch, visit, context);
+        else
+            split(&builder, &branch, branch.node.level + 1);
     }
 
     free(builder.function_of_frame);
@@ -191,5 +223,4 @@ call_tree call_tree_build(const struct profile *profile, uint32_t event, struct 
     vec_deinit(&builder.paths);
     vec_deinit(&builder.moved);
     vec_deinit(&builder.waiting);
-    return tree;
 }

@@ -1,5 +1,5 @@
-/* One event's stacks, merged into a tree of functions. Only the branches that will be shown are
- * ever built, so a profile with millions of distinct paths costs no more than its stacks. */
+/* One event's stacks, merged into a tree of functions. Nodes are handed on as they are found and
+ * not kept, so a profile with millions of distinct paths costs no more than its stacks. */
 #pragma once
 
 #include "report/profile/filter.h"
@@ -13,7 +13,7 @@ struct call_node {
 };
 
 /* Each node is followed by its children, heaviest first. */
-typedef VEC(struct call_node) call_tree;
+typedef void call_node_visitor(void *context, const struct call_node *node);
 
 struct call_tree_settings {
     bool callers; /* From the sampled function outwards. */
@@ -22,5 +22,6 @@ struct call_tree_settings {
 };
 
 /* A filter by function picks the roots, wherever in a stack they are. */
-call_tree call_tree_build(const struct profile *profile, uint32_t event, struct filter *filter,
-                          const struct call_tree_settings *settings);
+void call_tree_walk(const struct profile *profile, uint32_t event, struct filter *filter,
+                    const struct call_tree_settings *settings, call_node_visitor *visit,
+                    void *context);

@@ -10,12 +10,41 @@
 
 enum { SHARES_WIDTH = 18, GUIDE_WIDTH = 2, MOST_GUIDES = 64, NARROWEST_NAME = 30 };
 
+enum { CSV_CELLS_HELD = 1 << 14 };
+
+typedef VEC(struct call_node) call_tree;
+
+/* The JSON of the last weight of some kind. Nodes in a row mostly have the same. */
+struct weight_memo {
+    struct weight weight;
+    struct output text;
+};
+
 struct tree {
     struct analysis *analysis;
     struct output *out;
-    struct json json;
+    const struct event_total *event; /* The one being written. */
+
+    uint32_t open_nodes;
+    struct output *function_texts;
+    struct weight_memo total, self, no_self;
+
     struct table table;
 };
+
+static void walk(struct tree *tree, double usual_limit, call_node_visitor *visit, void *context)
+{
+    const struct options *options = tree->analysis->options;
+    const struct profile *profile = &tree->analysis->profile;
+    struct call_tree_settings settings = {
+        .callers = options->callers,
+        .percent_limit = options->percent_limit < 0 ? usual_limit : options->percent_limit,
+        .root_limit = options->limit,
+    };
+
+    call_tree_walk(profile, (uint32_t)(tree->event - profile->events.items),
+                   &tree->analysis->filter, &settings, visit, context);
+}
 
 static const struct function *function_of(const struct tree *tree, const struct call_node *node)
 {
@@ -82,8 +111,9 @@ static const char **name_nodes(const struct tree *tree, const call_tree *nodes,
     return names;
 }
 
-static void write_text(struct tree *tree, const struct event_total *event, const call_tree *nodes)
+static void write_nodes(struct tree *tree, const call_tree *nodes)
 {
+    const struct event_total *event = tree->event;
     struct output *out = tree->out;
     bool continues[MOST_GUIDES + 1] = {false}, callers = tree->analysis->options->callers;
 
@@ -113,65 +143,126 @@ static void write_text(struct tree *tree, const struct event_total *event, const
     arena_deinit(&storage);
 }
 
-static void close_nodes(struct json *json, uint32_t *open, uint32_t level)
+static void keep_node(void *nodes, const struct call_node *node)
 {
-    for (; *open > level; --*open) {
-        json_end_array(json);
-        json_end_object(json);
-    }
+    vec_push((call_tree *)nodes, *node);
 }
 
-static void write_json(struct tree *tree, const struct event_total *event, const call_tree *nodes)
+/* Short names depend on one another, so text needs all its nodes first. */
+static void write_text(struct tree *tree)
 {
-    struct json *json = &tree->json;
-    uint32_t open = 0;
-
-    event_heading_begin_json(json, event);
-    json_begin_array(json, "roots");
-    vec_for_each (const struct call_node, node, nodes) {
-        close_nodes(json, &open, node->level);
-        json_begin_object(json, NULL);
-        json_string(json, "symbol", function_of(tree, node)->name);
-        json_string(json, "dso", binary_of(tree, node)->path);
-        weight_write_json(json, node->weight, event->weight, false);
-        weight_write_json(json, node->self, event->weight, true);
-        json_begin_array(json, "children");
-        open++;
-    }
-    close_nodes(json, &open, 0);
-    json_end_array(json);
-    json_end_object(json);
-}
-
-static void add_rows(struct tree *tree, const struct event_total *event, const call_tree *nodes)
-{
-    vec_for_each (const struct call_node, node, nodes) {
-        table_add(&tree->table, STYLE_PLAIN, "%s", event->name);
-        table_add(&tree->table, STYLE_PLAIN, "%" PRIu32, node->level);
-        table_add(&tree->table, STYLE_PLAIN, "%s", binary_of(tree, node)->path);
-        table_add(&tree->table, STYLE_PLAIN, "%s", function_of(tree, node)->name);
-        weight_add_cells(&tree->table, node->weight, event->weight);
-        weight_add_cells(&tree->table, node->self, event->weight);
-    }
-}
-
-static void write_events(struct tree *tree, double usual_limit,
-                         void (*write)(struct tree *, const struct event_total *,
-                                       const call_tree *))
-{
-    const struct options *options = tree->analysis->options;
-    const struct profile *profile = &tree->analysis->profile;
-    struct call_tree_settings settings = {
-        .callers = options->callers,
-        .percent_limit = options->percent_limit < 0 ? usual_limit : options->percent_limit,
-        .root_limit = options->limit,
-    };
-
-    for (uint32_t event = 0; event < profile->events.count; event++) {
-        call_tree nodes = call_tree_build(profile, event, &tree->analysis->filter, &settings);
-        write(tree, &profile->events.items[event], &nodes);
+    vec_for_each (const struct event_total, event, &tree->analysis->profile.events) {
+        call_tree nodes = {0};
+        tree->event = event;
+        walk(tree, TEXT_PERCENT_LIMIT, keep_node, &nodes);
+        write_nodes(tree, &nodes);
         vec_deinit(&nodes);
     }
+}
+
+static void close_nodes(struct tree *tree, uint32_t level)
+{
+    for (; tree->open_nodes > level; tree->open_nodes--)
+        output_text(tree->out, "]}");
+}
+
+static void write_json_weight(struct tree *tree, struct weight_memo *memo, struct weight weight)
+{
+    struct output *text = &memo->text;
+
+    if (text->at == text->block || weight_order(weight, memo->weight) != 0) {
+        memo->weight = weight;
+        text->at = text->block;
+        weight_write_json(&(struct json){text, .depth = 1, .after_value = true}, weight,
+                          tree->event->weight, memo != &tree->total);
+    }
+    output_bytes(tree->out, text->block, output_held(text).size);
+}
+
+/* There can be tens of millions, so each is put together from texts that are made once. */
+static void write_json_node(void *context, const struct call_node *node)
+{
+    struct tree *tree = context;
+    struct output *names = &tree->function_texts[node->function];
+
+    if (!names->block) {
+        struct json members = {.out = names};
+        json_begin_object(&members, NULL);
+        json_string(&members, "symbol", function_of(tree, node)->name);
+        json_string(&members, "dso", binary_of(tree, node)->path);
+    }
+    bool has_sibling_before = tree->open_nodes > node->level;
+    close_nodes(tree, node->level);
+    if (has_sibling_before)
+        output_char(tree->out, ',');
+    output_bytes(tree->out, names->block, output_held(names).size);
+    write_json_weight(tree, &tree->total, node->weight);
+    write_json_weight(tree, node->self.samples ? &tree->self : &tree->no_self, node->self);
+    output_text(tree->out, ",\"children\":[");
+    tree->open_nodes++;
+}
+
+static void forget(struct weight_memo *memo)
+{
+    free(memo->text.block);
+    *memo = (struct weight_memo){0};
+}
+
+static void write_json(struct tree *tree)
+{
+    const struct profile *profile = &tree->analysis->profile;
+    struct json *json = &(struct json){.out = tree->out};
+
+    tree->function_texts = xcalloc(profile->functions.count, sizeof(struct output));
+    json_begin_object(json, NULL);
+    json_begin_array(json, "events");
+    vec_for_each (const struct event_total, event, &profile->events) {
+        tree->event = event;
+        event_heading_begin_json(json, event);
+        json_begin_array(json, "roots");
+        walk(tree, 0, write_json_node, tree);
+        close_nodes(tree, 0);
+        json_end_array(json);
+        json_end_object(json);
+        forget(&tree->total);
+        forget(&tree->self);
+        forget(&tree->no_self);
+    }
+    json_end_array(json);
+    json_end_object(json);
+    for (size_t i = 0; i < profile->functions.count; i++)
+        free(tree->function_texts[i].block);
+    free(tree->function_texts);
+}
+
+static void write_csv_node(void *context, const struct call_node *node)
+{
+    struct tree *tree = context;
+
+    table_add(&tree->table, STYLE_PLAIN, "%s", tree->event->name);
+    table_add(&tree->table, STYLE_PLAIN, "%" PRIu32, node->level);
+    table_add(&tree->table, STYLE_PLAIN, "%s", binary_of(tree, node)->path);
+    table_add(&tree->table, STYLE_PLAIN, "%s", function_of(tree, node)->name);
+    weight_add_cells(&tree->table, node->weight, tree->event->weight);
+    weight_add_cells(&tree->table, node->self, tree->event->weight);
+    if (tree->table.cells.count >= CSV_CELLS_HELD)
+        table_write_csv(&tree->table, tree->out);
+}
+
+static void write_csv(struct tree *tree)
+{
+    table_add_column(&tree->table, "event", COLUMN_NAME);
+    table_add_column(&tree->table, "level", COLUMN_NUMBER);
+    table_add_column(&tree->table, "dso", COLUMN_NAME);
+    table_add_column(&tree->table, "symbol", COLUMN_NAME);
+    weight_add_columns(&tree->table, false);
+    weight_add_columns(&tree->table, true);
+    vec_for_each (const struct event_total, event, &tree->analysis->profile.events) {
+        tree->event = event;
+        walk(tree, 0, write_csv_node, tree);
+    }
+    table_write_csv(&tree->table, tree->out);
+    table_deinit(&tree->table);
 }
 
 static bool lacks_stacks(const struct profile *profile)
@@ -184,27 +275,10 @@ static bool lacks_stacks(const struct profile *profile)
 
 static void write_result(struct analysis *analysis, struct output *out)
 {
-    struct tree tree = {analysis, out, .json.out = out};
+    struct tree tree = {.analysis = analysis, .out = out};
+    enum format format = analysis->options->format;
 
-    if (analysis->options->format == FORMAT_JSON) {
-        json_begin_object(&tree.json, NULL);
-        json_begin_array(&tree.json, "events");
-        write_events(&tree, 0, write_json);
-        json_end_array(&tree.json);
-        json_end_object(&tree.json);
-    } else if (analysis->options->format == FORMAT_CSV) {
-        table_add_column(&tree.table, "event", COLUMN_NAME);
-        table_add_column(&tree.table, "level", COLUMN_NUMBER);
-        table_add_column(&tree.table, "dso", COLUMN_NAME);
-        table_add_column(&tree.table, "symbol", COLUMN_NAME);
-        weight_add_columns(&tree.table, false);
-        weight_add_columns(&tree.table, true);
-        write_events(&tree, 0, add_rows);
-        table_write_csv(&tree.table, out);
-        table_deinit(&tree.table);
-    } else {
-        write_events(&tree, TEXT_PERCENT_LIMIT, write_text);
-    }
+    (format == FORMAT_JSON ? write_json : format == FORMAT_CSV ? write_csv : write_text)(&tree);
     output_flush(out);
     if (lacks_stacks(&analysis->profile))
         note("the recording has no call stacks; record with -g");

@@ -1,5 +1,6 @@
 #include "report/command/command.h"
 #include "report/command/help.h"
+#include "report/host/overwrite.h"
 #include "report/host/progress.h"
 
 static enum exit_status run(const struct view *view, struct options *options)
@@ -19,7 +20,7 @@ static enum exit_status run(const struct view *view, struct options *options)
     enum exit_status status =
         view->run ? view->run(options) : view_show(options, view->needs, view->write);
     progress_clear();
-    return status;
+    return overwrite_hits_input() ? STATUS_USAGE : status;
 }
 
 int main(int argc, char **argv)

@@ -6,7 +6,7 @@
 #include "common/elf.h"
 #include "common/memory.h"
 #include "report/host/device_paths.h"
-#include "report/host/host.h"
+#include "report/host/overwrite.h"
 #include "report/host/progress.h"
 
 struct folder_walk {
@@ -36,7 +36,8 @@ static bool add_file(struct file_index *index, const char *path)
 {
     struct span image;
     struct elf elf;
-    if (!host_map(path, &image))
+    /* An earlier result is no binary, and to open it would make it an input. */
+    if (overwrite_hits(path) || !host_map(path, &image))
         return false;
     bool is_elf = elf_init(&elf, image);
     if (is_elf) {

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "report/command/catalogue.h"
+#include "report/host/overwrite.h"
 
 /* What an option means depends on the view, so each is kept as typed until that is known. */
 struct typed_option {
@@ -118,14 +119,6 @@ static bool check_first_operand(const char *word)
     return ok;
 }
 
-/* However the paths are spelt. A copy with the same time is spared too, which does no harm. */
-static bool are_one_file(const char *path, const char *other_path)
-{
-    struct host_file_status one = host_status(path, true), other = host_status(other_path, true);
-    return one.kind == HOST_REGULAR && other.kind == HOST_REGULAR && one.size == other.size &&
-           one.modified == other.modified;
-}
-
 static bool take_operands(struct command *command, const cli_list *operands)
 {
     struct options *options = command->options;
@@ -146,11 +139,8 @@ static bool take_operands(struct command *command, const cli_list *operands)
     if (!options->files_were_given)
         vec_push(&options->files, "perf.data");
 
-    vec_for_each (const char *const, file, &options->files) {
+    vec_for_each (const char *const, file, &options->files)
         from_standard_input += strcmp(*file, "-") == 0;
-        if (options->output && are_one_file(*file, options->output))
-            return fail("-o %s would replace the recording; choose another name", options->output);
-    }
     return from_standard_input <= 1 || fail("standard input can be read only once");
 }
 
@@ -252,6 +242,49 @@ static bool apply_config(struct command *command, const struct parsed *parsed)
     return true;
 }
 
+/* An ELF file, or an archive or compressed file that may hold one. No result starts like these. */
+static bool holds_code(const char *path)
+{
+    static const char *const starts[] = {"\177ELF", "PK\3\4", "\3757zXZ", "\50\265\57\375"};
+    struct span bytes;
+    bool found = false;
+
+    if (host_status(path, true).kind != HOST_REGULAR || !host_map(path, &bytes))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        found |= text_starts_with(bytes, starts[i]);
+    host_unmap(bytes);
+    return found;
+}
+
+/* Refuses what can be told now. A file that turns up later is caught before it is replaced. */
+static bool check_output(const struct options *options, const struct config *config,
+                         const struct parsed *parsed)
+{
+    const char *path = options->output;
+
+    if (!path || strcmp(path, "-") == 0)
+        return true;
+    if (holds_code(path))
+        return fail("-o %s would replace a binary; choose another name", path);
+    overwrite_plan(path);
+
+    vec_for_each (const char *const, file, &options->files)
+        if (overwrite_hits(*file))
+            return fail("-o %s would replace the recording; choose another name", path);
+    vec_for_each (const struct typed_option, typed, &parsed->typed) {
+        const struct cli_option *row = cli_find(&parsed->all, typed->name);
+        bool is_input = typed->value && row->offset != SHARED(output) &&
+                        (strstr(row->value_name, "FILE") || strstr(row->value_name, "TOOL"));
+        if (is_input && overwrite_hits(typed->value))
+            return fail("-o %s would replace the file given to %s; choose another name", path,
+                        typed->name);
+    }
+    if (config->path && overwrite_hits(config->path))
+        return fail("-o %s would replace the settings; choose another name", path);
+    return true;
+}
+
 static bool prepare_view(struct command *command, const struct parsed *parsed)
 {
     const struct view *view = command->view = command->view ? command->view : catalogue[0];
@@ -270,7 +303,8 @@ static bool prepare_view(struct command *command, const struct parsed *parsed)
         ok = ok && give_to_view(command, typed);
     /* An export has one event in view at a time, and one cluster is not the whole of the work. */
     options->filter.sums_clusters = view->suffix;
-    return ok;
+    return ok && (view->own.first_operand_ends_options ||
+                  check_output(options, &command->config, parsed));
 }
 
 bool command_init(struct command *command, char **arguments)
@@ -296,6 +330,10 @@ void command_deinit(struct command *command)
 {
     if (command->is_prepared && command->view->release)
         command->view->release(command->options);
+    if (command->is_prepared)
+        cli_for_each (row, &command->view->own)
+            if (row->set == cli_add_text)
+                vec_deinit((cli_list *)((char *)command->options + row->offset));
     config_deinit(&command->config);
     vec_deinit(&command->options->files);
     vec_deinit(&command->options->command);

@@ -35,9 +35,12 @@ enum host_file_kind { HOST_MISSING, HOST_REGULAR, HOST_DIRECTORY, HOST_LINK, HOS
 struct host_file_status {
     enum host_file_kind kind;
     uint64_t size, modified;
+    uint64_t volume, number; /* Equal for all the names of one file. */
 };
 
 struct host_file_status host_status(const char *path, bool follow_links);
+/* Of standard input. */
+struct host_file_status host_input_status(void);
 /* NULL if it is no link. */
 char *host_read_link(const char *path);
 /* Calls `visit` with each name but `.` and `..`, in no order. */

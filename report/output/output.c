@@ -6,6 +6,7 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "report/host/overwrite.h"
 #include "report/host/progress.h"
 
 enum { BLOCK_SIZE = 64 * 1024 };
@@ -72,6 +73,8 @@ bool output_end(struct output *out, bool keep)
     output_flush(out);
     free(out->block);
     progress_clear();
+    if (keep && out->path && overwrite_hits_input())
+        keep = fail("-o %s would replace a file that was read; choose another name", out->path);
     bool whole = keep && !out->error;
     if (out->path && !host_replacement_end(&out->replacement, whole) && whole)
         out->error = errno;

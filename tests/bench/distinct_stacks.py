@@ -30,8 +30,9 @@ def write_recording(path):
 
 def measure(view, path):
     """Seconds of CPU, and the peak in MB."""
-    figures = subprocess.run(["time", "-f", "%U %S %M", program("report"), *view.split(), "-q", path],
-                             check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE).stderr
+    command = ["time", "-f", "%U %S %M", program("report"), *view.split(), "-q", path]
+    figures = subprocess.run(command, check=True, stdout=subprocess.DEVNULL,
+                             stderr=subprocess.PIPE).stderr
     user, system, peak = map(float, figures.split())
     return user + system, peak / 1024
 

@@ -46,6 +46,33 @@ def test_the_result_never_replaces_the_recording(recording):
     assert "would replace the recording" in result.stderr and recording.read_bytes() == before
 
 
+@pytest.mark.parametrize("arguments, victim", [
+    ("-", "perf.data"), ("diff --before perf.data --after link", "link"),
+    ("--binaries bin/app", "bin/app"), ("info --sysroot .", "bin/app"),
+    ("--kallsyms notes", "notes"), ("--sysroot .", "tmp/perf-1.map"),
+    ("script --sysroot .", "tmp/perf-1.map")])
+def test_the_result_replaces_no_input(tmp_path, arguments, victim):
+    made = Recording()
+    made.mmap(1, 0x1000, 0x1000, "//anon")
+    made.sample(1, 0x1004)
+    (tmp_path / "link").symlink_to(made.write(tmp_path / "perf.data"))
+    for name, contents in (("bin/app", program("report").read_bytes()), ("notes", b"0 T a\n"),
+                           ("tmp/perf-1.map", b"1000 10 jitted\n")):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(contents)
+    before = (tmp_path / victim).read_bytes()
+    with open(tmp_path / "perf.data") as source:
+        result = report(*arguments.split(), "-o", victim, cwd=tmp_path, stdin=source, status=2)
+    assert "would replace" in result.stderr and (tmp_path / victim).read_bytes() == before
+
+
+def test_an_earlier_result_is_replaced_even_among_the_binaries(recording):
+    result = recording.parent / "top.txt"
+    result.write_text("earlier")
+    report(recording, "--binaries", recording.parent, "-o", result)
+    assert "samples" in result.read_text()
+
+
 def test_an_unknown_event_is_answered_with_the_known_ones(recording):
     assert "no event named cycles; it has cpu-clock" in report(
         recording, "--event", "cycles", status=1).stderr

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "report/host/overwrite.h"
 #include "report/host/system.h"
 
 FILE *host_open(const char *path, const char *mode)
@@ -16,6 +17,8 @@ FILE *host_open(const char *path, const char *mode)
         errno = EISDIR;
         return NULL;
     }
+    if (mode[0] == 'r')
+        overwrite_note_input(path);
     return fopen(path, mode[0] == 'w' ? "we" : "re");
 }
 
@@ -132,6 +135,7 @@ bool host_map(const char *path, struct span *bytes)
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return false;
+    overwrite_note_input(path);
     bool mapped = map_descriptor(descriptor, bytes);
     close(descriptor);
     return mapped;

@@ -17,16 +17,32 @@ static enum host_file_kind kind_of(mode_t mode)
     return S_ISLNK(mode) ? HOST_LINK : HOST_SPECIAL;
 }
 
+static struct host_file_status status_of(const struct stat *status)
+{
+    return (struct host_file_status){
+        .kind = kind_of(status->st_mode),
+        .size = (uint64_t)status->st_size,
+        .modified =
+            (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec,
+        .volume = (uint64_t)status->st_dev,
+        .number = (uint64_t)status->st_ino,
+    };
+}
+
 struct host_file_status host_status(const char *path, bool follow_links)
 {
     struct stat status;
     if ((follow_links ? stat(path, &status) : lstat(path, &status)) != 0)
         return (struct host_file_status){.kind = HOST_MISSING};
-    return (struct host_file_status){
-        .kind = kind_of(status.st_mode),
-        .size = (uint64_t)status.st_size,
-        .modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec,
-    };
+    return status_of(&status);
+}
+
+struct host_file_status host_input_status(void)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0)
+        return (struct host_file_status){.kind = HOST_MISSING};
+    return status_of(&status);
 }
 
 char *host_read_link(const char *path)

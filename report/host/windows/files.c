@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "report/host/overwrite.h"
 
 FILE *host_open(const char *path, const char *mode)
 {
@@ -17,6 +18,8 @@ FILE *host_open(const char *path, const char *mode)
         errno = EISDIR;
         return NULL;
     }
+    if (!writing)
+        overwrite_note_input(path);
     return native_stream(handle, writing ? "wb" : "rb");
 }
 

@@ -12,13 +12,8 @@ static uint64_t join_halves(DWORD high, DWORD low)
     return (uint64_t)high << 32 | low;
 }
 
-struct host_file_status host_status(const char *path, bool follow_links)
+static struct host_file_status status_of(HANDLE handle)
 {
-    (void)follow_links;
-    HANDLE handle = native_open(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING, 0);
-    if (handle == INVALID_HANDLE_VALUE)
-        return (struct host_file_status){.kind = HOST_MISSING};
-
     struct host_file_status status = {.kind = HOST_SPECIAL};
     BY_HANDLE_FILE_INFORMATION file;
     if (GetFileType(handle) == FILE_TYPE_DISK && GetFileInformationByHandle(handle, &file)) {
@@ -27,9 +22,27 @@ struct host_file_status host_status(const char *path, bool follow_links)
             file.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? HOST_DIRECTORY : HOST_REGULAR;
         status.size = join_halves(file.nFileSizeHigh, file.nFileSizeLow);
         status.modified = join_halves(modified.dwHighDateTime, modified.dwLowDateTime);
+        status.volume = file.dwVolumeSerialNumber;
+        status.number = join_halves(file.nFileIndexHigh, file.nFileIndexLow);
     }
+    return status;
+}
+
+struct host_file_status host_status(const char *path, bool follow_links)
+{
+    (void)follow_links;
+    HANDLE handle = native_open(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING, 0);
+    if (handle == INVALID_HANDLE_VALUE)
+        return (struct host_file_status){.kind = HOST_MISSING};
+
+    struct host_file_status status = status_of(handle);
     CloseHandle(handle);
     return status;
+}
+
+struct host_file_status host_input_status(void)
+{
+    return status_of(native_handle(stdin));
 }
 
 char *host_read_link(const char *path)

@@ -20,13 +20,13 @@ static size_t symbol_entry_size(const struct elf *elf)
     return elf->is_64 ? 24 : 16;
 }
 
-static uint64_t read_word(const struct elf *elf, struct cursor *c)
+static inline uint64_t read_word(const struct elf *elf, struct cursor *c)
 {
     return elf->is_64 ? cursor_u64(c) : cursor_u32(c);
 }
 
-static struct cursor table_entry(const struct elf *elf, struct span table, size_t index,
-                                 size_t size)
+static inline struct cursor table_entry(const struct elf *elf, struct span table, size_t index,
+                                        size_t size)
 {
     return cursor_over(span_part(table, (uint64_t)index * size, size), elf->swap);
 }
@@ -61,6 +61,16 @@ static void find_sections(struct elf *elf, uint64_t offset, uint64_t count, size
     elf->section_names = string_table(elf_section_at(elf, names_index).bytes);
 }
 
+static struct elf_segment first_code_segment(const struct elf *elf)
+{
+    for (size_t i = 0; i < elf->segment_count; i++) {
+        struct elf_segment segment = elf_segment_at(elf, i);
+        if (segment.type == SEGMENT_LOAD && segment.flags & SEGMENT_EXECUTE)
+            return segment;
+    }
+    return (struct elf_segment){0};
+}
+
 bool elf_init(struct elf *elf, struct span image)
 {
     *elf = (struct elf){0};
@@ -90,6 +100,7 @@ bool elf_init(struct elf *elf, struct span image)
     if (segment_size == segment_entry_size(elf) && segment_count <= MOST_SEGMENTS) {
         elf->segment_table = span_part(image, segments_at, segment_count * segment_size);
         elf->segment_count = elf->segment_table.size / segment_size;
+        elf->code = first_code_segment(elf);
     }
     if (sections_at && section_size == section_entry_size(elf))
         find_sections(elf, sections_at, section_count, names_index);
@@ -117,9 +128,11 @@ struct elf_segment elf_segment_at(const struct elf *elf, size_t index)
 bool elf_find_segment(const struct elf *elf, uint32_t type, struct elf_segment *segment)
 {
     for (size_t i = 0; i < elf->segment_count; i++) {
-        *segment = elf_segment_at(elf, i);
-        if (segment->type == type)
+        struct cursor c = table_entry(elf, elf->segment_table, i, segment_entry_size(elf));
+        if (cursor_u32(&c) == type) {
+            *segment = elf_segment_at(elf, i);
             return true;
+        }
     }
     return false;
 }
@@ -260,6 +273,10 @@ bool elf_address_of_offset(const struct elf *elf, uint64_t offset, uint64_t *add
 {
     bool found = false;
 
+    if (LIKELY(offset - elf->code.offset < elf->code.file_size)) {
+        *address = offset - elf->code.offset + elf->code.address;
+        return true;
+    }
     for (size_t i = 0; i < elf->segment_count; i++) {
         struct elf_segment segment = elf_segment_at(elf, i);
         if (segment.type != SEGMENT_LOAD || offset - segment.offset >= segment.file_size)
@@ -293,14 +310,4 @@ bool elf_has_instructions(const struct elf *elf)
         emptied |= (section.flags & SECTION_EXECUTE) != 0;
     }
     return !emptied;
-}
-
-struct elf_segment elf_code_segment(const struct elf *elf)
-{
-    for (size_t i = 0; i < elf->segment_count; i++) {
-        struct elf_segment segment = elf_segment_at(elf, i);
-        if (segment.type == SEGMENT_LOAD && segment.flags & SEGMENT_EXECUTE)
-            return segment;
-    }
-    return (struct elf_segment){0};
 }

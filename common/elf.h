@@ -29,6 +29,11 @@ enum { SECTION_ALLOC = 2, SECTION_EXECUTE = 4, SECTION_COMPRESSED = 0x800 };
 enum { SYMBOL_NOTYPE = 0, SYMBOL_OBJECT = 1, SYMBOL_FUNCTION = 2, SYMBOL_IFUNC = 10 };
 enum { SYMBOL_LOCAL = 0, SYMBOL_GLOBAL = 1, SYMBOL_WEAK = 2 };
 
+struct elf_segment {
+    uint32_t type, flags;
+    uint64_t offset, address, file_size, memory_size, alignment;
+};
+
 struct elf {
     struct span image;
     bool is_64, swap;
@@ -37,11 +42,7 @@ struct elf {
     uint64_t entry;
     size_t segment_count, section_count;
     struct span segment_table, section_table, section_names;
-};
-
-struct elf_segment {
-    uint32_t type, flags;
-    uint64_t offset, address, file_size, memory_size, alignment;
+    struct elf_segment code; /* Decoded once, as nearly every address is in it. */
 };
 
 struct elf_section {
@@ -81,7 +82,10 @@ struct build_id elf_build_id(const struct elf *elf);
 /* False for a debug-only file. */
 bool elf_has_instructions(const struct elf *elf);
 /* The first executable LOAD segment. All zeros if there is none. */
-struct elf_segment elf_code_segment(const struct elf *elf);
+static inline struct elf_segment elf_code_segment(const struct elf *elf)
+{
+    return elf->code;
+}
 
 /* Through the LOAD segment that holds the offset, an executable one first. */
 bool elf_address_of_offset(const struct elf *elf, uint64_t offset, uint64_t *address);

@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
-#include "common/containers/sorted.h"
 #include "common/go_table.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
+
+enum { SLICE_COUNT = 512 };
 
 /* Of the functions that start between two neighbouring addresses, the first and the last. */
 struct interval {
@@ -38,19 +39,52 @@ static bool is_better(const struct elf *elf, const struct elf_symbols *symbols, 
                            rival.binding != SYMBOL_LOCAL);
 }
 
+/* Places a function's start among the addresses in a step or two, since the pass does that for
+ * thousands. Their range is cut into equal slices, and each knows how many addresses precede it. */
+struct slices {
+    const uint64_t *addresses;
+    uint64_t span;
+    unsigned shift;
+    uint32_t before[SLICE_COUNT];
+};
+
+static void slices_init(struct slices *slices, const uint64_t *addresses, size_t count)
+{
+    slices->addresses = addresses;
+    slices->span = addresses[count - 1] - addresses[0];
+    slices->shift = 0;
+    while (slices->span >> slices->shift >= SLICE_COUNT)
+        slices->shift++;
+    for (size_t i = 0, slice = 0; i < count; i++)
+        while (slice <= (addresses[i] - addresses[0]) >> slices->shift)
+            slices->before[slice++] = (uint32_t)i;
+}
+
+static inline size_t count_below(const struct slices *slices, size_t count, uint64_t start)
+{
+    uint64_t distance = start - slices->addresses[0];
+    if (distance > slices->span)
+        return start < slices->addresses[0] ? 0 : count;
+
+    size_t below = slices->before[distance >> slices->shift];
+    while (slices->addresses[below] < start)
+        below++;
+    return below;
+}
+
 static void fill_intervals(const struct elf *elf, const struct elf_symbols *symbols,
                            const uint64_t *addresses, size_t count, struct interval *intervals)
 {
     const struct machine *machine = machine_of_elf(elf->machine);
+    struct slices slices;
 
+    slices_init(&slices, addresses, count);
     for (size_t index = 1; index < symbols->count; index++) {
         uint64_t start;
         if (!function_start(elf, symbols->table.data, index, &start))
             continue;
         start = machine_code_address(machine, start);
-        size_t below =
-            start ? sorted_keys_up_to(addresses, count, sizeof *addresses, start - 1) : 0;
-        struct interval *interval = &intervals[below];
+        struct interval *interval = &intervals[count_below(&slices, count, start)];
         if (!interval->last_index || start < interval->first_start)
             interval->first_start = start;
         if (!interval->last_index || start > interval->last_start ||
@@ -102,6 +136,9 @@ static void find_go_functions(const struct elf *elf, const uint64_t *addresses, 
 void elf_functions_find(const struct elf *elf, const uint64_t *addresses, size_t count,
                         struct function *functions)
 {
+    if (count == 0)
+        return;
+
     struct elf_symbols symbols = elf_symbols(elf, SECTION_SYMTAB);
     bool is_complete = symbols.count > 0;
     if (!is_complete)

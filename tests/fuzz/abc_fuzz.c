@@ -1,6 +1,6 @@
 /* Ark bytecode files, bare or in an archive. They are walked whatever their checksum. */
 #include "report/input/ark/abc.h"
-#include "report/input/ark/zip.h"
+#include "report/input/unzip.h"
 #include "tests/fuzz/fuzz.h"
 
 static void name_method(void *context, const struct abc_method *method)

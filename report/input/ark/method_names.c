@@ -8,7 +8,7 @@
 #include "report/host/device_paths.h"
 #include "report/host/host.h"
 #include "report/input/ark/abc.h"
-#include "report/input/ark/zip.h"
+#include "report/input/unzip.h"
 
 static const char default_entry[] = "classes.abc";
 

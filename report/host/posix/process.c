@@ -3,17 +3,36 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 #include "report/host/system.h"
 
+/* A file that is truncated while we have it mapped, as by a build, raises SIGBUS. Zeros take the
+ * place of the page, as they would in a damaged file. */
+static void replace_lost_page(int number, siginfo_t *info, void *context)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *start = (char *)info->si_addr - (uintptr_t)info->si_addr % page;
+
+    (void)context;
+    if (info->si_code != BUS_ADRERR ||
+        mmap(start, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+            MAP_FAILED) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
 char **host_init(char **argv)
 {
     /* Our parent may have left either ignored, and then a tool's status would be lost. */
     signal(SIGPIPE, SIG_DFL);
     signal(SIGCHLD, SIG_DFL);
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO}, NULL);
     return argv;
 }
 

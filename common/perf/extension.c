@@ -1,5 +1,6 @@
 #include "common/perf/extension.h"
 
+#include "common/identity.h"
 #include "common/perf/task_records.h"
 
 /* It lies where an old event-type record has the event's number, and is no such number. */
@@ -92,4 +93,29 @@ bool extension_take_stack_end(struct cursor *body, struct extension_stack_end *s
         return false;
     stop->location = cursor_uleb(body);
     return !body->overrun;
+}
+
+void extension_put_identity(struct buffer *out, const struct extension_binary *binary)
+{
+    if (identity_kind(&binary->build_id) == IDENTITY_BUILD_ID) {
+        build_id_record_encode(
+            &(struct build_id_record){.id = binary->build_id, .path = binary->path}, out);
+        return;
+    }
+    size_t start = extension_begin(out, EXTENSION_IDENTITY);
+    extension_put_binary(out, binary);
+    record_end(out, start);
+}
+
+bool extension_take_identity(struct record_header header, struct cursor body,
+                             struct extension_binary *binary)
+{
+    struct build_id_record entry;
+
+    if (header.type == RECORD_HEADER_BUILD_ID && build_id_record_decode(header, &body, &entry)) {
+        *binary = (struct extension_binary){entry.path, entry.id};
+        return true;
+    }
+    return header.type == RECORD_HEADER_EVENT_TYPE && extension_open(&body) == EXTENSION_IDENTITY &&
+           extension_take_binary(&body, binary);
 }

@@ -17,6 +17,7 @@ enum extension_kind {
     EXTENSION_END = 5,          /* Nothing. It closes a pipe-mode stream that was not cut short. */
     EXTENSION_TRACING_DATA = 6, /* In parts, as the vDSO is: the body of that feature. */
     EXTENSION_CAVEAT = 7,       /* A string: a warning that record gave about the figures. */
+    EXTENSION_IDENTITY = 8,     /* A binary, whose identity is no build id. */
 };
 
 enum {
@@ -63,3 +64,10 @@ void extension_end_list(struct buffer *out, size_t start);
 bool extension_take_binary(struct cursor *body, struct extension_binary *binary);
 bool extension_take_symbol(struct cursor *body, struct extension_symbol *symbol);
 bool extension_take_stack_end(struct cursor *body, struct extension_stack_end *stop);
+
+/* A whole record that gives the identity of the later mappings of that path. A build id travels in
+ * Linux perf's own record for it. */
+void extension_put_identity(struct buffer *out, const struct extension_binary *binary);
+/* False unless it is a record of either kind. */
+bool extension_take_identity(struct record_header header, struct cursor body,
+                             struct extension_binary *binary);

@@ -92,8 +92,12 @@ struct mapping mapping_of_record(const struct map_record *map, uint32_t object)
 
 void tasks_apply_map(struct tasks *tasks, const struct map_record *map, uint32_t object)
 {
-    address_space_map(&tasks_get(tasks, map->pid, map->tid)->process->space,
-                      mapping_of_record(map, object));
+    struct address_space *space = &tasks_get(tasks, map->pid, map->tid)->process->space;
+
+    if (strcmp(map->path, UNMAPPED_PATH) == 0)
+        address_space_deinit(space);
+    else
+        address_space_map(space, mapping_of_record(map, object));
 }
 
 void tasks_apply_comm(struct tasks *tasks, const struct comm_record *comm)
@@ -118,17 +122,21 @@ void tasks_apply_fork(struct tasks *tasks, const struct fork_record *fork)
         return;
 
     struct task *parent = tasks_get(tasks, fork->parent_pid, fork->parent_tid);
-    struct address_space inherited = address_space_copy(&parent->process->space);
+    struct process inherited = *parent->process;
+    inherited.space = address_space_copy(&inherited.space);
     char *comm = parent->comm ? xstrdup(parent->comm) : NULL;
     int32_t origin = parent->origin;
 
     struct task *child;
     if (fork->pid == fork->tid) {
         child = add_task(tasks, fork->tid, NULL);
-        child->process->space = inherited;
+        inherited.parent = inherited.pid;
+        inherited.pid = fork->pid;
+        inherited.thread_count = 1;
+        *child->process = inherited;
     } else {
         child = add_task(tasks, fork->tid, tasks_get(tasks, fork->pid, fork->pid)->process);
-        address_space_deinit(&inherited);
+        address_space_deinit(&inherited.space);
     }
     child->comm = comm;
     child->origin = origin;

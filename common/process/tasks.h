@@ -11,9 +11,14 @@
 #include "common/process/address_space.h"
 
 struct process {
-    int32_t pid;
+    int32_t pid, parent; /* The parent is 0 if its fork was not seen. */
     uint32_t thread_count;
     struct address_space space;
+
+    /* For the recorder, which may miss mappings. A fork passes them on. */
+    uint64_t sure_from; /* The time at which `space` was last known to be complete. */
+    uint64_t reread_at; /* When to ask /proc again, or 0. */
+    int32_t surplus;    /* Mappings since /proc was read, less those that it had. */
 };
 
 struct task {
@@ -24,6 +29,9 @@ struct task {
     int32_t origin; /* For the caller. 0 at first, and a fork passes it on. */
     uint64_t exit;  /* 0 while alive, else the number of its EXIT. */
 };
+
+/* A mapping with this path takes away all of its process's. */
+#define UNMAPPED_PATH "[unmapped]"
 
 enum { TASKS_DEAD_KEPT = 512 };
 

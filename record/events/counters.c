@@ -132,3 +132,12 @@ uint64_t counters_time_watched(const struct event *event)
     }
     return longest;
 }
+
+uint64_t counters_lost(const struct event *event)
+{
+    uint64_t lost = 0;
+
+    vec_for_each (const struct counter, counter, &event->counters)
+        lost += counter_read(event, counter).lost;
+    return lost;
+}

@@ -16,8 +16,10 @@ static const struct {
 } probes[CAPABILITY_COUNT] = {
     [CAN_SAMPLE_KERNEL] = {{"kernel samples", NULL, NULL}, {0}},
     [CAN_USE_DUMMY] = {{"dummy event", "3.12", NULL}, {.config = SOFTWARE_DUMMY}},
-    [CAN_IDENTIFY_FILES] = {{"mmap2", "3.16", "a replaced binary may go unnoticed"},
+    [CAN_IDENTIFY_FILES] = {{"mmap2", "3.16", "the names of short processes cannot be checked"},
                             {.flags = ATTR_MMAP | ATTR_MMAP2}},
+    [CAN_GIVE_BUILD_IDS] = {{"build_id", "5.12", "a short process whose file is gone has no names"},
+                            {.flags = ATTR_MMAP | ATTR_MMAP2 | ATTR_BUILD_ID}},
     [CAN_MARK_EXEC] = {{"comm_exec", "3.16", NULL}, {.flags = ATTR_COMM | ATTR_COMM_EXEC}},
     [CAN_CHOOSE_CLOCK] = {{"use_clockid", "4.1", "times are on the kernel's own clock"},
                           {.flags = ATTR_USE_CLOCK_ID, .clock_id = CLOCK_MONOTONIC}},

@@ -327,6 +327,7 @@ static void add_tracker(struct plan *plan, const struct options *options)
     attr->config = has[CAN_USE_DUMMY] ? SOFTWARE_DUMMY : SOFTWARE_CPU_CLOCK;
     attr->flags = USER_ONLY | ATTR_MMAP | ATTR_COMM | ATTR_TASK;
     attr->flags |= can(plan, CAN_IDENTIFY_FILES) ? ATTR_MMAP2 : 0;
+    attr->flags |= has[CAN_GIVE_BUILD_IDS] ? ATTR_BUILD_ID : 0;
     attr->flags |= has[CAN_MARK_EXEC] ? ATTR_COMM_EXEC : 0;
     /* Linux perf looks for a binary's unwind tables in the mappings of its data. */
     attr->flags |= plan->call_graph == CALL_GRAPH_DWARF ? ATTR_MMAP_DATA : 0;

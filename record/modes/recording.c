@@ -12,7 +12,6 @@
 #include "record/sampler/sampler.h"
 #include "record/sampler/spe_trace.h"
 #include "record/system/clock.h"
-#include "record/targets/existing.h"
 #include "record/targets/processes.h"
 #include "record/targets/run.h"
 #include "record/writer/destination.h"
@@ -68,13 +67,14 @@ static bool set_up(struct recording *r)
     if (r->spe && !r->spe->counters.count)
         return fail("none of the CPUs that are watched has %s", r->spe->name);
 
+    binaries_init(&r->binaries);
     r->hits = hits_create(&r->binaries, &r->kernel);
     metadata_init(&r->metadata, &r->plan, options->arguments);
     struct output_settings output = {r->path, options->gzip_level, options->max_size, &r->metadata};
     r->writer = writer_create(output, options->last, r->hits);
     if (!r->writer)
         return false;
-    sampler_init(&r->sampler, &r->plan, &r->binaries, r->hits, r->writer);
+    sampler_init(&r->sampler, &r->plan, &r->rings, &r->binaries, r->hits, r->writer);
     r->sampler.may_lose_processes = !r->run.target.is_system;
     return true;
 }
@@ -92,7 +92,7 @@ static void describe_start(struct recording *r)
     /* First the tracker, so that nothing falls between it and /proc. */
     if (!r->run.target.is_command)
         counters_enable(&r->plan.tracker, true);
-    existing_tasks_describe(&r->run.target, attr, sampler_take, &r->sampler);
+    sampler_describe_existing(&r->sampler, &r->run.target);
 }
 
 static void enable_events(struct recording *r, bool enabled)
@@ -104,8 +104,7 @@ static void enable_events(struct recording *r, bool enabled)
 static void drain(struct recording *r)
 {
     uint64_t gaps = r->sampler.trace_gaps;
-    struct ring_reader reader = {sampler_take, r->options->off_cpu ? sampler_note_gap : NULL,
-                                 &r->sampler};
+    struct ring_reader reader = {sampler_take, sampler_note_gap, &r->sampler};
 
     if (r->spe && !writer_is_behind(r->writer))
         spe_trace_drain(r->spe, &r->rings, &r->sampler.out);
@@ -166,7 +165,7 @@ static bool adopt_late_threads(struct recording *r)
     if (ok && late.threads.count)
         caveat("threads started faster than record could attach, so some may be missing; use -a");
     if (any)
-        existing_tasks_describe(&r->run.target, &r->plan.tracker.attr, sampler_take, &r->sampler);
+        sampler_describe_existing(&r->sampler, &r->run.target);
     r->sampler.has_copies = any;
     target_deinit(&late);
     return ok;
@@ -242,8 +241,7 @@ static void follow_cpus(struct recording *r, uint64_t now)
     if (!cpu_watch_look(&r->cpus, now, &returned))
         return;
     drain(r);
-    if (r->options->off_cpu)
-        sampler_note_gap(&r->sampler);
+    sampler_note_blind_spot(&r->sampler);
 
     struct target part = target_on_cpus(&r->run.target, &returned);
     if (!extend(r, &part) || r->spe)

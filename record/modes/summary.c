@@ -86,7 +86,7 @@ static void explain_gaps(const struct sampler *sampler, const struct kernel_imag
         note("the kernel's functions have no names: %s", cause);
         free(cause);
     }
-    if (sampler->saw_thumb && plan->call_graph == CALL_GRAPH_FRAME_POINTERS)
+    if (sampler->binaries->saw_thumb && plan->call_graph == CALL_GRAPH_FRAME_POINTERS)
         warn("the kernel cannot follow the frame pointers of Thumb code, so stacks end early; %s",
              plan->support.has[CAN_COPY_STACKS] ? "use -g instead" : "build it with -marm");
     if (sampler->stacks.too_wide)

@@ -109,3 +109,22 @@ void rings_merge(struct ring *rings, size_t count, struct buffer *scratch,
         consume_next(earliest, scratch, reader);
     }
 }
+
+void ring_preview(const struct ring *ring, record_consumer *consume, void *context)
+{
+    size_t waiting = (size_t)(positions_head(ring->positions, ring->tail) - ring->tail);
+    struct buffer record = {0};
+    struct record_header header;
+
+    for (size_t at = 0; at < waiting; at += header.size) {
+        read_word(ring, at, &header);
+        if (header.size < sizeof header + TRAILER_SIZE || header.size > waiting - at)
+            break;
+        if (header.type == RECORD_SAMPLE)
+            continue;
+        record.size = 0;
+        ring_copy(ring, at, buffer_extend(&record, header.size), header.size);
+        consume(context, buffer_span(&record));
+    }
+    buffer_deinit(&record);
+}

@@ -30,6 +30,9 @@ struct ring_reader {
 /* The bytes that lie `offset` behind the tail, wherever the ring wraps. */
 void ring_copy(const struct ring *ring, size_t offset, void *out, size_t size);
 
+/* Shows the records that are waiting, except samples, and leaves them there. */
+void ring_preview(const struct ring *ring, record_consumer *consume, void *context);
+
 /* Passes on all that the rings hold now, merged by time. Whatever caused a record comes before it,
  * so a mapping is known before its samples, even if another CPU made it. Only a record that wraps
  * is copied, into `scratch`. */

@@ -4,7 +4,7 @@
 #include "record/events/counters.h"
 #include "record/records.h"
 #include "record/system/clock.h"
-#include "record/system/maps.h"
+#include "record/targets/existing.h"
 #include "record/targets/processes.h"
 
 /* Large enough for gzip and flash, and below the size for which malloc() calls the kernel. */
@@ -34,6 +34,7 @@ static void submit(struct sampler *sampler, enum writer_action action, uint64_t 
 {
     writer_submit(sampler->writer, &sampler->out, action, now);
     prepare_block(&sampler->out);
+    mappings_begin_block(&sampler->mappings);
 }
 
 static void learn_ids_of(struct sampler *sampler, const struct event *event, uint32_t index)
@@ -55,8 +56,8 @@ void sampler_learn_ids(struct sampler *sampler)
         learn_ids_of(sampler, &plan->events.items[i], i);
 }
 
-void sampler_init(struct sampler *sampler, const struct plan *plan, struct binaries *binaries,
-                  struct hits *hits, struct writer *writer)
+void sampler_init(struct sampler *sampler, const struct plan *plan, const struct rings *rings,
+                  struct binaries *binaries, struct hits *hits, struct writer *writer)
 {
     *sampler = (struct sampler){
         .plan = plan,
@@ -67,6 +68,7 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, struct binar
             (plan->events.items[0].attr.flags | plan->tracker.attr.flags) & ATTR_CONTEXT_SWITCH,
         .keeps_switches = event_list_find(&plan->events, EVENT_SPE) != NULL,
         .clock_offset = INT64_MIN,
+        .mappings = {plan, rings, binaries, &sampler->tasks, &sampler->out},
     };
     prepare_block(&sampler->out);
     sampler_learn_ids(sampler);
@@ -172,8 +174,10 @@ static void take_sample(struct sampler *sampler, struct span record)
     struct buffer *out = route(sampler, event, &sample);
     if (!out)
         return;
-    const struct address_space *space =
-        &tasks_get(&sampler->tasks, sample.pid, sample.tid)->process->space;
+    struct task *task = tasks_get(&sampler->tasks, sample.pid, sample.tid);
+    if (UNLIKELY(mappings_are_doubtful(&sampler->mappings, task->process, sample.time)))
+        mappings_reread(&sampler->mappings, task, sample.time, now_on_record_clock(sampler));
+    const struct address_space *space = &task->process->space;
 
     bool is_changed = sampler->has_outsiders && relabel_outsider(&sample, misc & MISC_MODE_MASK);
     note_hits(sampler, space, misc & MISC_MODE_MASK, &sample);
@@ -189,26 +193,6 @@ static void take_sample(struct sampler *sampler, struct span record)
     else
         buffer_put(out, record.data, record.size);
     store_u64(out->data + start + SAMPLE_ID_AT, stored_id(index));
-}
-
-/* Returns whether the record is worth storing. */
-static bool take_map(struct sampler *sampler, struct span record)
-{
-    struct cursor body = record_body(record);
-    struct map_record map;
-
-    if (!map_record_decode(header_at(record.data), &body, &map))
-        return false;
-    if (!map.executable)
-        return is_file_path(map.path);
-
-    uint64_t time = record_time(record), now = now_on_record_clock(sampler);
-    uint64_t age = time && time < now ? now - time : 0;
-    const struct binary *binary =
-        binaries_identify(sampler->binaries, &map, clock_read(CLOCK_REALTIME) - age, &sampler->out);
-    sampler->saw_thumb |= (binary->elf.entry & machine_of_elf(binary->elf.machine)->thumb_bit) != 0;
-    tasks_apply_map(&sampler->tasks, &map, binary->id);
-    return true;
 }
 
 /* A thread that was preempted could have run, so it was not blocked. */
@@ -257,6 +241,7 @@ static bool observe(struct sampler *sampler, struct span record)
         break;
     case RECORD_LOST:
         sampler->lost_in_rings += lost_record_count(record);
+        mappings_note_loss(&sampler->mappings, record_time(record), now_on_record_clock(sampler));
         break;
     case RECORD_THROTTLE:
         sampler->throttles++;
@@ -280,11 +265,14 @@ static void take_other(struct sampler *sampler, struct span record)
     /* It is not followed either, so that our tasks stay the same as a reader's. */
     if (UNLIKELY(writer_is_full(sampler->writer))) {
         sampler->dropped += type == RECORD_LOST ? lost_record_count(record) : 1;
+        mappings_doubt(&sampler->mappings, record_time(record));
         return;
     }
-    if ((type == RECORD_MMAP || type == RECORD_MMAP2) && !take_map(sampler, record))
+    if (type == RECORD_MMAP || type == RECORD_MMAP2) {
+        mappings_take(&sampler->mappings, record, now_on_record_clock(sampler));
         return;
-    tasks_follow(&sampler->tasks, record);
+    }
+    mappings_follow(&sampler->mappings, record, now_on_record_clock(sampler));
 
     uint8_t *copy = memcpy(buffer_extend(&sampler->out, record.size), record.data, record.size);
     store_u64(copy + record.size - TRAILER_ID_AT, stored_id(event));
@@ -322,16 +310,41 @@ void sampler_take(void *context, struct span record)
         submit(sampler, WRITER_GO_ON, sampler->newest_time);
 }
 
-/* Any blocked thread may have woken unseen, so each wait counts only up to here. */
-void sampler_note_gap(void *context)
+void sampler_describe_existing(struct sampler *sampler, const struct target *target)
 {
-    struct sampler *sampler = context;
+    existing_tasks_describe(target, &sampler->plan->tracker.attr, sampler_take, sampler);
+    vec_for_each (struct task *, task, &sampler->tasks.all) {
+        if ((*task)->tid == (*task)->process->pid)
+            mappings_describe(&sampler->mappings, (*task)->process);
+        if (sampler->out.size >= BLOCK_SIZE)
+            submit(sampler, WRITER_GO_ON, sampler->newest_time);
+    }
+}
 
+/* Any blocked thread may have woken unseen, so each wait counts only up to here. */
+static void cut_waits_short(struct sampler *sampler)
+{
     if (sampler->off_cpu.threads.count)
         caveat("wake-ups may have been lost, so the waits that were under way then are cut short");
     off_cpu_settle(&sampler->off_cpu, sampler->newest_time, 0, &sampler->out);
     off_cpu_deinit(&sampler->off_cpu);
     sampler->is_in_gap = true;
+}
+
+void sampler_note_gap(void *context)
+{
+    struct sampler *sampler = context;
+    uint64_t now = MAX(now_on_record_clock(sampler), sampler->newest_time + 1);
+
+    if (sampler->mappings.doubt_until <= sampler->newest_time)
+        mappings_note_loss(&sampler->mappings, now, now);
+    cut_waits_short(sampler);
+}
+
+void sampler_note_blind_spot(struct sampler *sampler)
+{
+    mappings_doubt(&sampler->mappings, now_on_record_clock(sampler));
+    cut_waits_short(sampler);
 }
 
 void sampler_name_outsiders(struct sampler *sampler)
@@ -394,6 +407,7 @@ void sampler_end_round(struct sampler *sampler)
 {
     sampler->is_in_gap = false;
     escapes_check(&sampler->escapes, &sampler->tasks);
+    unused_binaries_drop(&sampler->unused, sampler->binaries, &sampler->tasks, sampler->hits);
     /* While the writer is behind, rounds merge, or their ends would pile up. */
     if (sampler->round_is_empty || writer_is_behind(sampler->writer))
         return;
@@ -401,6 +415,8 @@ void sampler_end_round(struct sampler *sampler)
     sweep_tasks(sampler);
     record_end(&sampler->out, record_begin(&sampler->out, RECORD_FINISHED_ROUND, 0));
     sampler->round_is_empty = true;
+    if (hits_are_urgent(sampler->hits))
+        submit(sampler, WRITER_GO_ON, sampler->newest_time);
 
     /* No record comes from the future, so the freshest one gives the best estimate. */
     if (sampler->plan->clock == CLOCK_PERF && sampler->newest_time) {
@@ -415,21 +431,12 @@ void sampler_stop(struct sampler *sampler)
     off_cpu_deinit(&sampler->off_cpu);
 }
 
-static uint64_t lost_by(const struct event *event)
-{
-    uint64_t lost = 0;
-
-    vec_for_each (const struct counter, counter, &event->counters)
-        lost += counter_read(event, counter).lost;
-    return lost;
-}
-
 void sampler_store_hidden_loss(struct sampler *sampler)
 {
-    uint64_t lost = lost_by(&sampler->plan->tracker);
+    uint64_t lost = counters_lost(&sampler->plan->tracker);
 
     vec_for_each (const struct event, event, &sampler->plan->events)
-        lost += lost_by(event);
+        lost += counters_lost(event);
     if (lost > sampler->lost_in_rings)
         store_lost(sampler, lost - sampler->lost_in_rings);
     sampler->lost_in_rings = MAX(sampler->lost_in_rings, lost);

@@ -5,8 +5,10 @@
 #include "common/process/tasks.h"
 #include "record/events/plan.h"
 #include "record/sampler/escapes.h"
+#include "record/sampler/mappings.h"
 #include "record/sampler/off_cpu.h"
 #include "record/sampler/stacks.h"
+#include "record/sampler/unused_binaries.h"
 #include "record/writer/writer.h"
 
 struct sampler {
@@ -20,6 +22,8 @@ struct sampler {
     VEC(struct id_owner) owners; /* Numbered like `ids`. */
     struct tasks tasks;          /* A task's `origin` is the thread whose descriptors cover it. */
     size_t tasks_after_sweep;
+    struct mappings mappings;
+    struct unused_binaries unused;
     struct escapes escapes;
     struct stacks stacks;
     struct off_cpu off_cpu;
@@ -36,23 +40,27 @@ struct sampler {
     bool round_is_empty;
 
     uint64_t lost_in_rings, dropped, dropped_and_stored, throttles, trace_gaps;
-    bool saw_kernel, saw_thumb;
+    bool saw_kernel;
 };
 
-/* The plan's events are open. All four outlive the sampler. */
-void sampler_init(struct sampler *sampler, const struct plan *plan, struct binaries *binaries,
-                  struct hits *hits, struct writer *writer);
+/* The plan's events are open. All five outlive the sampler. */
+void sampler_init(struct sampler *sampler, const struct plan *plan, const struct rings *rings,
+                  struct binaries *binaries, struct hits *hits, struct writer *writer);
 /* Zeroed storage may be passed too. */
 void sampler_deinit(struct sampler *sampler);
 
 /* After the plan's descriptors have changed, and the records of those that closed were taken. */
 void sampler_learn_ids(struct sampler *sampler);
+/* The names and mappings of what is running already. */
+void sampler_describe_existing(struct sampler *sampler, const struct target *target);
 /* Under -a in a container. The kernel gives pid 0, the idle task's, to all that is outside. */
 void sampler_name_outsiders(struct sampler *sampler);
 
 /* These two make a ring_reader. */
 void sampler_take(void *context, struct span record);
 void sampler_note_gap(void *context);
+/* Nothing was reported of what a CPU did until now. */
+void sampler_note_blind_spot(struct sampler *sampler);
 /* After each merge of the rings. */
 void sampler_end_round(struct sampler *sampler);
 /* After the last round before the events stop, for a pause or for good. */

@@ -3,14 +3,15 @@
 #include "common/perf/extension.h"
 #include "record/records.h"
 
+enum { STORED_ENDS_MAX = 4096 }; /* Beyond that they are forgotten, and stored again. */
 enum { FIXED_FIELDS_MAX = 128 + 8 * WALK_REGISTERS_MAX };
 
 static const struct elf *load_object(void *context, uint32_t object)
 {
     const struct stacks *stacks = context;
-    const struct binary *binary = stacks->binaries->all.items[object];
+    struct binary *binary = binaries_find(stacks->binaries, object);
 
-    return binary->is_readable ? &binary->elf : NULL;
+    return binary && binary_is_intact(binary) ? &binary->elf : NULL;
 }
 
 void stacks_init(struct stacks *stacks, const struct binaries *binaries, struct hits *hits)
@@ -35,14 +36,17 @@ static void store_end(struct stacks *stacks, const struct address_space *space,
     if (!mapping)
         return;
 
-    const struct binary *binary = stacks->binaries->all.items[mapping->object];
+    const struct binary *binary = binaries_find(stacks->binaries, mapping->object);
     uint64_t location = mapping_file_offset(mapping, pc);
+    if (stacks->stored_ends.keys.count == STORED_ENDS_MAX)
+        key_set_deinit(&stacks->stored_ends);
     size_t known = stacks->stored_ends.keys.count;
-    if (!binary->is_readable || key_set_intern(&stacks->stored_ends, binary->id, location) < known)
+    if (!binary || !binary->is_readable ||
+        key_set_intern(&stacks->stored_ends, binary->id, location) < known)
         return;
 
     size_t start = extension_begin(out, EXTENSION_STACK_ENDS);
-    extension_put_binary(out, &(struct extension_binary){binary->path, binary->build_id});
+    extension_put_binary(out, &(struct extension_binary){binary->path, binary->identity});
     extension_put_stack_end(out, &(struct extension_stack_end){(uint8_t)walk->end, location});
     extension_end_list(out, start);
 }

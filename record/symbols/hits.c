@@ -6,37 +6,40 @@
 #include "common/memory.h"
 #include "common/perf/extension.h"
 #include "record/symbols/elf_functions.h"
+#include "record/system/clock.h"
 
+#define URGENT_AGE SECOND
+
+enum { PENDING_MAX = 32768 };
 enum { RECENT_BITS = 12, LIST_SIZE_GOAL = 16384, STORED_NAME_MAX = 32768 };
 
 struct hit {
-    const struct binary *binary; /* NULL for the kernel. */
+    struct binary *binary; /* NULL for the kernel. */
     uint64_t location;
 };
 
-struct range {
-    uint64_t start, end;
-};
-
 typedef VEC(struct hit) hit_list;
-/* Addresses that were looked up already, in order. They never overlap. */
-typedef VEC(struct range) range_list;
 
 struct hits {
     const struct binaries *binaries;
     const struct kernel_image *kernel;
     uintptr_t recent[1 << RECENT_BITS];
+    bool is_urgent;
 
     pthread_mutex_t lock;
     hit_list pending;
 
-    VEC(range_list) known; /* For the kernel, then for each binary. */
+    /* Over the rest, and each binary's `looked_up`. It is never held while the output waits. */
+    pthread_mutex_t lookup_lock;
+    address_ranges looked_up_in_kernel;
+    uint32_t edition;
+    struct buffer ready; /* Symbols that the sampler's thread has had to look up. */
 };
 
 /* One binary's SYMBOLS records, being written. */
 struct listing {
     struct extension_binary binary;
-    range_list *known;
+    address_ranges *known; /* In order. They never overlap. */
     struct buffer *out;
     bool is_open;
     size_t start;
@@ -49,6 +52,7 @@ struct hits *hits_create(const struct binaries *binaries, const struct kernel_im
     hits->binaries = binaries;
     hits->kernel = kernel;
     pthread_mutex_init(&hits->lock, NULL);
+    pthread_mutex_init(&hits->lookup_lock, NULL);
     return hits;
 }
 
@@ -56,13 +60,15 @@ void hits_destroy(struct hits *hits)
 {
     if (!hits)
         return;
-    vec_for_each (range_list, known, &hits->known)
-        vec_deinit(known);
-    vec_deinit(&hits->known);
+    vec_deinit(&hits->looked_up_in_kernel);
+    buffer_deinit(&hits->ready);
     vec_deinit(&hits->pending);
     pthread_mutex_destroy(&hits->lock);
+    pthread_mutex_destroy(&hits->lookup_lock);
     free(hits);
 }
+
+static void catch_up(struct hits *hits);
 
 static void add_new(struct hits *hits, const struct address_space *space, uint64_t address)
 {
@@ -72,14 +78,18 @@ static void add_new(struct hits *hits, const struct address_space *space, uint64
         const struct mapping *mapping = address_space_find(space, address);
         if (!mapping)
             return;
-        hit.binary = hits->binaries->all.items[mapping->object];
+        hit.binary = binaries_find(hits->binaries, mapping->object);
         hit.location = mapping_file_offset(mapping, address);
-        if (!hit.binary->is_readable)
+        if (!hit.binary || !hit.binary->is_readable)
             return;
+        hits->is_urgent |= hit.binary->used_at - hit.binary->opened_at < URGENT_AGE;
     }
     pthread_mutex_lock(&hits->lock);
     vec_push(&hits->pending, hit);
+    bool is_long = hits->pending.count >= PENDING_MAX;
     pthread_mutex_unlock(&hits->lock);
+    if (is_long)
+        catch_up(hits);
 }
 
 /* An address means the same in all spaces of one version. */
@@ -114,7 +124,7 @@ void hits_add_walk(struct hits *hits, const struct address_space *space, const s
             add_new(hits, space, walk->pcs[i] - !walk->exact[i]);
 }
 
-static bool is_known(const range_list *known, uint64_t location)
+static bool is_known(const address_ranges *known, uint64_t location)
 {
     size_t place = sorted_count_up_to(known, end, location);
     return place < known->count && known->items[place].start <= location;
@@ -130,14 +140,14 @@ static void close_list(struct listing *listing)
 /* `bias` is what a location lacks to be an address. */
 static void store_function(struct listing *listing, struct function function, uint64_t bias)
 {
-    range_list *known = listing->known;
+    address_ranges *known = listing->known;
     size_t place = sorted_count_up_to(known, end, function.start);
     if (place < known->count && known->items[place].start < function.end)
         return;
     vec_reserve(known, known->count + 1);
     memmove(known->items + place + 1, known->items + place,
             (known->count++ - place) * sizeof *known->items);
-    known->items[place] = (struct range){function.start, function.end};
+    known->items[place] = (struct address_range){function.start, function.end};
 
     if (!function.name || strnlen(function.name, STORED_NAME_MAX) == STORED_NAME_MAX)
         return;
@@ -164,7 +174,7 @@ static void store_kernel_symbols(const struct kernel_image *kernel, const struct
             store_function(listing, kernel_image_find(kernel, hits[i].location, name), 0);
 }
 
-static void store_elf_symbols(const struct binary *binary, const struct hit *hits, size_t count,
+static void store_elf_symbols(struct binary *binary, const struct hit *hits, size_t count,
                               struct listing *listing)
 {
     VEC(uint64_t) addresses = {0}, biases = {0};
@@ -181,7 +191,7 @@ static void store_elf_symbols(const struct binary *binary, const struct hit *hit
     if (addresses.count && binary_is_intact(binary)) {
         struct function *functions = xcalloc(addresses.count, sizeof *functions);
         elf_functions_find(&binary->elf, addresses.items, addresses.count, functions);
-        listing->binary = (struct extension_binary){binary->path, binary->build_id};
+        listing->binary = (struct extension_binary){binary->path, binary->identity};
         for (size_t i = 0; i < addresses.count; i++)
             store_function(listing, functions[i], biases.items[i]);
         free(functions);
@@ -190,39 +200,105 @@ static void store_elf_symbols(const struct binary *binary, const struct hit *hit
     vec_deinit(&biases);
 }
 
-static size_t owner_of(const struct hit *hit)
-{
-    return hit->binary ? hit->binary->id + 1 : 0;
-}
-
 static int compare_hits(const void *left, const void *right)
 {
     const struct hit *a = left, *b = right;
-    return a->binary != b->binary ? ORDER(owner_of(a), owner_of(b))
-                                  : ORDER(a->location, b->location);
+
+    if (a->binary == b->binary)
+        return ORDER(a->location, b->location);
+    return ORDER(a->binary ? a->binary->id + 1 : 0, b->binary ? b->binary->id + 1 : 0);
+}
+
+static void store_binary(const struct hits *hits, const struct hit *first, size_t count,
+                         struct buffer *out)
+{
+    struct binary *binary = first->binary;
+    struct listing listing = {.known = &binary->looked_up, .out = out};
+    size_t before = out->size;
+
+    if (binary->edition != hits->edition)
+        binary->looked_up.count = 0;
+    binary->edition = hits->edition;
+    store_elf_symbols(binary, first, count, &listing);
+    close_list(&listing);
+    if (out->size > before && !binary_is_intact(binary)) /* It was overwritten meanwhile. */
+        out->size = before;
+}
+
+/* Frees the batch. */
+static void store_batch(struct hits *hits, hit_list *batch, struct buffer *out)
+{
+    vec_sort(batch, compare_hits);
+    for (size_t start = 0, end = 0; start < batch->count; start = end) {
+        const struct hit *first = &batch->items[start];
+        while (end < batch->count && batch->items[end].binary == first->binary)
+            end++;
+
+        if (first->binary) {
+            store_binary(hits, first, end - start, out);
+        } else {
+            struct listing listing = {.known = &hits->looked_up_in_kernel, .out = out};
+            store_kernel_symbols(hits->kernel, first, end - start, &listing);
+            close_list(&listing);
+        }
+    }
+    vec_deinit(batch);
+}
+
+/* The writer is stalled, so this thread must look them up, or they would pile up. */
+static void catch_up(struct hits *hits)
+{
+    if (pthread_mutex_trylock(&hits->lookup_lock) != 0)
+        return;
+    store_batch(hits, &hits->pending, &hits->ready);
+    pthread_mutex_unlock(&hits->lookup_lock);
+}
+
+bool hits_are_urgent(struct hits *hits)
+{
+    bool is_urgent = hits->is_urgent;
+
+    hits->is_urgent = false;
+    return is_urgent;
+}
+
+bool hits_release(struct hits *hits, const struct binary *binary)
+{
+    if (pthread_mutex_trylock(&hits->lookup_lock) != 0)
+        return false;
+
+    /* Only this thread adds to them, and the other takes them only under this lock. */
+    hit_list batch = {0};
+    size_t kept = 0;
+    vec_for_each (const struct hit, hit, &hits->pending) {
+        if (hit->binary == binary)
+            vec_push(&batch, *hit);
+        else
+            hits->pending.items[kept++] = *hit;
+    }
+    hits->pending.count = kept;
+    store_batch(hits, &batch, &hits->ready);
+    pthread_mutex_unlock(&hits->lookup_lock);
+    return true;
 }
 
 void hits_store(struct hits *hits, struct buffer *out)
 {
+    pthread_mutex_lock(&hits->lookup_lock);
     pthread_mutex_lock(&hits->lock);
     hit_list batch = hits->pending;
     hits->pending = (hit_list){0};
     pthread_mutex_unlock(&hits->lock);
 
-    vec_sort(&batch, compare_hits);
-    for (size_t start = 0, end = 0; start < batch.count; start = end) {
-        const struct hit *first = &batch.items[start];
-        while (end < batch.count && batch.items[end].binary == first->binary)
-            end++;
-        while (hits->known.count <= owner_of(first))
-            vec_push(&hits->known, (range_list){0});
+    buffer_put(out, hits->ready.data, hits->ready.size);
+    buffer_deinit(&hits->ready);
+    store_batch(hits, &batch, out);
+    pthread_mutex_unlock(&hits->lookup_lock);
+}
 
-        struct listing listing = {.known = &hits->known.items[owner_of(first)], .out = out};
-        if (first->binary)
-            store_elf_symbols(first->binary, first, end - start, &listing);
-        else
-            store_kernel_symbols(hits->kernel, first, end - start, &listing);
-        close_list(&listing);
-    }
-    vec_deinit(&batch);
+void hits_forget(struct hits *hits)
+{
+    pthread_mutex_lock(&hits->lookup_lock);
+    hits->edition++;
+    pthread_mutex_unlock(&hits->lookup_lock);
 }

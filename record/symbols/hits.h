@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/unwind/walker.h"
-#include "record/symbols/binaries.h"
+#include "record/binaries/binaries.h"
 #include "record/symbols/kernel_image.h"
 
 /* Both outlive it. */
@@ -15,5 +15,14 @@ void hits_destroy(struct hits *hits);
 /* From the sampler's thread. `space` is NULL for an address in the kernel. */
 void hits_add(struct hits *hits, const struct address_space *space, uint64_t address);
 void hits_add_walk(struct hits *hits, const struct address_space *space, const struct walk *walk);
+/* Whether there are hits in a binary that has just been opened. They should not wait for a
+ * checkpoint: its process may be short, and its file overwritten by then. Asking resets it. */
+bool hits_are_urgent(struct hits *hits);
+/* Before a binary is dropped: looks up the hits that it still has. False, and nothing is done,
+ * while the writer is looking up others. */
+bool hits_release(struct hits *hits, const struct binary *binary);
+
 /* From the writer's thread: appends the symbols that were not stored before. */
 void hits_store(struct hits *hits, struct buffer *out);
+/* From the same: the symbols of binaries are to be stored again at their next hit. */
+void hits_forget(struct hits *hits);

@@ -1,11 +1,26 @@
-/* The lines of /proc/PID/maps. */
+/* What a running process has mapped, from /proc. */
 #pragma once
 
+#include "common/containers/vec.h"
 #include "common/perf/task_records.h"
 
 /* Takes the next line off `text`, which it changes and `map` then points into. The pid and tid are
  * left zero. False at the end, or if `text` is NULL. */
 bool maps_take(char **text, struct map_record *map);
+
+struct maps {
+    char *text;
+    VEC(struct map_record) all; /* By address. Their tid is of a thread that has not ended. */
+};
+
+/* None if the process has ended, or may not be looked at. */
+struct maps maps_read(int32_t pid);
+void maps_deinit(struct maps *maps);
+/* NULL if there is none. */
+const struct map_record *maps_find(const struct maps *maps, uint64_t address);
+
+/* It takes the right to trace the thread. */
+bool maps_copy_memory(int32_t tid, uint64_t address, void *out, size_t size);
 
 /* Unlike "[heap]" or "//anon". */
 static inline bool is_file_path(const char *path)

@@ -2,7 +2,6 @@
 
 #include "common/perf/task_records.h"
 #include "record/system/files.h"
-#include "record/system/maps.h"
 #include "record/targets/processes.h"
 
 struct describer {
@@ -30,33 +29,12 @@ static void describe_thread(struct describer *describer, int32_t pid, int32_t ti
     free(name);
 }
 
-/* False if the thread shows no mappings, as the first one does once it has ended. */
-static bool describe_maps(struct describer *describer, int32_t pid, int32_t tid)
-{
-    char *text = file_text("/proc/%d/task/%d/maps", pid, tid), *rest = text;
-    bool any = false;
-
-    for (struct map_record map; maps_take(&rest, &map); any = true) {
-        if (!map.executable && !(describer->attr->flags & ATTR_MMAP_DATA))
-            continue;
-        map.pid = map.tid = pid;
-        map_record_encode(&map, describer->attr, &(struct sample){.pid = pid, .tid = pid},
-                          &describer->record);
-        pass_on(describer);
-    }
-    free(text);
-    return any;
-}
-
 static void describe_process(struct describer *describer, int32_t pid)
 {
     id_list tids = process_threads(pid);
-    bool has_maps = false;
 
-    vec_for_each (int32_t, tid, &tids) {
+    vec_for_each (int32_t, tid, &tids)
         describe_thread(describer, pid, *tid);
-        has_maps = has_maps || describe_maps(describer, pid, *tid);
-    }
     vec_deinit(&tids);
 }
 

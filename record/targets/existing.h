@@ -1,4 +1,4 @@
-/* The kernel reports only the names and mappings that appear while we watch. This makes up the
+/* The kernel reports only the names that appear while we watch. This makes up the
  * records for those that were there before, from /proc. */
 #pragma once
 

@@ -1,11 +1,10 @@
 #include "record/writer/history.h"
 
-#include "common/containers/blob_set.h"
 #include "common/diag.h"
 #include "common/memory.h"
-#include "common/process/tasks.h"
 #include "record/records.h"
 #include "record/system/clock.h"
+#include "record/writer/past.h"
 
 struct chunk {
     struct chunk *next;
@@ -19,13 +18,7 @@ struct history {
     struct attr attr;
     struct chunk *oldest, *newest;
     uint64_t dropped_until; /* The time of the last record that had to go for lack of room. */
-
-    /* The state at the start of the window. */
-    struct buffer timeless; /* Records that stay true: symbols, the kernel's maps and such. */
-    struct tasks tasks;
-    struct blob_set objects; /* What the tasks have mapped: a build id, then a path. */
-    struct blob_set paths;
-    VEC(struct build_id) build_ids; /* The latest of each path. */
+    struct past past;
 };
 
 struct history *history_create(uint64_t window, size_t max_size, const struct attr *attr)
@@ -52,52 +45,8 @@ void history_destroy(struct history *history)
         return;
     while (history->oldest)
         drop_oldest_chunk(history);
-    buffer_deinit(&history->timeless);
-    tasks_deinit(&history->tasks);
-    blob_set_deinit(&history->objects);
-    blob_set_deinit(&history->paths);
-    vec_deinit(&history->build_ids);
+    past_deinit(&history->past);
     free(history);
-}
-
-static struct build_id *build_id_of(struct history *history, const char *path)
-{
-    uint32_t id = blob_set_intern_text(&history->paths, path);
-
-    if (id == history->build_ids.count)
-        vec_push(&history->build_ids, (struct build_id){0});
-    return &history->build_ids.items[id];
-}
-
-static void remember_map(struct history *history, const struct map_record *map)
-{
-    struct buffer object = {0};
-
-    buffer_put(&object, build_id_of(history, map->path), sizeof(struct build_id));
-    buffer_put_string(&object, map->path);
-    tasks_apply_map(&history->tasks, map,
-                    blob_set_intern(&history->objects, object.data, object.size));
-    buffer_deinit(&object);
-}
-
-static void remember(struct history *history, struct span record)
-{
-    struct record_header header = header_at(record.data);
-    struct cursor body = record_body(record);
-    bool is_map = header.type == RECORD_MMAP || header.type == RECORD_MMAP2;
-    bool is_build_id = header.type == RECORD_HEADER_BUILD_ID;
-    struct build_id_record entry;
-    struct map_record map;
-
-    if (header.type == RECORD_HEADER_EVENT_TYPE ||
-        ((is_map || is_build_id) && (header.misc & MISC_MODE_MASK) == MODE_KERNEL))
-        buffer_put(&history->timeless, record.data, record.size);
-    else if (is_build_id && build_id_record_decode(header, &body, &entry))
-        *build_id_of(history, entry.path) = entry.id;
-    else if (is_map && map_record_decode(header, &body, &map) && map.executable)
-        remember_map(history, &map);
-    else
-        tasks_follow(&history->tasks, record);
 }
 
 static void forget_old(struct history *history)
@@ -112,7 +61,7 @@ static void forget_old(struct history *history)
                 return;
             history->dropped_until = record_time(record);
         }
-        remember(history, record);
+        past_add(&history->past, record);
         history->size -= record.size;
         chunk->start += record.size;
         if (chunk->start == chunk->size)
@@ -134,64 +83,17 @@ void history_add(struct history *history, struct span records, uint64_t now)
     forget_old(history);
 }
 
-static void put_build_id(const struct build_id *id, const char *path, struct buffer *out)
+bool history_prune(struct history *history)
 {
-    if (id->size)
-        build_id_record_encode(&(struct build_id_record){.id = *id, .path = path}, out);
-}
+    struct needs needs = {0};
 
-static void describe_process(struct history *history, const struct process *process,
-                             struct buffer *out)
-{
-    struct sample trailer = {.pid = process->pid, .tid = process->pid};
-
-    for (const struct mapping *mapping = address_space_next(&process->space, 0); mapping;
-         mapping = address_space_next(&process->space, mapping->end)) {
-        const uint8_t *object = history->objects.blobs.items[mapping->object].data;
-        const struct build_id *id = (const struct build_id *)object;
-        struct map_record map = {
-            .pid = process->pid,
-            .tid = process->pid,
-            .start = mapping->start,
-            .size = mapping->end - mapping->start,
-            .offset = mapping->offset,
-            .executable = true,
-            .path = (const char *)(id + 1),
-        };
-        /* The process may still run a file that has since been replaced. */
-        const struct build_id *latest = build_id_of(history, map.path);
-        bool is_outdated = !build_id_equal(id, latest);
-        if (is_outdated)
-            put_build_id(id, map.path, out);
-        map_record_encode(&map, &history->attr, &trailer, out);
-        if (is_outdated)
-            put_build_id(latest, map.path, out);
-    }
-}
-
-static void write_state(struct history *history, struct output *output)
-{
-    struct buffer out = {0};
-
-    output_append(output, buffer_span(&history->timeless));
-    for (uint32_t path = 0; path < history->build_ids.count; path++)
-        put_build_id(&history->build_ids.items[path], blob_set_text(&history->paths, path), &out);
-
-    vec_for_each (struct task *, entry, &history->tasks.all) {
-        const struct task *task = *entry;
-        const struct process *process = task->process;
-        bool is_leader = task->tid == process->pid;
-        if (task->exit && !(is_leader && process->thread_count > 1))
-            continue;
-        if (task->comm)
-            comm_record_encode(
-                &(struct comm_record){.pid = process->pid, .tid = task->tid, .name = task->comm},
-                &history->attr, &(struct sample){.pid = process->pid, .tid = task->tid}, &out);
-        if (is_leader)
-            describe_process(history, process, &out);
-    }
-    output_append(output, buffer_span(&out));
-    buffer_deinit(&out);
+    if (!past_is_overgrown(&history->past))
+        return false;
+    for (const struct chunk *chunk = history->oldest; chunk; chunk = chunk->next)
+        for (size_t at = chunk->start; at < chunk->size; at += header_at(chunk->bytes + at).size)
+            past_note_need(&history->past, record_with_payload(chunk->bytes + at), &needs);
+    past_prune(&history->past, &history->attr, &needs);
+    return true;
 }
 
 void history_write(struct history *history, struct output *output)
@@ -201,7 +103,10 @@ void history_write(struct history *history, struct output *output)
     if (history->dropped_until && covered < history->window)
         warn("%zu KB of memory held only the last %.1f s; raise --max-size, or sample less often",
              history->max_size / 1024, (double)covered / SECOND);
-    write_state(history, output);
+    struct buffer state = {0};
+    past_describe(&history->past, &history->attr, &state);
+    output_append(output, buffer_span(&state));
+    buffer_deinit(&state);
     for (const struct chunk *chunk = history->oldest; chunk; chunk = chunk->next)
         output_append(output,
                       (struct span){chunk->bytes + chunk->start, chunk->size - chunk->start});

@@ -12,4 +12,7 @@ void history_destroy(struct history *history);
 
 /* `now` is on the records' clock. */
 void history_add(struct history *history, struct span records, uint64_t now);
+/* After whole blocks. Returns whether it has forgotten the symbols of binaries that are not in use.
+ */
+bool history_prune(struct history *history);
 void history_write(struct history *history, struct output *output);

@@ -10,6 +10,8 @@
 #include "record/writer/destination.h"
 #include "record/writer/gzip.h"
 
+/* The data has every build id. The feature repeats only so many, to keep memory bounded. */
+enum { BUILD_IDS_SIZE_MAX = 256 << 10 };
 enum { BEYOND_MAX_SIZE = -1 }; /* In the place of an errno. */
 
 struct output {
@@ -23,6 +25,7 @@ struct output {
     uint64_t checkpointed;     /* The data size in the file's own header. */
     struct output_totals totals;
     struct buffer build_ids; /* Those among the data, to be repeated as a feature. */
+    struct hash_index build_id_places;
 };
 
 static bool means_no_room(int error)
@@ -96,6 +99,22 @@ static int put(struct output *output, struct span plain, size_t spare)
     return error;
 }
 
+static void note_build_id(struct output *output, struct span record)
+{
+    struct buffer *ids = &output->build_ids;
+    uint32_t hash = hash_bytes(record.data, record.size);
+    struct hash_probe probe = hash_index_probe(&output->build_id_places, hash);
+
+    while (hash_index_next(&output->build_id_places, &probe))
+        if (probe.id + record.size <= ids->size &&
+            !memcmp(ids->data + probe.id, record.data, record.size))
+            return;
+    if (ids->size < BUILD_IDS_SIZE_MAX) {
+        hash_index_add(&output->build_id_places, hash, ids->size);
+        buffer_put(ids, record.data, record.size);
+    }
+}
+
 static void tally(struct output *output, struct span records)
 {
     for (size_t at = 0; at < records.size;) {
@@ -108,7 +127,7 @@ static void tally(struct output *output, struct span records)
         else if (header.type == RECORD_AUXTRACE)
             output->totals.trace_bytes += record.size - header.size;
         else if (header.type == RECORD_HEADER_BUILD_ID)
-            buffer_put(&output->build_ids, record.data, record.size);
+            note_build_id(output, record);
         at += record.size;
     }
 }
@@ -319,6 +338,7 @@ enum output_state output_close(struct output *output, struct output_totals *tota
     *totals = output->is_published ? output->totals : (struct output_totals){0};
     buffer_deinit(&end);
     buffer_deinit(&output->build_ids);
+    hash_index_deinit(&output->build_id_places);
     gzip_destroy(output->gzip);
     free(output);
     return state;

@@ -79,6 +79,8 @@ static void keep_block(struct writer *writer, const struct block *block)
 {
     history_add(writer->history, buffer_span(&writer->symbols), block->now);
     history_add(writer->history, buffer_span(&block->records), block->now);
+    if (history_prune(writer->history))
+        hits_forget(writer->hits);
     writer->has_started |= block->action == WRITER_PUBLISH;
     if (block->action == WRITER_SNAPSHOT && write_snapshot(writer))
         note("wrote a snapshot of %llu samples to %s", (unsigned long long)writer->totals.samples,

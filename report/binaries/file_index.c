@@ -3,11 +3,12 @@
 #include <errno.h>
 
 #include "common/diag.h"
-#include "common/elf.h"
+#include "common/identity.h"
 #include "common/memory.h"
 #include "report/host/device_paths.h"
 #include "report/host/overwrite.h"
 #include "report/host/progress.h"
+#include "report/input/unzip.h"
 
 struct folder_walk {
     VEC(char *) waiting;
@@ -32,23 +33,55 @@ static void file_under(struct file_index *index, char *key, struct indexed_file 
     vec_push(&index->lists.items[id], file);
 }
 
-static bool add_file(struct file_index *index, const char *path)
+static bool add_elf(struct file_index *index, const char *path, struct span image)
+{
+    struct elf elf;
+    if (!elf_init(&elf, image))
+        return false;
+
+    struct indexed_file file = {arena_copy(&index->paths, path, strlen(path)), elf_build_id(&elf),
+                                elf.machine};
+    file_under(index, xformat("/%s", path_last_part(path)), file);
+    if (file.build_id.size || elf.segment_count) /* Not the object files of a build folder. */
+        file_under(index, key_of_id(identity_key_of(&elf)), file);
+    return true;
+}
+
+/* A loader can map only a stored library. Inflating the others is for an archive that was named. */
+static bool add_libraries(struct file_index *index, const char *path, struct span archive,
+                          bool was_named)
+{
+    struct cursor directory = zip_directory(archive);
+    struct buffer inflated = {0};
+    uint64_t budget = archive.size + (was_named ? (uint64_t)ZIP_INFLATED_MAX : 0);
+    bool any = false;
+
+    for (struct zip_member member; zip_next(&directory, &member);) {
+        char *name = xformat("%s" ZIP_SEPARATOR "%.*s", path, (int)member.name.size,
+                             (const char *)member.name.data);
+        struct span image;
+        if (strstr(name + strlen(path), ".so") && member.size <= budget &&
+            (was_named || member.method == ZIP_STORED)) {
+            budget -= member.size;
+            any |= zip_unpack(archive, &member, &inflated, &image) == ZIP_FOUND &&
+                   add_elf(index, name, image);
+        }
+        free(name);
+    }
+    buffer_deinit(&inflated);
+    return any;
+}
+
+static bool add_file(struct file_index *index, const char *path, bool was_named)
 {
     struct span image;
-    struct elf elf;
     /* An earlier result is no binary, and to open it would make it an input. */
     if (overwrite_hits(path) || !host_map(path, &image))
         return false;
-    bool is_elf = elf_init(&elf, image);
-    if (is_elf) {
-        struct indexed_file file = {arena_copy(&index->paths, path, strlen(path)),
-                                    elf_build_id(&elf), elf.machine};
-        file_under(index, xformat("/%s", path_last_part(path)), file);
-        if (file.build_id.size)
-            file_under(index, key_of_id(file.build_id), file);
-    }
+    bool added = zip_recognize(image) ? add_libraries(index, path, image, was_named)
+                                      : add_elf(index, path, image);
     host_unmap(image);
-    return is_elf;
+    return added;
 }
 
 static void visit(void *context, const char *name)
@@ -78,15 +111,16 @@ void file_index_add(struct file_index *index, const char *path)
     struct folder_walk walk = {0};
     if (host_status(path, true).kind == HOST_DIRECTORY)
         enter_folder(&walk, path);
-    else if (!add_file(index, path))
-        warn("--binaries %s is not an ELF file; if it is a package or an archive, unpack it", path);
+    else if (!add_file(index, path, true))
+        warn("--binaries %s is not an ELF file, or a zip with one; if it is a package, unpack it",
+             path);
 
     while (walk.waiting.count) {
         char *next = walk.waiting.items[--walk.waiting.count];
         if (host_status(next, false).kind == HOST_DIRECTORY)
             enter_folder(&walk, next);
         else if (host_status(next, true).kind == HOST_REGULAR)
-            add_file(index, next);
+            add_file(index, next, false);
         free(next);
         progress_show("searching for binaries", -1);
     }
@@ -113,7 +147,7 @@ static indexed_files filed_under(const struct file_index *index, char *key)
 
 indexed_files file_index_by_id(const struct file_index *index, const struct build_id *id)
 {
-    return filed_under(index, key_of_id(*id));
+    return filed_under(index, key_of_id(identity_key(id)));
 }
 
 indexed_files file_index_by_name(const struct file_index *index, const char *name)

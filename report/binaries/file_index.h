@@ -1,5 +1,5 @@
-/* The ELF files in the folders and files that --binaries names, by build id and by name. Zeroed
- * storage is an empty index. */
+/* The ELF files in the folders and files that --binaries names, by identity and by name. A library
+ * in a zip has the path ARCHIVE!/MEMBER. Zeroed storage is an empty index. */
 #pragma once
 
 #include "common/build_id.h"
@@ -23,6 +23,6 @@ struct file_index {
 void file_index_add(struct file_index *index, const char *path);
 void file_index_deinit(struct file_index *index);
 
-/* The results are the index's. */
+/* The results are the index's. Without a build id, those by identity are only candidates. */
 indexed_files file_index_by_id(const struct file_index *index, const struct build_id *id);
 indexed_files file_index_by_name(const struct file_index *index, const char *name);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/diag.h"
+#include "common/identity.h"
 #include "common/memory.h"
 #include "report/names/stable_name.h"
 
@@ -33,7 +34,7 @@ static uint32_t *name_functions(struct comparison *comparison, int run)
         name.size = 0;
         if (function->named)
             stable_function_name(&name, function->name);
-        else if (binary->kind == BINARY_FILE && id->size &&
+        else if (binary->kind == BINARY_FILE && identity_is_known(id) &&
                  blob_set_find(&other_builds, id->bytes, id->size) != NO_ID)
             buffer_format(&name, "%s", function->name);
         else

@@ -1,6 +1,7 @@
 /* The Firefox Profiler's "processed" format, the one of its two that has sample weights. It is
  * described by src/types/profile.js in github.com/firefox-devtools/profiler, which upgrades older
  * versions as it loads them. A table there is an object of columns, and each track has its own. */
+#include "common/identity.h"
 #include "common/memory.h"
 #include "report/export/stack_table.h"
 #include "report/export/time_span.h"
@@ -330,7 +331,7 @@ static void write_libraries(struct writer *writer)
         json_string(json, "debugName", (*binary)->name);
         json_string(json, "path", (*binary)->path);
         json_string(json, "debugPath", (*binary)->path);
-        json_string(json, "codeId", build_id_text(&(*binary)->build_id, build_id));
+        json_string(json, "codeId", identity_build_id_text(&(*binary)->build_id, build_id));
         json_string(json, "breakpadId", "");
         json_string(json, "arch", "");
         json_end_object(json);

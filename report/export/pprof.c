@@ -1,5 +1,6 @@
 /* pprof's profile.proto, gzipped: for `go tool pprof`, Pyroscope and Parca. Ids there start at 1,
  * so each is our index plus one. */
+#include "common/identity.h"
 #include "common/memory.h"
 #include "report/export/encode.h"
 #include "report/export/time_span.h"
@@ -198,7 +199,7 @@ static void put_mapping(struct writer *writer, const struct binary *binary)
     put_number(&writer->message, MAPPING_MEMORY_LIMIT, extent->highest + 1);
     put_number(&writer->message, MAPPING_FILENAME, string_index(writer, binary->path));
     put_number(&writer->message, MAPPING_BUILD_ID,
-               string_index(writer, build_id_text(&binary->build_id, build_id)));
+               string_index(writer, identity_build_id_text(&binary->build_id, build_id)));
     /* Or pprof would look for names in the files of the machine that it runs on. */
     put_number(&writer->message, MAPPING_HAS_FUNCTIONS, true);
     nest(&writer->file, PROFILE_MAPPING, &writer->message);

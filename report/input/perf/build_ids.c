@@ -1,6 +1,9 @@
 #include "report/input/perf/build_ids.h"
 
-/* Mappings wait only for their round, in which a file is not replaced more often than this. */
+#include "common/identity.h"
+
+/* Mappings wait only for their round. Where a file is replaced more often than this in one, the
+ * older versions stay unknown. */
 enum { VERSIONS_SEARCHED = 256 };
 
 void build_ids_announce(struct build_ids *ids, const struct build_id_record *entry,
@@ -10,6 +13,8 @@ void build_ids_announce(struct build_ids *ids, const struct build_id_record *ent
 
     if (path == ids->latest.count)
         vec_push(&ids->latest, NO_ID);
+    else if (build_id_equal(&ids->all.items[ids->latest.items[path]].id, &entry->id))
+        return;
     vec_push(&ids->all, (struct announcement){record_number, entry->id, ids->latest.items[path]});
     ids->latest.items[path] = (uint32_t)ids->all.count - 1;
 }
@@ -27,6 +32,8 @@ void build_ids_identify(const struct build_ids *ids, struct map_record *map, uin
         }
         at = announcement->previous;
     }
+    if (at != NO_ID && !map->build_id.size)
+        map->build_id = identity_lacking(IDENTITY_UNKNOWN);
 }
 
 void build_ids_deinit(struct build_ids *ids)

@@ -1,4 +1,4 @@
-/* Build ids that come as records. Each speaks for the mappings of its path that follow it in the
+/* Identities that come as records. Each speaks for the mappings of its path that follow it in the
  * file, since a binary can be replaced while it is being recorded. Zeroed storage has none. */
 #pragma once
 

@@ -85,6 +85,7 @@ static const struct record_kind extensions[] = {
     {EXTENSION_END, "THUMBPROF_END", ""},
     {EXTENSION_TRACING_DATA, "THUMBPROF_TRACING_DATA", PART},
     {EXTENSION_CAVEAT, "THUMBPROF_CAVEAT", "text:text"},
+    {EXTENSION_IDENTITY, "THUMBPROF_IDENTITY", "path:text -1 identity:bytes20"},
 };
 
 static const struct record_kind *find_kind(const struct record_kind *table, size_t count,

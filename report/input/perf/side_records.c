@@ -31,6 +31,16 @@ static void apply_build_id(struct perf_file *file, const struct record *record, 
     build_ids_announce(&file->build_ids, &entry, record->number);
 }
 
+static void apply_identity(struct perf_file *file, const struct record *record, struct cursor *c)
+{
+    struct extension_binary binary;
+
+    if (extension_take_binary(c, &binary))
+        build_ids_announce(&file->build_ids,
+                           &(struct build_id_record){.id = binary.build_id, .path = binary.path},
+                           record->number);
+}
+
 static void apply_event_update(struct perf_file *file, struct cursor *c)
 {
     uint64_t kind = cursor_u64(c);
@@ -107,7 +117,8 @@ static void apply_caveat(struct recording_info *info, struct cursor *c)
     warn("%s: %s", info->path, text);
 }
 
-static void apply_extension_or_event_type(struct perf_file *file, struct cursor *c)
+static void apply_extension_or_event_type(struct perf_file *file, const struct record *record,
+                                          struct cursor *c)
 {
     uint32_t kind = extension_open(c);
 
@@ -132,6 +143,9 @@ static void apply_extension_or_event_type(struct perf_file *file, struct cursor 
             *c = cursor_over(buffer_span(&file->tracing_data.bytes), c->swap);
             perf_file_add_tracing_data(file, c);
         }
+        break;
+    case EXTENSION_IDENTITY:
+        apply_identity(file, record, c);
         break;
     case EXTENSION_CAVEAT:
         apply_caveat(file->info, c);
@@ -182,7 +196,7 @@ bool side_record_apply(struct record_walk *walk, const struct record *record, ui
         apply_attr(file, c, record->offset);
         break;
     case RECORD_HEADER_EVENT_TYPE:
-        apply_extension_or_event_type(file, &c);
+        apply_extension_or_event_type(file, record, &c);
         break;
     case RECORD_HEADER_TRACING_DATA:
         if (walk->payload_size)

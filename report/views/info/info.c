@@ -1,5 +1,6 @@
 /* What a recording is and what it holds. Text sums up for a person what JSON gives as its first
  * keys, and the details are the same in both. */
+#include "common/identity.h"
 #include "report/input/field_writer.h"
 #include "report/view.h"
 #include "report/views/info/outline.h"
@@ -74,7 +75,7 @@ static void write_binaries(const struct recording_info *info, const struct field
         char id[BUILD_ID_TEXT_SIZE];
         field_begin_struct(out, NULL);
         field_text(out, "dso", binary->path);
-        if (binary->build_id.size)
+        if (identity_kind(&binary->build_id) == IDENTITY_BUILD_ID)
             field_text(out, "build_id", build_id_text(&binary->build_id, id));
         if (binary->symbols.count)
             field_unsigned(out, "stored_symbols", binary->symbols.count);

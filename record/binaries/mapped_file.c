@@ -1,0 +1,155 @@
+#include "record/binaries/mapped_file.h"
+
+#include <inttypes.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "record/system/files.h"
+#include "record/system/maps.h"
+
+struct hunt {
+    struct map_record map;
+    uint64_t mapped_at;
+    const struct file_taker *taker;
+    bool is_pinned; /* The process still maps the inode, so its number has not been reused. */
+    enum file_search outcome;
+};
+
+/* A 32-bit kernel reports only the low half, and overlayfs may put a layer's number in the other.
+ */
+static bool is_same_inode(uint64_t a, uint64_t b)
+{
+    return (uint32_t)a == (uint32_t)b;
+}
+
+bool mapped_file_has_inode(const struct map_record *map, const struct stat *file)
+{
+    return map->inode && is_same_inode(map->inode, file->st_ino) &&
+           file->st_dev == makedev(map->device_major, map->device_minor);
+}
+
+/* On overlayfs, btrfs and bcachefs, stat() gives another device than the mapping has. */
+static bool disguises_device(const char *way)
+{
+    static const uint32_t magics[] = {0x794c7630, 0x9123683e, 0xca451a4e};
+    struct statfs system;
+
+    for (size_t i = statfs(way, &system) == 0 ? 0 : COUNT_OF(magics); i < COUNT_OF(magics); i++)
+        if ((uint32_t)system.f_type == magics[i])
+            return true;
+    return false;
+}
+
+static bool has_inode(const struct hunt *hunt, const char *way, const struct stat *file)
+{
+    return mapped_file_has_inode(&hunt->map, file) ||
+           (hunt->map.inode && is_same_inode(hunt->map.inode, file->st_ino) &&
+            disguises_device(way));
+}
+
+/* A new file may have got the inode of a deleted one, and `cp -p` dates the contents back. Only the
+ * inode's own time shows those. It also shows a rename, which a pinned inode tells apart. */
+static bool may_have_changed(const struct hunt *hunt, const struct stat *file)
+{
+    return hunt->is_pinned
+               ? file->st_mtim.tv_nsec && stamp_may_follow(file->st_mtim, hunt->mapped_at)
+               : stamp_may_follow(file->st_ctim, hunt->mapped_at);
+}
+
+/* Frees `way`. `is_exact` means that the kernel itself leads from the mapping to the file. */
+static void try_way(struct hunt *hunt, char *way, bool is_exact)
+{
+    struct stat file;
+
+    if (hunt->outcome != FILE_TAKEN && stat(way, &file) == 0 && S_ISREG(file.st_mode) &&
+        (hunt->map.build_id.size ||
+         ((is_exact || has_inode(hunt, way, &file)) && !may_have_changed(hunt, &file))))
+        hunt->outcome = hunt->taker->take_file(hunt->taker->context, way, &file)
+                            ? FILE_TAKEN
+                            : FILE_OUT_OF_REACH;
+    free(way);
+}
+
+/* A memfd, or a file that was deleted once it was open, is often open still. */
+static void try_open_files(struct hunt *hunt, const struct map_record *line)
+{
+    name_list names = directory_names("/proc/%d/fd", line->tid);
+    struct stat file;
+
+    vec_for_each (char *, name, &names) {
+        char *way = xformat("/proc/%d/fd/%s", line->tid, *name);
+        if (stat(way, &file) == 0 && mapped_file_has_inode(line, &file))
+            try_way(hunt, xstrdup(way), true);
+        free(way);
+    }
+    name_list_deinit(&names);
+}
+
+static void try_memory(struct hunt *hunt, const struct maps *maps, const struct map_record *line)
+{
+    for (size_t i = (size_t)(line - maps->all.items) + 1; i-- > 0;) {
+        const struct map_record *first = &maps->all.items[i];
+        if (first->inode != line->inode || first->offset != 0)
+            continue;
+        if (hunt->taker->take_memory(hunt->taker->context, first))
+            hunt->outcome = FILE_TAKEN;
+        return;
+    }
+}
+
+/* Whether `line` is that mapping still, and not a later one at its address. */
+static bool is_still_mapped(const struct map_record *map, const struct map_record *line)
+{
+    if (!line->inode || line->start - line->offset != map->start - map->offset)
+        return false;
+    if (map->inode)
+        return is_same_inode(map->inode, line->inode);
+    /* /proc gives the path from our root, and the kernel's record from the process's. */
+    return map->build_id.size || text_ends_with(text_of(line->path), map->path);
+}
+
+static void ask_process(struct hunt *hunt, const struct maps *maps, const struct map_record *line)
+{
+    hunt->is_pinned = true;
+    hunt->map.device_major = line->device_major;
+    hunt->map.device_minor = line->device_minor;
+    hunt->map.inode = line->inode;
+
+    /* Only root may follow the first. The others serve a process of one's own. */
+    try_way(hunt,
+            xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, line->tid, line->start,
+                    line->start + line->size),
+            true);
+    try_way(hunt, xstrdup(line->path), false);
+    try_way(hunt, xformat("/proc/%d/root%s", line->tid, hunt->map.path), false);
+    try_way(hunt, xformat("/proc/%d/exe", line->tid), false);
+    if (hunt->outcome == FILE_GONE)
+        try_open_files(hunt, line);
+    if (hunt->outcome != FILE_TAKEN)
+        try_memory(hunt, maps, line);
+}
+
+enum file_search mapped_file_find(const struct sighting *sighting, const struct file_taker *taker)
+{
+    const struct map_record *map = sighting->map;
+    struct hunt hunt = {*map, sighting->mapped_at, taker, .outcome = FILE_GONE};
+
+    try_way(&hunt, xstrdup(map->path), false);
+    try_way(&hunt, xformat("/proc/%d/root%s", map->pid, map->path), false);
+    if (hunt.outcome == FILE_TAKEN)
+        return FILE_TAKEN;
+
+    struct maps maps = maps_read(map->pid);
+    const struct map_record *line = maps_find(&maps, map->start);
+    if (line && is_still_mapped(map, line))
+        ask_process(&hunt, &maps, line);
+    maps_deinit(&maps);
+
+    for (size_t i = 0; i < ANCESTORS_MAX && sighting->ancestors[i] > 0; i++)
+        try_way(&hunt, xformat("/proc/%d/root%s", sighting->ancestors[i], map->path), false);
+    /* Before Linux 3.16 a mapping has no inode, so nothing speaks for its path or against it. */
+    return hunt.outcome == FILE_GONE && !hunt.map.inode && !map->build_id.size ? FILE_OUT_OF_REACH
+                                                                               : hunt.outcome;
+}

@@ -27,6 +27,8 @@ function(embed table folder)
 endfunction()
 
 embed(page_files export/page *.html *.css *.js)
+embed(picture_script export/svg *.js)
+embed(picture_style export/svg *.css)
 embed(agent_files device agent.sh)
 set_source_files_properties(run/recorders.c PROPERTIES COMPILE_DEFINITIONS
                             THUMBPROF_PROGRAM_PREFIX="${THUMBPROF_PROGRAM_PREFIX}")

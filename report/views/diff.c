@@ -3,6 +3,7 @@
 
 #include "report/compare/gate.h"
 #include "report/export/html/html.h"
+#include "report/output/amount.h"
 #include "report/output/json.h"
 #include "report/output/table.h"
 #include "report/view.h"
@@ -55,14 +56,9 @@ static bool has_several_runs(const struct comparison *comparison)
 
 static void add_cost_cell(struct table *table, double cost, bool in_nanoseconds, bool with_sign)
 {
-    static const char *const units[2][5] = {{"", " k", " M", " G", " T"},
-                                            {" ns", " us", " ms", " s", NULL}};
-    const char *const *unit = units[in_nanoseconds];
-    size_t step = 0;
-    for (; fabs(cost) >= 1000 && step + 1 < COUNT_OF(units[0]) && unit[step + 1]; step++)
-        cost /= 1000;
-    table_add(table, STYLE_PLAIN, "%s%.*f%s", with_sign && cost > 0 ? "+" : "", step ? 1 : 0, cost,
-              cost != 0 ? unit[step] : "");
+    char text[AMOUNT_TEXT_SIZE];
+    table_add(table, STYLE_PLAIN, "%s%s", with_sign && cost > 0 ? "+" : "",
+              amount_text(cost, in_nanoseconds, text));
 }
 
 static void add_change_cell(struct table *table, double change, const char *unit,

@@ -74,8 +74,8 @@ def svg_boxes(*arguments):
 
 def test_svg_boxes_are_to_scale_and_stand_on_their_callers(usual):
     boxes = svg_boxes(usual)
-    whole = boxes["all (20000 ns, 100.00%)"]
-    parse, copy = boxes["parse (6000 ns, 30.00%)"], boxes["copy (5000 ns, 25.00%)"]
+    whole = boxes["all (20.0 us, 100.00%)"]
+    parse, copy = boxes["parse (6.0 us, 30.00%)"], boxes["copy (5.0 us, 25.00%)"]
     assert (parse[1] - parse[0]) / (whole[1] - whole[0]) == pytest.approx(0.3, abs=0.001)
     assert parse[0] <= copy[0] < copy[1] <= parse[1] + 0.01 and copy[2] < parse[2] < whole[2]
     assert "worker (1 samples, 11.11%)" in svg_boxes(usual, "--weight", "samples")
@@ -218,7 +218,7 @@ def test_an_empty_profile_gives_valid_files(tmp_path):
 def test_without_stacks_each_function_stands_on_its_thread(tmp_path):
     path = NamedRecording(chains=False).add({"parse": 3, "draw": 1}).write(tmp_path / "flat.data")
     assert folded(path) == {("app", "parse"): 3, ("app", "draw"): 1}
-    assert "parse (3000 ns, 75.00%)" in svg_boxes(path)
+    assert "parse (3.0 us, 75.00%)" in svg_boxes(path)
     assert pprof_top(path, "-sample_index=samples") == {"parse": (3, 3), "draw": (1, 1)}
     thread, = json.loads(export("firefox", path, "--weight", "samples"))["threads"]
     assert firefox_stacks(thread) == {"parse": 3, "draw": 1}

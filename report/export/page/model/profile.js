@@ -3,7 +3,7 @@
 import { byId } from "../base/dom.js";
 import { NumberReader, readBuckets, readStacks } from "./columns.js";
 import { Schedule } from "./schedule.js";
-import { groupTasks } from "./tasks.js";
+import { groupBy, groupTasks } from "./tasks.js";
 
 /**
  * @typedef {object} Run
@@ -67,6 +67,24 @@ import { groupTasks } from "./tasks.js";
 
 export const RUN_TITLES = ["Before", "After"];
 
+/**
+ * Binaries of one name get as many of their folders as it takes.
+ * @param {Description["binaries"]} binaries
+ */
+function tellApart(binaries) {
+    const namesakes = groupBy(binaries, ({ name }) => name).filter(group => group.length > 1);
+    for (const group of namesakes) {
+        const parts = group.map(({ path }) => path.split("/"));
+        /** @param {number} count */
+        const tails = count => parts.map(folders => folders.slice(-count).join("/"));
+        let count = 2;
+        while (new Set(tails(count)).size < group.length && parts.some(all => all.length > count))
+            count++;
+        tails(count).forEach((tail, at) => group[at].name = tail);
+    }
+    return binaries;
+}
+
 export class Profile {
     constructor() {
         /** @type {Description} */
@@ -81,7 +99,7 @@ export class Profile {
             isWaiting: false,
             totals: this.runs.map(() => ({ samples: 0, weight: 0 })),
         }];
-        this.binaries = description.binaries;
+        this.binaries = tellApart(description.binaries);
         this.functions = description.functions;
         this.listings = description.listings;
         this.unlisted = description.unlisted;

@@ -24,7 +24,7 @@
  * @template Item
  * @param {Item[]} items @param {(item: Item) => string} keyOf @returns {Item[][]}
  */
-function groupBy(items, keyOf) {
+export function groupBy(items, keyOf) {
     const groups = new Map();
     for (const item of items) {
         const key = keyOf(item);

@@ -10,7 +10,7 @@ struct finder {
     struct drafts *drafts;
     VEC(struct instruction *) instructions; /* By the subjects of the questions. */
     const char *first_missing;
-    size_t found;
+    bool rules_find_some;
 };
 
 const char *listings_source_line(struct listings *listings, const char *file, uint32_t line)
@@ -32,10 +32,10 @@ static void set_source(struct finder *finder, struct instruction *instruction,
 
     if (id == listings->sources.count) {
         struct source_file file;
-        if (source_file_init(&file, instruction->file, finder->drafts->from.source_rules))
-            finder->found++;
-        else if (!finder->first_missing)
+        if (!source_file_init(&file, instruction->file, finder->drafts->from.source_rules) &&
+            !finder->first_missing)
             finder->first_missing = instruction->file;
+        finder->rules_find_some |= file.by_rule;
         vec_push(&listings->sources, file);
     }
     instruction->source = listings_source_line(listings, instruction->file, instruction->line);
@@ -69,11 +69,11 @@ void drafts_find_source(struct drafts *drafts)
     }
     line_finder_run(&lines);
 
-    if (drafts->from.source_rules->count && drafts->all.count && !finder.found) {
+    if (drafts->from.source_rules->count && drafts->all.count && !finder.rules_find_some) {
         if (finder.first_missing)
             warn("--source finds no file, such as %s; give its folder, or OLD=NEW for its start",
                  finder.first_missing);
-        else
+        else if (!drafts->listings->sources.count)
             warn("there is no source to show without line tables; build with -g, and pass the "
                  "unstripped or debug files with --binaries");
     }

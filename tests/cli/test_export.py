@@ -14,8 +14,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support.firefox_profiler import firefox_profiler
 from support.named_recording import PID, SHOWN_NAMES, NamedRecording, hostile_recording
-from support.programs import NODE_MODULES, folded, program, report, report_json, run
+from support.programs import folded, program, report, report_json, run
 from support.thumb_app import ThumbApp
 
 FORMATS = ["folded", "svg", "html", "pprof", "firefox", "lnt"]
@@ -155,16 +156,11 @@ def test_firefox_keeps_hostile_names(hostile):
 
 
 @pytest.mark.once
-def test_the_firefox_profiler_loads_it(usual, tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("PROFILER_CLI_SESSION_DIR", str(tmp_path_factory.mktemp("session")))
-    profiler, path = NODE_MODULES / ".bin/profiler-cli", usual.with_suffix(".json")
+def test_the_firefox_profiler_loads_it(usual):
+    path = usual.with_suffix(".json")
     report("export", usual, "--weight", "samples", "-o", path)
-    try:
-        run(profiler, "load", path)
-        run(profiler, "thread", "select", "t-0")
-        assert re.search(r"copy.*62\.5%", run(profiler, "thread", "functions").stdout)
-    finally:
-        run(profiler, "stop")
+    with firefox_profiler(path) as ask:
+        assert re.search(r"copy.*62\.5%", ask("thread", "functions"))
 
 
 def lnt(*arguments):

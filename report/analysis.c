@@ -49,6 +49,7 @@ bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *
     if (!recording)
         return false;
 
+    bool has_schedule = analysis->needs & (NEED_PROCESSES | NEED_SCHEDULE);
     vec_push(&analysis->recordings, recording);
     namer_add_recording(analysis->namer, recording_info(recording));
     return replay_recording(
@@ -57,8 +58,12 @@ bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *
                        .filter = &analysis->filter,
                        .unwinder = analysis->unwinder,
                        .joiner = analysis->joiner,
+                       .schedule = has_schedule ? &analysis->schedule : NULL,
                        .stacks = analysis->needs & NEED_STACKS,
-                       .count_leaves = !(analysis->needs & (NEED_STACKS | NEED_TIMELINE |
+                       .schedule_stacks = analysis->needs & NEED_SCHEDULE,
+                       .schedule_only = analysis->needs & NEED_NO_SAMPLES,
+                       .count_leaves = !has_schedule &&
+                                       !(analysis->needs & (NEED_STACKS | NEED_TIMELINE |
                                                             NEED_BRANCHES | NEED_EACH_AT_ONCE)),
                        .count_cpus = analysis->needs & NEED_CPUS,
                        .visit = visit,
@@ -92,8 +97,11 @@ static inline void count(struct analysis *analysis, const struct replayed_sample
     };
 
     uint32_t id = profile_count(profile, stack, &kind, period);
-    if (analysis->needs & NEED_TIMELINE)
-        vec_push(&profile->timeline, (struct moment){sample->time, period, id});
+    if (analysis->needs & NEED_TIMELINE) {
+        struct time_window span = entry_span(replayed->entry);
+        vec_push(&profile->timeline,
+                 (struct moment){span.first, period, id, span.first < span.last});
+    }
 }
 
 static void count_branches(struct analysis *analysis, const struct replayed_sample *replayed)
@@ -101,7 +109,8 @@ static void count_branches(struct analysis *analysis, const struct replayed_samp
     struct words branches = replayed->entry->sample.branches;
     struct replayed_sample branch = *replayed;
 
-    branch.ending = profile_ending(&analysis->profile, (struct ending){STACK_NONE, NO_ID, NO_ID});
+    branch.ending =
+        profile_ending(&analysis->profile, (struct ending){STACK_NONE, NO_ID, .joint = NO_ID});
     for (size_t i = 0; i + 2 < branches.count; i += 3) {
         uint64_t from = words_at(branches, i), to = words_at(branches, i + 1);
         if (from || to) {
@@ -141,15 +150,64 @@ static void name_quietly(struct analysis *analysis)
                 profile, (struct function){"", frame->binary, .address = NO_ADDRESS});
 }
 
+/* Whatever the filters say of a wait's stack, it may be that of another's waker or cause. */
+static void finish_wait_stacks(struct analysis *analysis)
+{
+    struct schedule *schedule = &analysis->schedule;
+    struct filter *filter = analysis->finisher.filter;
+
+    analysis->finisher.filter = NULL;
+    while (schedule->named_stacks.count < schedule->stacks.keys.count) {
+        uint32_t ending;
+        struct stack stack =
+            schedule_raw_stack(schedule, (uint32_t)schedule->named_stacks.count, &ending);
+        finisher_edit(&analysis->finisher, &stack, &ending);
+        schedule_name_stack(schedule, &analysis->profile, stack);
+    }
+    analysis->finisher.filter = filter;
+}
+
+bool analysis_passes_wait(struct analysis *analysis, const struct wait *wait)
+{
+    if (!analysis->finisher.filter)
+        return true;
+    if (wait->stack == NO_ID)
+        return false;
+    if (wait->stack >= analysis->schedule.named_stacks.count) {
+        analysis->naming_failed = analysis->naming_failed || !analysis_name(analysis);
+        if (analysis->naming_failed)
+            return false;
+        finish_wait_stacks(analysis);
+    }
+    return finisher_passes(&analysis->finisher, schedule_stack(&analysis->schedule, wait->stack),
+                           true);
+}
+
+static void finish_schedule(struct analysis *analysis)
+{
+    struct schedule *schedule = &analysis->schedule;
+    size_t kept = 0;
+
+    finish_wait_stacks(analysis);
+    vec_for_each (struct wait *, wait, &schedule->waits) {
+        if (analysis_passes_wait(analysis, *wait))
+            schedule->waits.items[kept++] = *wait;
+        else
+            wait_release(*wait);
+    }
+    schedule->waits.count = kept;
+}
+
 bool analysis_finish(struct analysis *analysis)
 {
     if (!analysis->feed.read)
         progress_show("naming", -1);
     if (analysis->needs & NEED_NO_NAMES)
         name_quietly(analysis);
-    else if (!analysis_name(analysis))
+    else if (analysis->naming_failed || !analysis_name(analysis))
         return false;
 
+    finish_schedule(analysis);
     if (finisher_has_work(&analysis->finisher))
         profile_finish(&analysis->profile, finisher_edit, &analysis->finisher);
     profile_add_up(&analysis->profile);
@@ -176,6 +234,7 @@ void analysis_deinit(struct analysis *analysis)
     finisher_deinit(&analysis->finisher);
     joiner_destroy(analysis->joiner);
     filter_deinit(&analysis->filter);
+    schedule_deinit(&analysis->schedule);
     profile_deinit(&analysis->profile);
     vec_for_each (struct recording *, recording, &analysis->recordings)
         recording_close(*recording);

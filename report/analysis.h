@@ -17,17 +17,22 @@ enum {
     NEED_NO_NAMES = 1 << 5,      /* It shows none, so a missing objdump is no failure. */
     NEED_ALL_FUNCTIONS = 1 << 6, /* It applies --dso and --symbol itself. */
     NEED_EACH_AT_ONCE = 1 << 7,  /* It looks at the counts while they grow, so none may wait. */
+    NEED_PROCESSES = 1 << 8,     /* The schedule, without stacks. */
+    NEED_SCHEDULE = 1 << 9,      /* All of it. Only with NEED_STACKS. */
+    NEED_NO_SAMPLES = 1 << 10,   /* It shows only the schedule. */
 };
 
 struct analysis {
     const struct options *options;
     struct profile profile;
+    struct schedule schedule;
     VEC(struct recording *) recordings; /* Read to their ends, and open for their info. */
     struct locator *locator;
     struct namer *namer;
 
     unsigned needs;
-    struct feed feed; /* If set, analysis_read() reads this instead. */
+    struct feed feed;   /* If set, analysis_read() reads this instead. */
+    bool naming_failed; /* In a visit, which could not pass that on. */
     struct filter filter;
     struct joiner *joiner; /* NULL without --join. */
     struct finisher finisher;
@@ -50,6 +55,9 @@ bool analysis_count(void *context, const struct replayed_sample *replayed);
 bool analysis_name(struct analysis *analysis);
 /* Names, filters and adds up what has been counted so far. */
 bool analysis_finish(struct analysis *analysis);
+
+/* For a schedule's visitor: whether --dso and --symbol let a wait pass. */
+bool analysis_passes_wait(struct analysis *analysis, const struct wait *wait);
 
 /* One line on the share of whole stacks, what stopped the rest and the remedy. NULL if there are no
  * stacks. The caller frees it. */

@@ -146,6 +146,8 @@ void analysis_print_notes(const struct analysis *analysis)
         recorded += info->sample_records;
     }
     print_line(analysis, filter_describe_misses(&analysis->filter));
+    if (analysis->profile.buckets.count == 0 && (analysis->needs & NEED_NO_SAMPLES))
+        return;
     if (analysis->profile.buckets.count == 0) {
         note("%s", !recorded                         ? "the recording has no samples"
                    : analysis->needs & NEED_BRANCHES ? "no sample has branches; record with -b"

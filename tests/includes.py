@@ -15,8 +15,8 @@ from pathlib import Path, PurePosixPath
 LAYERS = {
     "": "common record|report",
     "record": "exit_status system . targets symbols unwind events writer sampler modes main",
-    "report": "host device output input binaries profile unwind symbols disassembly replay . "
-              "compare export views run command main",
+    "report": "host names device output input binaries profile unwind symbols disassembly schedule "
+              "replay . compare export views run command main",
 }
 
 

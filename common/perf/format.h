@@ -81,6 +81,13 @@ enum cpu_mode {
     MODE_GUEST_USER,
 };
 
+/* The period of an "off-cpu" sample of ours whose thread was blocked already when sampling began.
+ */
+enum { STANDING_WAIT_PERIOD = 1 };
+
+/* In a tracepoint's common_flags: TRACE_FLAG_HARDIRQ and TRACE_FLAG_SOFTIRQ. */
+enum { TRACED_IN_INTERRUPT = 0x18 };
+
 /* Bits of record_header.misc. One bit means different things in different records. */
 enum {
     MISC_MODE_MASK = 7,

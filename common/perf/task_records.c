@@ -2,6 +2,8 @@
 
 enum { PROTECTION_READ = 1, PROTECTION_EXECUTE = 4, MAPPED_PRIVATE = 2, BUILD_ID_FIELD = 24 };
 
+static const char comm_magic[8] = {'T', 'H', 'U', 'M', 'B', 'C', 'M', 'D'};
+
 static bool in_kernel(struct record_header header)
 {
     unsigned mode = header.misc & MISC_MODE_MASK;
@@ -41,12 +43,24 @@ bool map_record_decode(struct record_header header, struct cursor *body, struct 
     return !body->overrun;
 }
 
+static void take_comm_addition(struct cursor rest, struct comm_record *comm)
+{
+    struct span magic = cursor_take(&rest, sizeof comm_magic);
+    int32_t parent_pid = (int32_t)cursor_u32(&rest);
+    struct span command = cursor_take(&rest, cursor_u32(&rest));
+    bool is_there = !rest.overrun && memcmp(magic.data, comm_magic, sizeof comm_magic) == 0;
+
+    comm->parent_pid = is_there ? parent_pid : 0;
+    comm->command = is_there ? command : (struct span){0};
+}
+
 bool comm_record_decode(struct record_header header, struct cursor *body, struct comm_record *comm)
 {
     comm->exec = header.misc & MISC_COMM_EXEC;
     comm->pid = (int32_t)cursor_u32(body);
     comm->tid = (int32_t)cursor_u32(body);
     comm->name = cursor_string(body);
+    take_comm_addition(*body, comm);
     return !body->overrun;
 }
 
@@ -133,6 +147,11 @@ void comm_record_encode(const struct comm_record *comm, const struct attr *attr,
 
     buffer_put(out, (int32_t[]){comm->pid, comm->tid}, 8);
     buffer_put_string(out, comm->name);
+    if (comm->parent_pid || comm->command.size) {
+        buffer_put(out, comm_magic, sizeof comm_magic);
+        buffer_put(out, (uint32_t[]){(uint32_t)comm->parent_pid, (uint32_t)comm->command.size}, 8);
+        buffer_put(out, comm->command.data, comm->command.size);
+    }
     end_with_trailer(out, start, attr, trailer);
 }
 

@@ -21,6 +21,10 @@ struct comm_record {
     int32_t pid, tid;
     bool exec;
     const char *name;
+
+    /* Our own addition, behind the name, where Linux perf does not look. Zero if absent. */
+    int32_t parent_pid;
+    struct span command; /* The path that was executed, then the arguments. Each has its NUL. */
 };
 
 /* FORK and EXIT. */

@@ -1,4 +1,4 @@
-/* When a profile's samples were taken. It needs NEED_TIMELINE. */
+/* When a profile's samples were taken, with the whole of each wait. It needs NEED_TIMELINE. */
 #pragma once
 
 #include "report/analysis.h"

@@ -84,6 +84,7 @@ void recording_info_deinit(struct recording_info *info)
     vec_deinit(&info->binaries);
     vec_deinit(&info->events);
     vec_deinit(&info->caveats);
+    vec_deinit(&info->breaks);
     vec_deinit(&info->binary_of_key);
     key_set_deinit(&info->binary_keys);
     blob_set_deinit(&info->strings);

@@ -10,6 +10,7 @@ struct recorded_event {
     const char *name; /* Never NULL. */
     struct attr attr;
     bool in_nanoseconds;                 /* Its periods are time. */
+    bool is_preemption;                  /* They are waits for a CPU. */
     const struct tracepoint *tracepoint; /* Its format, if stored. */
 };
 
@@ -47,6 +48,9 @@ struct recording_info {
     bool stores_symbols;    /* Its recorder adds those that samples hit, as it goes. */
     bool of_bytecode;       /* A runtime walked its own stacks: frames are whole methods. */
     bool hides_losses;      /* Its recorder keeps no count of lost samples. */
+    bool weighs_waits;      /* Its recorder meant some samples to stand for waits. */
+    bool has_bystanders;    /* RECORDING_BYSTANDERS. */
+    VEC(uint64_t) breaks;   /* EXTENSION_BREAK. Each is known before the entries that follow it. */
     bool has_wall_clock;
     int64_t wall_clock_offset; /* Add to a sample's time for nanoseconds since 1970. */
 

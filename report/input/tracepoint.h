@@ -32,5 +32,13 @@ void tracepoint_decode(const struct tracepoint *tracepoint, struct span raw, fie
  * nothing appended, if that takes more than the recording holds: show the fields instead. */
 bool tracepoint_print(const struct tracepoint *tracepoint, struct span raw, struct buffer *out);
 
+/* For reading one field of many samples. It may be a common one. NULL if there is none. */
+const struct field_layout *tracepoint_field(const struct tracepoint *tracepoint, const char *name);
+/* 0 or empty if the field is of another type, or lies outside `raw`. */
+uint64_t tracepoint_number(const struct tracepoint *tracepoint, const struct field_layout *field,
+                           struct span raw);
+struct span tracepoint_text(const struct tracepoint *tracepoint, const struct field_layout *field,
+                            struct span raw);
+
 /* Such as "sched:sched_switch". */
 const char *tracepoint_name(const struct tracepoint *tracepoint);

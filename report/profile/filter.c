@@ -172,11 +172,11 @@ static uint64_t time_of(struct time_limit limit, uint64_t start)
     return limit.nanoseconds + (limit.from_start ? start : 0);
 }
 
-bool filter_passes_time(const struct filter *filter, uint64_t time, uint64_t start)
+struct time_window filter_window(const struct filter *filter, uint64_t start)
 {
     const struct time_range *range = &filter->settings->time;
-    return (!range->first.given || time >= time_of(range->first, start)) &&
-           (!range->last.given || time <= time_of(range->last, start));
+    return (struct time_window){range->first.given ? time_of(range->first, start) : 0,
+                                range->last.given ? time_of(range->last, start) : UINT64_MAX};
 }
 
 /* A comma inside brackets belongs to a name. */

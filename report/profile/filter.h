@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/cli.h"
+#include "report/input/time_window.h"
 #include "report/names/pattern.h"
 #include "report/profile/profile.h"
 
@@ -58,7 +59,8 @@ bool filter_passes_task(const struct filter *filter, const struct thread *thread
 /* The same for one of the profile. */
 bool filter_passes_thread(struct filter *filter, uint32_t thread);
 bool filter_passes_cpu(const struct filter *filter, int32_t cpu);
-bool filter_passes_time(const struct filter *filter, uint64_t time, uint64_t start);
+/* What --time lets pass, in a recording that begins at `start`. */
+struct time_window filter_window(const struct filter *filter, uint64_t start);
 /* A binary matches by path or file name. */
 bool filter_passes_function(struct filter *filter, uint32_t function);
 /* Whether a function that has no frames yet could still put out one that passes now. */

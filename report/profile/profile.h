@@ -57,6 +57,7 @@ struct ending {
     enum stack_end end;
     uint32_t binary; /* Where a cut one stopped, or NO_ID. */
     uint32_t joint;  /* Where --join may continue it, or NO_ID. */
+    bool is_wait;    /* Then what it is a sample of is its place, not its innermost frame. */
 };
 
 /* The samples that are alike in everything that the view asked for. */
@@ -74,6 +75,7 @@ typedef VEC(struct bucket) bucket_list;
 struct moment {
     uint64_t time, period;
     uint32_t bucket;
+    bool is_wait; /* Then it lasts from its time for its period. */
 };
 
 struct event_total {
@@ -105,7 +107,7 @@ struct profile {
     VEC(struct function) functions;
     VEC(struct ending) endings;
     bucket_list buckets;
-    VEC(struct moment) timeline; /* In time order within each recording. */
+    VEC(struct moment) timeline; /* As their recordings have them: a wait may be late. */
 
     /* From profile_add_up(), like the events' weights. */
     uint64_t stack_ends[STACK_END_COUNT]; /* Samples. */

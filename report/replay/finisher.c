@@ -1,5 +1,7 @@
 #include "report/replay/finisher.h"
 
+#include "report/profile/place.h"
+
 /* Only the C library's start-up code lies outside these, so a chain that has one lacks nothing. */
 static const char *const thread_starts[] = {
     "main",
@@ -69,12 +71,12 @@ static struct ending judge_chain(struct finisher *finisher, struct stack *stack,
         stack->depth = depth;
     for (size_t i = depth; i-- > 0;)
         if (starts_thread(finisher, stack->frames[i]))
-            return (struct ending){STACK_WHOLE, NO_ID, NO_ID};
+            return (struct ending){STACK_WHOLE, NO_ID, .joint = NO_ID};
 
     bool found_no_caller = !outermost->is_return && outermost->address != NO_ADDRESS;
     if (by_frame_pointers && (strayed || found_no_caller))
-        return (struct ending){STACK_FRAME_POINTERS, outermost->binary, NO_ID};
-    return (struct ending){STACK_UNVERIFIED, NO_ID, NO_ID};
+        return (struct ending){STACK_FRAME_POINTERS, outermost->binary, .joint = NO_ID};
+    return (struct ending){STACK_UNVERIFIED, NO_ID, .joint = NO_ID};
 }
 
 static void copy_frames(frame_list *to, struct stack stack)
@@ -88,7 +90,7 @@ static struct ending join(struct finisher *finisher, struct stack *stack, struct
 {
     copy_frames(&finisher->joined, *stack);
     if (joiner_extend(finisher->joiner, ending.joint, &finisher->joined))
-        ending = (struct ending){STACK_JOINED, NO_ID, NO_ID};
+        ending = (struct ending){STACK_JOINED, NO_ID, .joint = NO_ID};
     ending.joint = NO_ID;
     *stack = (struct stack){finisher->joined.items, finisher->joined.count};
     return ending;
@@ -120,18 +122,30 @@ static bool passes(struct finisher *finisher, uint32_t frame)
     return false;
 }
 
+bool finisher_passes(struct finisher *finisher, struct stack stack, bool is_wait)
+{
+    size_t place = is_wait ? stack_place(finisher->profile, stack) : 0;
+
+    for (size_t i = 0; i <= place; i++)
+        if (passes(finisher, stack.frames[i]))
+            return true;
+    return false;
+}
+
 bool finisher_edit(void *context, struct stack *stack, uint32_t *ending_id)
 {
     struct finisher *finisher = context;
     struct profile *profile = finisher->profile;
     struct ending ending = profile->endings.items[*ending_id];
+    bool is_wait = ending.is_wait;
 
-    if (finisher->filter && !passes(finisher, stack->frames[0]))
+    if (finisher->filter && !finisher_passes(finisher, *stack, is_wait))
         return false;
     if (ending.joint != NO_ID)
         ending = join(finisher, stack, ending);
     else if (ending.end == STACK_FRAME_POINTERS || ending.end == STACK_UNVERIFIED)
         ending = judge_chain(finisher, stack, ending.end == STACK_FRAME_POINTERS);
+    ending.is_wait = is_wait;
     *ending_id = profile_ending(profile, ending);
 
     if (finisher->inline_frames || stack_end_is_cut(ending.end)) {
@@ -145,14 +159,15 @@ bool finisher_edit(void *context, struct stack *stack, uint32_t *ending_id)
         *stack = (struct stack){finished->items, finished->count};
     }
     if (finisher->innermost_only)
-        stack->depth = 1;
+        *stack = (struct stack){stack->frames + (is_wait ? stack_place(profile, *stack) : 0), 1};
     return true;
 }
 
 bool finisher_has_work(const struct finisher *finisher)
 {
     vec_for_each (const struct ending, ending, &finisher->profile->endings)
-        if (ending->end != STACK_NONE && ending->end != STACK_WHOLE)
+        if ((ending->end != STACK_NONE && ending->end != STACK_WHOLE) ||
+            (ending->is_wait && finisher->innermost_only))
             return true;
     return finisher->filter || finisher->inline_frames;
 }

@@ -20,6 +20,8 @@ struct finisher {
 
 /* A stack_editor, whose context is a finisher. */
 bool finisher_edit(void *context, struct stack *stack, uint32_t *ending);
+/* Whether `filter` lets a sample pass. For a wait, any frame up to its place will do. */
+bool finisher_passes(struct finisher *finisher, struct stack stack, bool is_wait);
 /* False if no stack of the profile would change. */
 bool finisher_has_work(const struct finisher *finisher);
 void finisher_deinit(struct finisher *finisher);

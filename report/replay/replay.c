@@ -3,6 +3,7 @@
 #include "common/diag.h"
 #include "report/profile/clusters.h"
 #include "report/replay/leaf_batch.h"
+#include "report/replay/schedule_feed.h"
 
 enum { ENTRIES_PER_PAUSE = 4096 };
 
@@ -16,8 +17,10 @@ struct replay {
     struct stack_builder builder;
     struct leaf_batch leaves;
     VEC(uint32_t) events, clusters; /* The profile's for each of the recording's events. */
+    struct schedule_feed *feed;     /* May be NULL. */
     bool selective, started;
-    uint64_t start;
+    struct time_window window;
+    struct entry cut_wait;
 
     struct ending last_ending;
     uint32_t last_ending_id, no_ending_id;
@@ -76,35 +79,58 @@ static uint32_t event_of(struct replay *replay, uint32_t recorded)
     return *event;
 }
 
-static bool passes(struct replay *replay, uint32_t thread, const struct sample *sample)
+/* `--time +0` is where the first sample begins. Until that comes, it can only be now. */
+static void start_at(struct replay *replay, uint64_t time, bool is_final)
+{
+    replay->window = filter_window(replay->settings.filter, time);
+    replay->started = is_final;
+    if (replay->settings.schedule)
+        replay->settings.schedule->origin = time;
+}
+
+/* Returns whether the sample passes the filters, having cut a wait to their window. */
+static bool select_sample(struct replay *replay, struct replayed_sample *replayed)
 {
     struct filter *filter = replay->settings.filter;
+    const struct entry *entry = replayed->entry;
+    struct time_window span = entry_span(entry), window = replay->window;
 
-    if (!replay->started)
-        replay->start = sample->time;
-    replay->started = true;
-    return filter_passes_thread(filter, thread) && filter_passes_cpu(filter, sample->cpu) &&
-           filter_passes_time(filter, sample->time, replay->start);
+    if (!filter_passes_thread(filter, replayed->thread) ||
+        !filter_passes_cpu(filter, entry->sample.cpu))
+        return false;
+    if (time_window_holds(window, span.first) && time_window_holds(window, span.last))
+        return true;
+    span = (struct time_window){MAX(span.first, window.first), MIN(span.last, window.last)};
+    if (span.first >= span.last)
+        return false;
+
+    replay->cut_wait = *entry;
+    replay->cut_wait.sample.time = entry->span == SPAN_ENDS ? span.last : span.first;
+    replay->cut_wait.sample.period = span.last - span.first;
+    replayed->entry = &replay->cut_wait;
+    return true;
 }
 
 static uint32_t ending_id(struct replay *replay, struct ending ending)
 {
     const struct ending *last = &replay->last_ending;
 
-    if (ending.end != last->end || ending.binary != last->binary || ending.joint != last->joint) {
+    if (ending.end != last->end || ending.binary != last->binary || ending.joint != last->joint ||
+        ending.is_wait != last->is_wait) {
         replay->last_ending = ending;
         replay->last_ending_id = profile_ending(replay->settings.profile, ending);
     }
     return replay->last_ending_id;
 }
 
-static void add_stack(struct replay *replay, struct replayed_sample *replayed)
+static void add_stack(struct replay *replay, struct replayed_sample *replayed, bool is_whole)
 {
     struct ending ending;
 
     replayed->stack = stack_build(&replay->builder, replayed->entry, replayed->task, &ending);
-    if (!replay->settings.stacks) {
-        replayed->stack.depth = 1;
+    ending.is_wait = replayed->entry->span != SPAN_NONE;
+    if (!is_whole) {
+        replayed->stack.depth = ending.is_wait ? replayed->stack.depth : 1;
         if (ending.end == STACK_FRAME_POINTERS || ending.end == STACK_UNVERIFIED)
             ending.end = STACK_NONE;
     }
@@ -118,8 +144,20 @@ static bool counts_as_leaf(const struct replay *replay, const struct entry *entr
     const struct recording_info *info = replay->device.recording;
     const struct attr *attr = &info->events.items[entry->event].attr;
 
-    return replay->settings.count_leaves && (attr->sample_type & SAMPLE_IP) &&
-           !info->unwound_on_device && !sample_can_unwind(attr, &entry->sample);
+    return replay->settings.count_leaves && entry->span == SPAN_NONE &&
+           (attr->sample_type & SAMPLE_IP) && !info->unwound_on_device &&
+           !sample_can_unwind(attr, &entry->sample);
+}
+
+/* Returns whether anything else wants it. */
+static bool feed_sample(struct replay *replay, struct replayed_sample *replayed)
+{
+    if (schedule_feed_wants_stack(replay->feed, replayed->entry) &&
+        replay->settings.schedule_stacks)
+        add_stack(replay, replayed, true);
+    schedule_feed_sample(replay->feed, replayed->entry, replayed->task, replayed->stack,
+                         replayed->ending);
+    return replayed->stack.depth || !replay->settings.schedule_only;
 }
 
 static bool replay_sample(struct replay *replay, const struct entry *entry)
@@ -134,7 +172,12 @@ static bool replay_sample(struct replay *replay, const struct entry *entry)
     }
     uint32_t event = event_of(replay, entry->event);
     uint32_t thread = LIKELY(task->tag != NO_ID) ? task->tag : device_thread(device, task);
-    if ((replay->selective && !passes(replay, thread, sample)) || event == EVENT_FILTERED)
+    struct replayed_sample replayed = {entry, replay, task, .event = event, .thread = thread};
+    if (UNLIKELY(!replay->started))
+        start_at(replay, entry_span(entry).first, true);
+    if (UNLIKELY(replay->feed) && !feed_sample(replay, &replayed))
+        return true;
+    if ((replay->selective && !select_sample(replay, &replayed)) || event == EVENT_FILTERED)
         return true;
 
     if (counts_as_leaf(replay, entry)) {
@@ -148,16 +191,23 @@ static bool replay_sample(struct replay *replay, const struct entry *entry)
         leaf->kind.cpu = replay->settings.count_cpus ? sample->cpu : -1;
         return true;
     }
-    struct replayed_sample replayed = {entry, replay, task, .event = event, .thread = thread};
     replayed.cluster = replay->clusters.items[entry->event];
-    add_stack(replay, &replayed);
+    if (replayed.stack.depth == 0)
+        add_stack(replay, &replayed, replay->settings.stacks);
     return replay->settings.visit(replay->settings.context, &replayed);
 }
 
 static void replay_change(struct replay *replay, const struct entry *entry)
 {
-    leaf_batch_count(&replay->leaves, &replay->device);
-    device_apply(&replay->device, entry);
+    if (entry->kind != ENTRY_SWITCH) {
+        leaf_batch_count(&replay->leaves, &replay->device);
+        device_apply(&replay->device, entry);
+    }
+    if (!replay->feed)
+        return;
+    if (!replay->started)
+        start_at(replay, entry->time, false);
+    schedule_feed_change(replay->feed, entry);
 }
 
 static bool any_event_passes(const struct replay *replay)
@@ -185,11 +235,15 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
         .settings = *settings,
         .builder = {&replay.device, settings->unwinder, settings->joiner, {0}},
         .selective = filter_selects_samples(settings->filter),
-        .last_ending = {STACK_NONE, NO_ID, NO_ID},
+        .window = {0, UINT64_MAX},
+        .last_ending = {STACK_NONE, NO_ID, .joint = NO_ID},
     };
     replay.no_ending_id = profile_ending(settings->profile, replay.last_ending);
     replay.last_ending_id = replay.no_ending_id;
     device_init(&replay.device, settings->profile, recording_info(recording));
+    if (settings->schedule)
+        replay.feed = schedule_feed_create(settings->schedule, &replay.device, settings->filter,
+                                           &replay.window);
 
     bool ok = true;
     const struct entry *entry;
@@ -205,6 +259,8 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
     learn_events(&replay);
     ok = ok && !recording_failed(recording) && any_event_passes(&replay);
 
+    if (replay.feed)
+        schedule_feed_destroy(replay.feed);
     device_deinit(&replay.device);
     vec_deinit(&replay.builder.frames);
     vec_deinit(&replay.events);

@@ -4,10 +4,11 @@
 
 #include "report/profile/filter.h"
 #include "report/replay/stack_builder.h"
+#include "report/schedule/schedule.h"
 
 /* It lasts for one visit. */
 struct replayed_sample {
-    const struct entry *entry;
+    const struct entry *entry; /* A wait is cut to the window of --time. */
     struct replay *replay;
     struct task *task;
     uint32_t event, cluster, thread, ending;
@@ -21,9 +22,12 @@ struct replay_settings {
     struct profile *profile;
     struct filter *filter;
     struct host_unwinder *unwinder;
-    struct joiner *joiner; /* May be NULL. */
-    bool stacks;           /* Without, a stack is its innermost frame. */
-    bool count_leaves;     /* Such a sample may go straight into the profile, with no visit. */
+    struct joiner *joiner;     /* May be NULL. */
+    struct schedule *schedule; /* May be NULL. */
+    bool stacks;               /* Without, a stack is its innermost frame, unless it is a wait's. */
+    bool schedule_stacks;
+    bool schedule_only; /* Only the samples whose stacks it takes are visited. */
+    bool count_leaves;  /* Such a sample may go straight into the profile, with no visit. */
     bool count_cpus;
     sample_visitor *visit;
     void *context;

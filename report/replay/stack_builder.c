@@ -95,9 +95,10 @@ static struct ending add_walk(struct stack_builder *builder, const struct entry 
     bool resumed = shape.has_user_part && device->recording->unwound_on_device;
     const struct walk *walk =
         host_unwinder_walk(builder->unwinder, device->recording, space, entry, resumed);
-    struct ending ending = {walk->end, walk->blamed_object, NO_ID};
+    struct ending ending = {walk->end, walk->blamed_object, .joint = NO_ID};
     if (!resumed && walk->depth < builder->frames.count - shape.user_start)
-        return shape.has_user_part ? (struct ending){STACK_UNVERIFIED, NO_ID, NO_ID} : ending;
+        return shape.has_user_part ? (struct ending){STACK_UNVERIFIED, NO_ID, .joint = NO_ID}
+                                   : ending;
 
     /* The walk's frames go from `start` on, but frame 0, the ip, is never replaced. */
     size_t start = resumed ? builder->frames.count : shape.user_start;
@@ -147,8 +148,8 @@ struct stack stack_build(struct stack_builder *builder, const struct entry *entr
     if (sample_can_unwind(attr, &entry->sample)) {
         *ending = add_walk(builder, entry, task, shape);
     } else {
-        *ending =
-            (struct ending){end_of_chain(device->recording, attr, entry, shape), NO_ID, NO_ID};
+        *ending = (struct ending){end_of_chain(device->recording, attr, entry, shape), NO_ID,
+                                  .joint = NO_ID};
         if (builder->joiner && ending->end == STACK_WHOLE)
             joiner_add_finished(builder->joiner, device_thread(device, task),
                                 frames_from(builder, shape.user_start));

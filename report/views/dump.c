@@ -68,7 +68,7 @@ static bool passes(struct dump *dump)
     return filter_passes_event(&dump->filter, text_field(dump, "event")) &&
            filter_passes_task(&dump->filter, &thread) &&
            filter_passes_cpu(&dump->filter, id_field(dump, "cpu")) &&
-           filter_passes_time(&dump->filter, time, dump->start);
+           time_window_holds(filter_window(&dump->filter, dump->start), time);
 }
 
 static void write_record(struct dump *dump)

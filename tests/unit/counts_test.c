@@ -23,7 +23,7 @@ UNIT_TEST(a_finished_profile_takes_more_samples)
     uint32_t scratch[4];
     struct bucket kind = {
         .event = profile_event(&profile, "cycles", false),
-        .ending = profile_ending(&profile, (struct ending){STACK_WHOLE, NO_ID, NO_ID}),
+        .ending = profile_ending(&profile, (struct ending){STACK_WHOLE, NO_ID, .joint = NO_ID}),
     };
 
     for (int round = 0; round < ROUNDS; round++) {

@@ -82,7 +82,7 @@ UNIT_TEST(threads_share_maps_and_children_copy_them)
 {
     struct tasks tasks = {0};
 
-    tasks_apply_comm(&tasks, &(struct comm_record){10, 10, false, "parent"});
+    tasks_apply_comm(&tasks, &(struct comm_record){10, 10, false, .name = "parent"});
     map(&tasks, 10, 1);
     start(&tasks, 10, 11, 10);
     start(&tasks, 20, 20, 10);
@@ -91,7 +91,7 @@ UNIT_TEST(threads_share_maps_and_children_copy_them)
     assert_int_equal(object_seen_by(&tasks, 20, 20), 1);
     assert_string_equal(tasks_get(&tasks, 20, 20)->comm, "parent");
 
-    tasks_apply_comm(&tasks, &(struct comm_record){20, 20, true, "child"});
+    tasks_apply_comm(&tasks, &(struct comm_record){20, 20, true, .name = "child"});
     assert_int_equal(object_seen_by(&tasks, 20, 20), NO_ID);
     assert_int_equal(object_seen_by(&tasks, 10, 10), 2);
     tasks_deinit(&tasks);

@@ -140,7 +140,11 @@ void event_set_name(struct event *event, const char *name, struct recording_info
     event->describes_sleeper = is_perf_off_cpu && (event->attr.sample_type & SAMPLE_RAW);
     if (event->describes_sleeper)
         recorded->attr.sample_type |= SAMPLE_IP | SAMPLE_TID | SAMPLE_PERIOD | SAMPLE_CALLCHAIN;
+    recorded->is_preemption = strcmp(name, "preempted") == 0 && event->attr.type == TYPE_SOFTWARE;
+    event->weighs_past_wait =
+        is_perf_off_cpu || strcmp(name, "off-cpu") == 0 || recorded->is_preemption;
+    info->weighs_waits |= event->weighs_past_wait;
     recorded->in_nanoseconds |=
-        is_perf_off_cpu || strcmp(name, "off-cpu") == 0 ||
+        event->weighs_past_wait ||
         (strncmp(name, delays, strlen(delays)) == 0 && (event->attr.sample_type & SAMPLE_PERIOD));
 }

@@ -16,6 +16,7 @@ struct event {
     size_t trailer_size;
     struct plain_layout plain;
     bool describes_sleeper;          /* See take_sleeper(). */
+    bool weighs_past_wait;           /* Its period is a wait that ends with the sample. */
     bool is_switch, weighed_by_time; /* See switch_times.h. */
 };
 

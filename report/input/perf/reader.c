@@ -79,6 +79,7 @@ NEVER_INLINE static const struct entry *next_of_any_kind(struct perf_reader *rea
         if (!reader->has_due)
             break;
         reader->has_due = false;
+        entry->time = reader->due_time;
         if (reader->due.header.type == RECORD_SAMPLE
                 ? samples_begin(&reader->samples, file, &reader->intake.switch_times, &reader->due,
                                 entry)

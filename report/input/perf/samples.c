@@ -132,13 +132,20 @@ static uint64_t least_period(const struct perf_file *file, const struct event *e
 
 static bool is_plain(const struct perf_file *file, const struct event *event)
 {
-    return event->plain.applies && !event->weighed_by_time && !file->swap &&
-           file->dialect != DIALECT_HIPERF && !file->late_chains.expected &&
+    return event->plain.applies && !event->weighed_by_time && !event->weighs_past_wait &&
+           !file->swap && file->dialect != DIALECT_HIPERF && !file->late_chains.expected &&
            !least_period(file, event);
 }
 
-/* The first and the last sample always come this way. Linux perf dates its off-CPU totals at the
- * end of time. */
+/* Linux perf dates its off-CPU totals at the end of time. */
+static enum wait_span span_of(const struct event *event, uint64_t time)
+{
+    if (event->weighs_past_wait)
+        return time && time <= INT64_MAX ? SPAN_ENDS : SPAN_UNDATED;
+    return event->is_switch && event->weighed_by_time ? SPAN_STARTS : SPAN_NONE;
+}
+
+/* The first and the last sample always come this way. */
 static void note_time(struct recording_info *info, uint64_t time)
 {
     if (time == 0 || time > INT64_MAX)
@@ -168,6 +175,7 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
     if (UNLIKELY(file->late_chains.expected) && file->dialect != DIALECT_HIPERF)
         late_chains_complete(&file->late_chains, &entry->sample, &samples->chain);
     note_time(file->info, entry->sample.time);
+    entry->span = span_of(event, entry->sample.time);
 
     if (UNLIKELY(event->weighed_by_time)) {
         entry->sample.period = switch_times_weight(times, record);

@@ -34,17 +34,9 @@ void switch_times_begin(struct switch_times *times, struct perf_file *file)
     if (file->features[HIPERF_FEATURE_OFF_CPU].present || file->simpleperf.off_cpu)
         times->weighing = WEIGH_ALL;
     else if (samples_switches && (times->has_switch_records || names_next_thread))
-        times->weighing = WEIGH_SWITCHES;
-}
-
-static void find_next_pid(void *context, const struct field *field)
-{
-    char digits[16] = {0};
-
-    if (field->kind == FIELD_NUMBER && field->name && strcmp(field->name, "next_pid") == 0) {
-        memcpy(digits, field->value.data, MIN(field->value.size, sizeof digits - 1));
-        *(int32_t *)context = (int32_t)strtol(digits, NULL, 10);
-    }
+        times->weighing =
+            file->recording->settings.switches_stay_counts ? WEIGH_NOTHING : WEIGH_SWITCHES;
+    file->info->weighs_waits |= times->weighing == WEIGH_ALL;
 }
 
 static void note_sample(struct switch_times *times, const struct perf_file *file,
@@ -62,9 +54,9 @@ static void note_sample(struct switch_times *times, const struct perf_file *file
 
     const struct tracepoint *format = file->info->events.items[event->number].tracepoint;
     if (times->weighing == WEIGH_SWITCHES && !times->has_switch_records && format) {
+        const struct field_layout *next = tracepoint_field(format, "next_pid");
         mark.kind = MARK_BACK;
-        mark.tid = IDLE_TID;
-        tracepoint_decode(format, sample.raw, find_next_pid, &mark.tid);
+        mark.tid = next ? (int32_t)tracepoint_number(format, next, sample.raw) : IDLE_TID;
         if (mark.tid != IDLE_TID)
             vec_push(&times->marks, mark);
     }

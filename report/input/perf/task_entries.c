@@ -77,6 +77,30 @@ static void tell_spe(struct perf_file *file, const struct record *record)
     }
 }
 
+/* False for a record with no trailer, which cannot be placed. */
+static bool take_switch_or_loss(const struct perf_file *file, const struct record *record,
+                                struct entry *entry)
+{
+    const struct attr *attr = &event_of_record(&file->events, record)->attr;
+    struct cursor body = record_cursor(record);
+    struct sample trailer;
+
+    if (!(attr->flags & ATTR_SAMPLE_ID_ALL) || !trailer_decode(attr, &body, &trailer))
+        return false;
+    entry->kind = record->header.type == RECORD_LOST ? ENTRY_LOSS : ENTRY_SWITCH;
+    entry->cpu = trailer.cpu;
+    entry->cpu_switch = (struct switch_entry){
+        .pid = trailer.pid,
+        .tid = trailer.tid,
+        .leaves = record->header.misc & MISC_SWITCH_OUT,
+        .preempted = record->header.misc & MISC_SWITCH_PREEMPTED,
+        .is_cpu_wide = record->header.type == RECORD_SWITCH_CPU_WIDE,
+    };
+    entry->cpu_switch.other_pid = (int32_t)cursor_u32(&body);
+    entry->cpu_switch.other_tid = (int32_t)cursor_u32(&body);
+    return true;
+}
+
 /* The trailer stays on: a recorder's own records may lack one, and every name ends with a NUL. */
 bool task_entry_decode(struct perf_file *file, const struct record *record, struct entry *entry)
 {
@@ -85,7 +109,12 @@ bool task_entry_decode(struct perf_file *file, const struct record *record, stru
 
     if (file->has_spe_trace)
         tell_spe(file, record);
+    entry->cpu = -1;
     switch (record->header.type) {
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE:
+    case RECORD_LOST:
+        return take_switch_or_loss(file, record, entry);
     case RECORD_MMAP:
     case RECORD_MMAP2:
         entry->kind = ENTRY_MAP;

@@ -10,6 +10,29 @@ const char *tracepoint_name(const struct tracepoint *tracepoint)
     return tracepoint->name;
 }
 
+const struct field_layout *tracepoint_field(const struct tracepoint *tracepoint, const char *name)
+{
+    for (size_t i = 0; i < tracepoint->field_count; i++)
+        if (strcmp(tracepoint->fields[i].name, name) == 0)
+            return &tracepoint->fields[i];
+    return NULL;
+}
+
+uint64_t tracepoint_number(const struct tracepoint *tracepoint, const struct field_layout *field,
+                           struct span raw)
+{
+    struct cursor bytes =
+        cursor_over(field_bytes(tracepoint, field, raw), tracepoint->kernel->swap);
+    return field->shape == SHAPE_INTEGER ? field_take_item(field, &bytes) : 0;
+}
+
+struct span tracepoint_text(const struct tracepoint *tracepoint, const struct field_layout *field,
+                            struct span raw)
+{
+    struct span bytes = field_bytes(tracepoint, field, raw);
+    return field->shape == SHAPE_STRING && bytes.data ? text_before_nul(bytes) : (struct span){0};
+}
+
 static void emit_item(struct emitter *emitter, const struct field_layout *field,
                       struct cursor *bytes, const char *name)
 {

@@ -1,5 +1,7 @@
 #include "report/views/top/rows.h"
 
+#include "report/profile/place.h"
+
 struct collector {
     struct rows *rows;
     struct profile *profile;
@@ -44,6 +46,8 @@ static void add_with_children(struct collector *collector, uint32_t index, struc
     struct stack stack = profile_stack_at(collector->profile, bucket->stack);
     uint32_t context = key_set_intern(&collector->contexts, bucket->thread,
                                       (uint64_t)bucket->event << 32 | (uint32_t)bucket->cpu);
+    bool is_wait = collector->profile->endings.items[bucket->ending].is_wait;
+    size_t self = is_wait ? stack_place(collector->profile, stack) : 0;
 
     for (size_t i = 0; i < stack.depth; i++) {
         uint32_t frame = stack.frames[i];
@@ -58,7 +62,7 @@ static void add_with_children(struct collector *collector, uint32_t index, struc
             continue;
 
         struct row *row = &collector->rows->all.items[collector->row_of_place.items[place]];
-        if (i == 0)
+        if (i == self)
             weight_add(&row->self, bucket->weight);
         if (row->last_bucket != index) /* Recursion counts once. */
             weight_add(&row->weight, bucket->weight);

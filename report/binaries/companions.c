@@ -33,11 +33,14 @@ static void offer_beside(file_paths *paths, const struct located_file *file, con
 {
     if (!file || !file->path)
         return;
-    char *folder = path_folder(file->path);
+    /* A relative name counts from the file itself, and not from a link to it. */
+    char *real = file->path[0] == '/' ? path_resolve_in_root("", file->path) : NULL;
+    char *folder = path_folder(real ? real : file->path);
     if (name[0] != '/')
         offer(paths, xformat("%s/%s", folder, name));
     offer(paths, xformat("%s/%s", folder, path_last_part(name)));
     free(folder);
+    free(real);
 }
 
 void companions_list(const struct search *search, const struct companion *wanted, file_paths *paths)

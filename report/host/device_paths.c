@@ -78,9 +78,8 @@ char *path_resolve_in_root(const char *root, const char *path)
 
 char *path_in_root(const char *root, const char *path)
 {
-    /* Most paths are guesses that lead nowhere. With no root, one call tells that. */
-    if (!root[0] && path[0] == '/' && path[1] != '/' && !strchr(path, '\\') &&
-        host_status(path, true).kind == HOST_MISSING)
+    /* With no root the system follows the links itself, in far fewer calls. */
+    if (!root[0] && path[0] == '/' && path[1] != '/' && !strchr(path, '\\'))
         return xstrdup(path);
 
     char *resolved = path_resolve_in_root(root, path);

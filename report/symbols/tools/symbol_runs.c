@@ -35,14 +35,24 @@ static struct symbol_run *begin_run(struct symbol_runs *runs, const struct tool 
     return run;
 }
 
+/* Most programs only import, and GNU's objdump takes -T for an error in a static one. */
+static bool exports_code(const struct elf *elf, const struct elf_symbols *symbols)
+{
+    for (size_t i = 1; i < symbols->count; i++) {
+        struct elf_symbol symbol = elf_symbol_at(elf, symbols, i);
+        if (symbol.section && symbol.type != SYMBOL_OBJECT)
+            return true;
+    }
+    return false;
+}
+
 void symbol_runs_add(struct symbol_runs *runs, const struct tool *objdump,
                      const struct located_file *file, void *subject)
 {
-    size_t exports = elf_symbols(&file->elf, SECTION_DYNSYM).count;
-    size_t symbols = exports + elf_symbols(&file->elf, SECTION_SYMTAB).count;
-    /* GNU's objdump takes -T for an error in a static program, and may fail a file that has no
-     * sections, which therefore shares no run. */
-    bool with_exports = exports || !file->elf.section_count;
+    struct elf_symbols dynamic = elf_symbols(&file->elf, SECTION_DYNSYM);
+    size_t symbols = dynamic.count + elf_symbols(&file->elf, SECTION_SYMTAB).count;
+    /* A file that has no sections may well fail, so it shares no run. */
+    bool with_exports = !file->elf.section_count || exports_code(&file->elf, &dynamic);
     if (!file->elf.section_count)
         symbols = MOST_SYMBOLS + 1;
 

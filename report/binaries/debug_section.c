@@ -70,12 +70,17 @@ static const char *unpack(struct packed packed, struct buffer *out)
            "run objcopy --decompress-debug-sections on the file";
 }
 
+/* The last of that name: in a .dwo file, those before it hold only types. */
 static bool find_section(const struct elf *elf, const char *prefix, const char *name,
                          struct elf_section *section)
 {
     char *full_name = xformat("%s%s", prefix, name);
-    bool found = elf_find_section(elf, full_name, section) && section->bytes.size > 0;
+    bool found = false;
 
+    for (size_t i = elf->section_count; i-- > 1 && !found;) {
+        *section = elf_section_at(elf, i);
+        found = strcmp(section->name, full_name) == 0 && section->bytes.size > 0;
+    }
     free(full_name);
     return found;
 }

@@ -170,12 +170,14 @@ static struct binary draft_of(const struct map_record *map, struct image image)
 static struct binary *without_bytes(struct inquiry *inquiry, struct build_id identity)
 {
     struct hash_probe probe = namesakes(inquiry);
+    int32_t pid = is_jit_path(inquiry->map->path) ? inquiry->map->pid : 0;
 
     for (struct binary *known; (known = next_namesake(inquiry, &probe));)
-        if (!known->is_readable && build_id_equal(&known->identity, &identity))
+        if (!known->is_readable && known->pid == pid && build_id_equal(&known->identity, &identity))
             return known;
     struct binary draft = draft_of(inquiry->map, (struct image){.fd = -1});
     draft.identity = identity;
+    draft.pid = pid;
     return add(inquiry->binaries, draft);
 }
 

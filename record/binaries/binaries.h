@@ -23,6 +23,7 @@ struct binary {
     bool is_readable;
     struct elf elf;
     struct image image;
+    int32_t pid; /* For JIT code, the process that mapped it; else 0. */
     uint64_t offset_in_archive;
     size_t file_path_size; /* The part of `path` that the kernel reports. */
 
@@ -37,6 +38,7 @@ struct binary {
     /* For hits.c. */
     address_ranges looked_up;
     uint32_t edition;
+    struct jit_map *jit_map;
 };
 
 struct binaries {
@@ -65,3 +67,10 @@ void binaries_drop(struct binaries *binaries, size_t place);
 bool binary_is_intact(struct binary *binary);
 /* Whether `map` is of the file that it keeps open, which no other can share an inode with. */
 bool binary_holds_file_of(const struct binary *binary, const struct map_record *map);
+
+/* Memory of the kinds that JIT compilers put their code in. */
+static inline bool is_jit_path(const char *path)
+{
+    return strncmp(path, "//anon", 6) == 0 || strncmp(path, "[anon:", 6) == 0 ||
+           strncmp(path, "/memfd:", 7) == 0 || strncmp(path, "/dev/zero", 9) == 0;
+}

@@ -103,8 +103,11 @@ static struct id_owner owner_of(const struct sampler *sampler, uint64_t id)
 static void note_hit(struct sampler *sampler, const struct address_space *space, uint64_t context,
                      uint64_t address)
 {
-    if (context == CONTEXT_KERNEL || context == CONTEXT_USER)
-        hits_add(sampler->hits, context == CONTEXT_USER ? space : NULL, address);
+    if (context == CONTEXT_USER)
+        hits_add(sampler->hits, space, address);
+    else if (context == CONTEXT_KERNEL)
+        hits_add_in_kernel(sampler->hits, address, sampler->newest_time - 1,
+                           &sampler->plan->tracker.attr, &sampler->out);
 }
 
 static void note_hits(struct sampler *sampler, const struct address_space *space, unsigned mode,
@@ -415,7 +418,7 @@ void sampler_end_round(struct sampler *sampler)
     sweep_tasks(sampler);
     record_end(&sampler->out, record_begin(&sampler->out, RECORD_FINISHED_ROUND, 0));
     sampler->round_is_empty = true;
-    if (hits_are_urgent(sampler->hits))
+    if (hits_end_round(sampler->hits))
         submit(sampler, WRITER_GO_ON, sampler->newest_time);
 
     /* No record comes from the future, so the freshest one gives the best estimate. */

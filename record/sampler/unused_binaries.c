@@ -95,7 +95,7 @@ void unused_binaries_drop(struct unused_binaries *unused, struct binaries *binar
         return;
     mark_used(binaries, tasks, now);
     for (size_t place = count; place-- > 0;) {
-        const struct binary *binary = binaries->all.items[place];
+        struct binary *binary = binaries->all.items[place];
         bool is_due = binary->used_at != now &&
                       (binary->is_deleted || now - binary->used_at > GRACE || ++idle > IDLE_MAX);
         if (is_due && hits_release(hits, binary))

@@ -2,19 +2,20 @@
 
 #include <pthread.h>
 
-#include "common/containers/sorted.h"
+#include "common/jit_map.h"
 #include "common/memory.h"
-#include "common/perf/extension.h"
 #include "record/symbols/elf_functions.h"
+#include "record/symbols/jit_map.h"
+#include "record/symbols/listing.h"
 #include "record/system/clock.h"
 
 #define URGENT_AGE SECOND
 
-enum { PENDING_MAX = 32768 };
-enum { RECENT_BITS = 12, LIST_SIZE_GOAL = 16384, STORED_NAME_MAX = 32768 };
+enum { PENDING_MAX = 32768, RECENT_BITS = 12, JIT_ROOM = 4 << 20 };
 
 struct hit {
-    struct binary *binary; /* NULL for the kernel. */
+    struct binary *binary; /* NULL for the kernel and its modules. */
+    struct kernel_module *module;
     uint64_t location;
 };
 
@@ -22,7 +23,7 @@ typedef VEC(struct hit) hit_list;
 
 struct hits {
     const struct binaries *binaries;
-    const struct kernel_image *kernel;
+    struct kernel_image *kernel;
     uintptr_t recent[1 << RECENT_BITS];
     bool is_urgent;
 
@@ -31,26 +32,20 @@ struct hits {
 
     /* Over the rest, and each binary's `looked_up`. It is never held while the output waits. */
     pthread_mutex_t lookup_lock;
-    address_ranges looked_up_in_kernel;
+    VEC(address_ranges) looked_up_in_kernel; /* In itself, then in each module. */
+    VEC(struct binary *) jit_code;           /* Those that have been hit. */
+    size_t jit_room;
     uint32_t edition;
     struct buffer ready; /* Symbols that the sampler's thread has had to look up. */
 };
 
-/* One binary's SYMBOLS records, being written. */
-struct listing {
-    struct extension_binary binary;
-    address_ranges *known; /* In order. They never overlap. */
-    struct buffer *out;
-    bool is_open;
-    size_t start;
-};
-
-struct hits *hits_create(const struct binaries *binaries, const struct kernel_image *kernel)
+struct hits *hits_create(const struct binaries *binaries, struct kernel_image *kernel)
 {
     struct hits *hits = xcalloc(1, sizeof *hits);
 
     hits->binaries = binaries;
     hits->kernel = kernel;
+    hits->jit_room = JIT_ROOM;
     pthread_mutex_init(&hits->lock, NULL);
     pthread_mutex_init(&hits->lookup_lock, NULL);
     return hits;
@@ -60,7 +55,12 @@ void hits_destroy(struct hits *hits)
 {
     if (!hits)
         return;
+    vec_for_each (struct binary *, binary, &hits->binaries->all)
+        jit_map_destroy((*binary)->jit_map, &hits->jit_room);
+    vec_for_each (address_ranges, known, &hits->looked_up_in_kernel)
+        vec_deinit(known);
     vec_deinit(&hits->looked_up_in_kernel);
+    vec_deinit(&hits->jit_code);
     buffer_deinit(&hits->ready);
     vec_deinit(&hits->pending);
     pthread_mutex_destroy(&hits->lock);
@@ -72,17 +72,23 @@ static void catch_up(struct hits *hits);
 
 static void add_new(struct hits *hits, const struct address_space *space, uint64_t address)
 {
-    struct hit hit = {NULL, address};
+    struct hit hit = {.location = address};
 
     if (space) {
         const struct mapping *mapping = address_space_find(space, address);
         if (!mapping)
             return;
         hit.binary = binaries_find(hits->binaries, mapping->object);
-        hit.location = mapping_file_offset(mapping, address);
-        if (!hit.binary || !hit.binary->is_readable)
+        if (!hit.binary || !(hit.binary->is_readable || hit.binary->pid))
             return;
+        if (hit.binary->is_readable)
+            hit.location = mapping_file_offset(mapping, address);
+        else if (!hit.binary->jit_map)
+            hit.binary->jit_map = jit_map_create(hit.binary->pid);
         hits->is_urgent |= hit.binary->used_at - hit.binary->opened_at < URGENT_AGE;
+    } else if (!kernel_image_has_own(hits->kernel, address)) {
+        hit.module = module_list_find(&hits->kernel->modules.loaded, address);
+        hits->is_urgent |= hit.module && clock_now() - hit.module->came_at < URGENT_AGE;
     }
     pthread_mutex_lock(&hits->lock);
     vec_push(&hits->pending, hit);
@@ -115,6 +121,15 @@ void hits_add(struct hits *hits, const struct address_space *space, uint64_t add
         add_new(hits, space, address);
 }
 
+void hits_add_in_kernel(struct hits *hits, uint64_t address, uint64_t time, const struct attr *attr,
+                        struct buffer *out)
+{
+    if (UNLIKELY(!kernel_image_has_own(hits->kernel, address)) &&
+        kernel_image_follow(hits->kernel, address, time, attr, out))
+        memset(hits->recent, 0, sizeof hits->recent);
+    hits_add(hits, NULL, address);
+}
+
 void hits_add_walk(struct hits *hits, const struct address_space *space, const struct walk *walk)
 {
     uintptr_t salt = salt_of(space);
@@ -124,54 +139,58 @@ void hits_add_walk(struct hits *hits, const struct address_space *space, const s
             add_new(hits, space, walk->pcs[i] - !walk->exact[i]);
 }
 
-static bool is_known(const address_ranges *known, uint64_t location)
+static void store_kernel_symbols(struct hits *hits, const struct hit *first, size_t count,
+                                 struct buffer *out)
 {
-    size_t place = sorted_count_up_to(known, end, location);
-    return place < known->count && known->items[place].start <= location;
-}
-
-static void close_list(struct listing *listing)
-{
-    if (listing->is_open)
-        extension_end_list(listing->out, listing->start);
-    listing->is_open = false;
-}
-
-/* `bias` is what a location lacks to be an address. */
-static void store_function(struct listing *listing, struct function function, uint64_t bias)
-{
-    address_ranges *known = listing->known;
-    size_t place = sorted_count_up_to(known, end, function.start);
-    if (place < known->count && known->items[place].start < function.end)
-        return;
-    vec_reserve(known, known->count + 1);
-    memmove(known->items + place + 1, known->items + place,
-            (known->count++ - place) * sizeof *known->items);
-    known->items[place] = (struct address_range){function.start, function.end};
-
-    if (!function.name || strnlen(function.name, STORED_NAME_MAX) == STORED_NAME_MAX)
-        return;
-    if (!listing->is_open) {
-        listing->start = extension_begin(listing->out, EXTENSION_SYMBOLS);
-        extension_put_binary(listing->out, &listing->binary);
-        listing->is_open = true;
-    }
-    extension_put_symbol(listing->out,
-                         &(struct extension_symbol){function.name, function.start - bias,
-                                                    function.end - function.start, function.start});
-    if (listing->out->size - listing->start > LIST_SIZE_GOAL)
-        close_list(listing);
-}
-
-static void store_kernel_symbols(const struct kernel_image *kernel, const struct hit *hits,
-                                 size_t count, struct listing *listing)
-{
+    const struct kernel_image *kernel = hits->kernel;
+    struct kernel_module *module = first->module;
+    size_t owner = module ? module->number + 1 : 0;
     char name[TABLE_NAME_SIZE];
 
-    listing->binary = (struct extension_binary){KERNEL_PATH, kernel->build_id};
-    for (size_t i = 0; i < count && kernel->anchor; i++)
-        if (!is_known(listing->known, hits[i].location))
-            store_function(listing, kernel_image_find(kernel, hits[i].location, name), 0);
+    while (hits->looked_up_in_kernel.count <= owner)
+        vec_push(&hits->looked_up_in_kernel, (address_ranges){0});
+    struct listing listing = {
+        {KERNEL_PATH, kernel->build_id}, &hits->looked_up_in_kernel.items[owner], .out = out};
+    if (module)
+        listing.binary = (struct extension_binary){module->path, module->build_id};
+    for (const struct hit *hit = first; hit < first + count && kernel->anchor; hit++)
+        if (!listing_knows(&listing, hit->location))
+            listing_add_function(&listing, kernel_image_find(kernel, module, hit->location, name),
+                                 module ? module->start : 0);
+    listing_close(&listing);
+}
+
+static void add_jit_symbol(void *listing, const struct extension_symbol *symbol)
+{
+    listing_add(listing, symbol);
+}
+
+/* With no hits, it still finds the lines that have come for earlier ones. */
+static void store_jit_symbols(struct hits *hits, const struct binary *binary,
+                              const struct hit *first, size_t count, struct buffer *out)
+{
+    char *path = xformat(JIT_MAP_PATH, binary->pid);
+    struct listing listing = {.binary.path = path, .out = out};
+    VEC(uint64_t) addresses = {0};
+
+    for (size_t i = 0; i < count; i++)
+        if (!i || first[i].location != first[i - 1].location)
+            vec_push(&addresses, first[i].location);
+    jit_map_update(binary->jit_map, addresses.items, addresses.count, &hits->jit_room,
+                   add_jit_symbol, &listing);
+    listing_close(&listing);
+    vec_deinit(&addresses);
+    free(path);
+}
+
+/* The count if it is not there. */
+static size_t place_in_jit_code(const struct hits *hits, const struct binary *binary)
+{
+    size_t place = 0;
+
+    while (place < hits->jit_code.count && hits->jit_code.items[place] != binary)
+        place++;
+    return place;
 }
 
 static void store_elf_symbols(struct binary *binary, const struct hit *hits, size_t count,
@@ -182,7 +201,7 @@ static void store_elf_symbols(struct binary *binary, const struct hit *hits, siz
     for (size_t i = 0; i < count; i++) {
         uint64_t address;
         if (elf_address_of_offset(&binary->elf, hits[i].location, &address) &&
-            !is_known(listing->known, address) &&
+            !listing_knows(listing, address) &&
             (!addresses.count || address > *vec_last(&addresses))) {
             vec_push(&addresses, address);
             vec_push(&biases, address - hits[i].location);
@@ -193,7 +212,7 @@ static void store_elf_symbols(struct binary *binary, const struct hit *hits, siz
         elf_functions_find(&binary->elf, addresses.items, addresses.count, functions);
         listing->binary = (struct extension_binary){binary->path, binary->identity};
         for (size_t i = 0; i < addresses.count; i++)
-            store_function(listing, functions[i], biases.items[i]);
+            listing_add_function(listing, functions[i], biases.items[i]);
         free(functions);
     }
     vec_deinit(&addresses);
@@ -204,6 +223,8 @@ static int compare_hits(const void *left, const void *right)
 {
     const struct hit *a = left, *b = right;
 
+    if (a->module != b->module)
+        return ORDER(a->module ? a->module->number + 1 : 0, b->module ? b->module->number + 1 : 0);
     if (a->binary == b->binary)
         return ORDER(a->location, b->location);
     return ORDER(a->binary ? a->binary->id + 1 : 0, b->binary ? b->binary->id + 1 : 0);
@@ -220,7 +241,7 @@ static void store_binary(const struct hits *hits, const struct hit *first, size_
         binary->looked_up.count = 0;
     binary->edition = hits->edition;
     store_elf_symbols(binary, first, count, &listing);
-    close_list(&listing);
+    listing_close(&listing);
     if (out->size > before && !binary_is_intact(binary)) /* It was overwritten meanwhile. */
         out->size = before;
 }
@@ -231,15 +252,18 @@ static void store_batch(struct hits *hits, hit_list *batch, struct buffer *out)
     vec_sort(batch, compare_hits);
     for (size_t start = 0, end = 0; start < batch->count; start = end) {
         const struct hit *first = &batch->items[start];
-        while (end < batch->count && batch->items[end].binary == first->binary)
+        while (end < batch->count && batch->items[end].binary == first->binary &&
+               batch->items[end].module == first->module)
             end++;
 
-        if (first->binary) {
+        if (!first->binary) {
+            store_kernel_symbols(hits, first, end - start, out);
+        } else if (first->binary->is_readable) {
             store_binary(hits, first, end - start, out);
         } else {
-            struct listing listing = {.known = &hits->looked_up_in_kernel, .out = out};
-            store_kernel_symbols(hits->kernel, first, end - start, &listing);
-            close_list(&listing);
+            if (place_in_jit_code(hits, first->binary) == hits->jit_code.count)
+                vec_push(&hits->jit_code, first->binary);
+            store_jit_symbols(hits, first->binary, first, end - start, out);
         }
     }
     vec_deinit(batch);
@@ -254,15 +278,16 @@ static void catch_up(struct hits *hits)
     pthread_mutex_unlock(&hits->lookup_lock);
 }
 
-bool hits_are_urgent(struct hits *hits)
+bool hits_end_round(struct hits *hits)
 {
     bool is_urgent = hits->is_urgent;
 
     hits->is_urgent = false;
+    hits->kernel->modules.uevents_are_fresh = false;
     return is_urgent;
 }
 
-bool hits_release(struct hits *hits, const struct binary *binary)
+bool hits_release(struct hits *hits, struct binary *binary)
 {
     if (pthread_mutex_trylock(&hits->lookup_lock) != 0)
         return false;
@@ -278,6 +303,13 @@ bool hits_release(struct hits *hits, const struct binary *binary)
     }
     hits->pending.count = kept;
     store_batch(hits, &batch, &hits->ready);
+
+    size_t place = place_in_jit_code(hits, binary);
+    if (place < hits->jit_code.count) {
+        store_jit_symbols(hits, binary, NULL, 0, &hits->ready);
+        hits->jit_code.items[place] = hits->jit_code.items[--hits->jit_code.count];
+        jit_map_destroy(binary->jit_map, &hits->jit_room);
+    }
     pthread_mutex_unlock(&hits->lookup_lock);
     return true;
 }
@@ -292,6 +324,8 @@ void hits_store(struct hits *hits, struct buffer *out)
 
     buffer_put(out, hits->ready.data, hits->ready.size);
     buffer_deinit(&hits->ready);
+    vec_for_each (struct binary *, binary, &hits->jit_code)
+        store_jit_symbols(hits, *binary, NULL, 0, out);
     store_batch(hits, &batch, out);
     pthread_mutex_unlock(&hits->lookup_lock);
 }

@@ -11,11 +11,14 @@
 
 /* With no _etext, the last function is taken to be this long. */
 enum { LAST_FUNCTION_SIZE = 4096 };
+/* Some ARM kernels have their vectors at 0. A list that hides its addresses has only zeros. */
+enum { ZEROS_MAX = 64 };
 
 struct listed_symbol {
     uint64_t address;
     const char *name;
-    bool is_global, in_module;
+    bool is_global;
+    struct span module; /* Its path; empty for the kernel itself. */
 };
 
 /* The kernel lists its own symbols by address, but not those of modules. */
@@ -36,7 +39,7 @@ static bool parse_function(char *line, struct listed_symbol *symbol)
     char *name = line + (rest.data - (const uint8_t *)line);
     size_t length = text_find(rest, '\t');
     symbol->name = name;
-    symbol->in_module = length < rest.size;
+    symbol->module = span_part(rest, length + 1, rest.size - length - 2);
     name[MIN(length, rest.size - 1)] = '\0';
     return name[0] != '$' && name[0] != '.' && strncmp(name, "__pfx_", 6) != 0;
 }
@@ -49,6 +52,8 @@ static void add_own_function(struct kernel_image *kernel, const struct listed_sy
         kernel->anchor = is_text ? "_text" : "_stext";
         kernel->start = symbol->address;
     }
+    if (strcmp(symbol->name, "_etext") == 0)
+        kernel->text_end = symbol->address;
     kernel->end = symbol->address + LAST_FUNCTION_SIZE;
     name_table_add(&kernel->functions, symbol->address, symbol->name, symbol->is_global);
 }
@@ -59,98 +64,82 @@ static int compare_symbols(const void *a, const void *b)
                  ((const struct listed_symbol *)b)->address);
 }
 
-static void read_functions(struct kernel_image *kernel, FILE *list)
+/* Lists the functions of these modules, and of the kernel itself unless that is NULL. */
+static void read_functions(struct kernel_image *kernel, const module_list *modules)
 {
+    FILE *list = fopen("/proc/kallsyms", "re");
     struct unsorted_symbols others = {0};
     char line[2 * TABLE_NAME_SIZE];
+    unsigned zeros = 0;
 
-    for (struct listed_symbol symbol; fgets(line, sizeof line, list);) {
+    for (struct listed_symbol symbol;
+         list && zeros < ZEROS_MAX && fgets(line, sizeof line, list);) {
         if (!parse_function(line, &symbol))
             continue;
-        if (symbol.address == 0)
-            break; /* They are hidden, so all the rest are zero too. */
-        if (symbol.in_module) {
+        const struct kernel_module *module =
+            symbol.module.size ? module_list_find(modules, symbol.address) : NULL;
+        if (symbol.address == 0) {
+            zeros++;
+        } else if (module && text_equals(symbol.module, module->path)) {
             symbol.name = arena_copy(&others.names, symbol.name, strlen(symbol.name));
             vec_push(&others.all, symbol);
-        } else if (symbol.address >= kernel->functions.last_address) {
+        } else if (kernel && !symbol.module.size &&
+                   symbol.address >= kernel->functions.last_address) {
             add_own_function(kernel, &symbol);
         }
     }
     vec_sort(&others.all, compare_symbols);
     vec_for_each (struct listed_symbol, symbol, &others.all)
-        name_table_add(&kernel->module_functions, symbol->address, symbol->name, symbol->is_global);
+        name_table_add(&module_list_find(modules, symbol->address)->functions, symbol->address,
+                       symbol->name, symbol->is_global);
+    vec_for_each (struct kernel_module *, module, modules)
+        (*module)->is_listed = true;
     vec_deinit(&others.all);
     arena_deinit(&others.names);
-}
-
-static int compare_modules(const void *a, const void *b)
-{
-    return ORDER(((const struct kernel_module *)a)->start,
-                 ((const struct kernel_module *)b)->start);
-}
-
-/* name 16384 1 users, Live 0xbf000000 */
-static void read_modules(struct kernel_image *kernel)
-{
-    char *text = file_text("/proc/modules");
-
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-        const char *name = strsep(&line, " "), *address = line ? strstr(line, " 0x") : NULL;
-        uint64_t start = address ? strtoull(address, NULL, 16) : 0;
-        if (start)
-            vec_push(&kernel->modules, (struct kernel_module){xstrdup(name), start,
-                                                              start + strtoull(line, NULL, 10)});
-    }
-    free(text);
-
-    /* The size includes data, which newer kernels put elsewhere. */
-    struct kernel_module *modules = kernel->modules.items;
-    vec_sort(&kernel->modules, compare_modules);
-    for (size_t i = 1; i < kernel->modules.count; i++)
-        modules[i - 1].end = MIN(modules[i - 1].end, modules[i].start);
-}
-
-/* Takes the path over. */
-static struct build_id read_build_id(char *path)
-{
-    struct buffer notes = {0};
-
-    file_read(&notes, "%s", path);
-    struct build_id id = build_id_in_notes(buffer_span(&notes), false);
-    buffer_deinit(&notes);
-    free(path);
-    return id;
+    if (list)
+        fclose(list);
 }
 
 void kernel_image_load(struct kernel_image *kernel)
 {
-    kernel->build_id = read_build_id(xstrdup("/sys/kernel/notes"));
-    read_modules(kernel);
+    struct buffer notes = {0};
+    module_list modules = {0};
 
-    FILE *list = fopen("/proc/kallsyms", "re");
-    if (list) {
-        read_functions(kernel, list);
-        fclose(list);
-    }
+    file_read(&notes, "/sys/kernel/notes");
+    kernel->build_id = build_id_in_notes(buffer_span(&notes), false);
+    kernel_modules_read(&kernel->modules, &modules);
+    read_functions(kernel, &modules);
+    if (!kernel->text_end)
+        kernel->text_end = kernel->end;
+    buffer_deinit(&notes);
+    vec_deinit(&modules);
 }
 
 void kernel_image_deinit(struct kernel_image *kernel)
 {
-    vec_for_each (struct kernel_module, module, &kernel->modules)
-        free(module->name);
-    vec_deinit(&kernel->modules);
+    kernel_modules_deinit(&kernel->modules);
     name_table_deinit(&kernel->functions);
-    name_table_deinit(&kernel->module_functions);
 }
 
 static void describe_part(const char *path, struct build_id id, struct map_record map,
-                          const struct attr *attr, struct buffer *out)
+                          uint64_t time, const struct attr *attr, struct buffer *out)
 {
     if (id.size)
         build_id_record_encode(&(struct build_id_record){id, .in_kernel = true, .path = path}, out);
     map.pid = -1;
     map.executable = map.in_kernel = true;
-    map_record_encode(&map, attr, &(struct sample){0}, out);
+    map_record_encode(&map, attr, &(struct sample){.time = time}, out);
+}
+
+static void describe_modules(const module_list *modules, uint64_t time, const struct attr *attr,
+                             struct buffer *out)
+{
+    vec_for_each (struct kernel_module *, item, modules) {
+        const struct kernel_module *module = *item;
+        struct map_record map = {
+            .start = module->start, .size = module->end - module->start, .path = module->path};
+        describe_part(module->path, module->build_id, map, time, attr, out);
+    }
 }
 
 void kernel_image_describe(const struct kernel_image *kernel, const struct attr *attr,
@@ -163,35 +152,36 @@ void kernel_image_describe(const struct kernel_image *kernel, const struct attr 
     describe_part(KERNEL_PATH, kernel->build_id,
                   (struct map_record){
                       .start = kernel->start, .size = size, .offset = kernel->start, .path = path},
-                  attr, out);
+                  0, attr, out);
+    describe_modules(&kernel->modules.loaded, 0, attr, out);
     free(path);
-
-    vec_for_each (const struct kernel_module, module, &kernel->modules) {
-        path = xformat("[%s]", module->name);
-        describe_part(
-            path, read_build_id(xformat("/sys/module/%s/notes/.note.gnu.build-id", module->name)),
-            (struct map_record){
-                .start = module->start, .size = module->end - module->start, .path = path},
-            attr, out);
-        free(path);
-    }
 }
 
-struct function kernel_image_find(const struct kernel_image *kernel, uint64_t address,
-                                  char name[TABLE_NAME_SIZE])
+bool kernel_image_follow(struct kernel_image *kernel, uint64_t address, uint64_t time,
+                         const struct attr *attr, struct buffer *out)
 {
-    const struct name_table *table = &kernel->functions;
-    uint64_t start = kernel->start, end = kernel->end;
+    module_list news = {0};
+    if (!kernel->anchor || !kernel_modules_may_be_stale(&kernel->modules, address))
+        return false;
 
-    vec_for_each (const struct kernel_module, module, &kernel->modules) {
-        if (address >= module->start && address < module->end) {
-            table = &kernel->module_functions;
-            start = module->start;
-            end = module->end;
-        }
-    }
-    /* Code that came later, such as a new module, must not take the name of its neighbour. */
-    struct function function = name_table_find(table, address, name);
+    kernel_modules_read(&kernel->modules, &news);
+    describe_modules(&news, time, attr, out);
+    bool any = news.count;
+    vec_deinit(&news);
+    return any;
+}
+
+struct function kernel_image_find(const struct kernel_image *kernel, struct kernel_module *module,
+                                  uint64_t address, char name[TABLE_NAME_SIZE])
+{
+    uint64_t start = module ? module->start : kernel->start,
+             end = module ? module->end : kernel->end;
+
+    if (module && !module->is_listed)
+        read_functions(NULL, &(module_list){&module, .count = 1});
+    /* Code in neither, such as BPF's, must not take the name of its neighbour. */
+    struct function function =
+        name_table_find(module ? &module->functions : &kernel->functions, address, name);
     if (function.start < start || address >= end)
         return (struct function){address, address + 1, NULL};
     function.end = MIN(function.end, end);

@@ -1,7 +1,10 @@
 #include "record/writer/past.h"
 
 #include "common/containers/key_set.h"
+#include "common/jit_map.h"
+#include "common/memory.h"
 #include "common/perf/extension.h"
+#include "record/binaries/binaries.h"
 #include "record/records.h"
 #include "record/system/maps.h"
 
@@ -165,6 +168,17 @@ static void need(struct needs *needs, struct extension_binary binary)
     blob_set_intern(&needs->identities, &binary.build_id, sizeof binary.build_id);
 }
 
+/* JIT code is listed under its process's map. */
+static void need_mapping(struct needs *needs, struct extension_binary binary, int32_t pid)
+{
+    need(needs, binary);
+    if (is_jit_path(binary.path)) {
+        char *path = xformat(JIT_MAP_PATH, pid);
+        need(needs, (struct extension_binary){.path = path});
+        free(path);
+    }
+}
+
 void past_note_need(const struct past *past, struct span record, struct needs *needs)
 {
     struct extension_binary binary;
@@ -173,7 +187,8 @@ void past_note_need(const struct past *past, struct span record, struct needs *n
     if (is_announcement(record, &binary))
         need(needs, binary);
     else if (is_user_code(record, &map))
-        need(needs, (struct extension_binary){map.path, latest_identity(past, map.path)});
+        need_mapping(needs, (struct extension_binary){map.path, latest_identity(past, map.path)},
+                     map.pid);
 }
 
 static void note_needs_of_tasks(const struct past *past, struct needs *needs)
@@ -183,7 +198,7 @@ static void note_needs_of_tasks(const struct past *past, struct needs *needs)
         if (is_described(*task) && (*task)->tid == (*task)->process->pid)
             for (const struct mapping *mapping = address_space_next(space, 0); mapping;
                  mapping = address_space_next(space, mapping->end))
-                need(needs, object_of(past, mapping));
+                need_mapping(needs, object_of(past, mapping), (*task)->tid);
     }
 }
 
@@ -196,7 +211,7 @@ static bool has_news(uint32_t kind, struct cursor list, uint64_t binary, struct 
     size_t known = seen->keys.count;
 
     while (kind == EXTENSION_SYMBOLS && extension_take_symbol(&list, &symbol))
-        key_set_intern(seen, binary << 1, symbol.location);
+        key_set_intern(seen, binary << 1, symbol.address);
     while (kind == EXTENSION_STACK_ENDS && extension_take_stack_end(&list, &stop))
         key_set_intern(seen, binary << 1 | 1, stop.location);
     return seen->keys.count > known;

@@ -1,8 +1,7 @@
 #include "report/symbols/name_library.h"
 
-#include <inttypes.h>
-
 #include "common/diag.h"
+#include "common/jit_map.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
 #include "report/symbols/file_symbols.h"
@@ -46,6 +45,20 @@ static void add_stored(struct name_library *library, struct name_sources *source
     vec_push(&sources->stored, library->stored.items[id]);
 }
 
+static void gather_stored_jit_map(struct name_sources *sources)
+{
+    char *path = xformat(JIT_MAP_PATH, sources->binary->pid);
+    const struct recorded_binary *stored =
+        recording_info_binary(sources->binary->recording, path, &(struct build_id){0});
+
+    if (stored && stored->symbols.count != sources->stored_jit_lines) {
+        symbol_table_deinit(&sources->stored_jit_map);
+        jit_map_restore(stored, &sources->stored_jit_map);
+        sources->stored_jit_lines = stored->symbols.count;
+    }
+    free(path);
+}
+
 static void gather_stored(struct name_library *library, struct name_sources *sources)
 {
     const struct binary *binary = sources->binary;
@@ -55,6 +68,8 @@ static void gather_stored(struct name_library *library, struct name_sources *sou
         return;
 
     add_stored(library, sources, recording_info_binary(own, binary->path, &binary->build_id));
+    if (binary->kind == BINARY_ANONYMOUS && own->stores_symbols)
+        gather_stored_jit_map(sources);
     if (binary->kind == BINARY_MODULE)
         add_stored(library, sources,
                    recording_info_binary(own, KERNEL_PATH, &(struct build_id){0}));
@@ -113,8 +128,11 @@ static bool module_starts_with_text(const struct elf *module)
 static void find_files(struct name_library *library, struct name_sources *sources)
 {
     const struct binary *binary = sources->binary;
-    struct binary_files files = locator_find(library->locator, binary);
+    if (sources->loaded)
+        return;
 
+    struct binary_files files = locator_find(library->locator, binary);
+    sources->loaded = true;
     if (binary->kind == BINARY_ANONYMOUS) {
         read_jit_map(library, sources);
     } else if (binary->kind == BINARY_KERNEL && files.debug) {
@@ -190,11 +208,12 @@ static void end_reading(struct name_library *library)
 static void begin_reading(struct name_library *library)
 {
     end_reading(library);
-    vec_for_each (struct name_sources *, sources, &library->unloaded) {
+    /* Nothing takes longer than the kernel's list, so that starts before the search for files. */
+    vec_for_each (struct name_sources *, sources, &library->in_kernel)
         find_files(library, *sources);
-        (*sources)->loaded = true;
-    }
     read_kernel_lists_ahead(library);
+    vec_for_each (struct name_sources *, sources, &library->unloaded)
+        find_files(library, *sources);
     library->reading = symbol_reading_begin(library->toolbox, !library->settings->no_cache,
                                             library->unloaded.items, library->unloaded.count);
     library->unloaded.count = 0;
@@ -266,6 +285,7 @@ static void destroy_sources(struct name_sources *sources)
     if (!sources)
         return;
     symbol_table_deinit(&sources->symbols);
+    symbol_table_deinit(&sources->stored_jit_map);
     free(sources->trouble);
     plt_deinit(&sources->plt);
     function_bounds_destroy(sources->bounds);

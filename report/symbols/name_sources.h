@@ -29,5 +29,7 @@ struct name_sources {
     struct plt plt;
     struct function_bounds *bounds; /* Made at the first address that has no name. */
     VEC(struct stored_symbols *) stored;
+    struct symbol_table stored_jit_map;
+    size_t stored_jit_lines;         /* How many that was made from. */
     struct kernel_list *kernel_list; /* NULL until needed. */
 };

@@ -36,6 +36,15 @@ if(THUMBPROF_REPORT)
     install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 endif()
 
+set(THUMBPROF_RECORDERS ${PROJECT_SOURCE_DIR}/build CACHE PATH
+    "Holds the devices' builds of record to install with report, a folder for each preset")
+if(THUMBPROF_REPORT AND THUMBPROF_RECORDERS)
+    install(CODE "set(BUILDS [[${THUMBPROF_RECORDERS}]])
+                  set(SOURCE [[${PROJECT_SOURCE_DIR}]])
+                  set(OWN_BUILD [[${PROJECT_BINARY_DIR}]])")
+    install(SCRIPT cmake/install_recorders.cmake)
+endif()
+
 string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)
 set(THUMBPROF_PLATFORM ${platform} CACHE STRING "What the tarball's name ends with")
 set(CPACK_SYSTEM_NAME ${THUMBPROF_PLATFORM})

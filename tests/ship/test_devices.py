@@ -1,5 +1,6 @@
 """What the device presets make."""
 
+import re
 import shutil
 import tarfile
 
@@ -50,10 +51,12 @@ def test_a_tarball_holds_the_program(tmp_path, preset, name):
         [member] = [entry for entry in archive if "/bin/" in entry.name]
         assert member.name.endswith(f"/bin/{name}")
         assert member.size == program(name, preset).stat().st_size
+        recorders = [path for path in archive.getnames() if re.search("/lib/.*/record$", path)]
+        assert len(recorders) == (3 if preset == "windows" else 0)
 
 
 def test_the_demo_names_functions_of_sqlite():
     shown = run(ROOT / "toolchain/demo", timeout=1200).stdout
     top, tree = shown.split("== report ")[1:]
-    assert "sqlite3VdbeExec" in top
+    assert top.startswith("run --device board") and "sqlite3VdbeExec" in top
     assert "sqlite3_step" in tree and "sqlite3VdbeExec" in tree

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import ROOT, run
+from support.binaries import script
+from support.devices import fake_ssh
+from support.programs import ROOT, program, run
 
 PREFIX = "thumbprof-"
 # Unoptimized, since this is about where things go.
@@ -35,6 +37,10 @@ def home(tmp_path_factory):
         run(*git, *command)
     run("git", "clone", origin.as_uri(), clone)
 
+    # Two recorders have been built, and installing has to make the third.
+    for preset in ("arm64", "armel"):
+        (clone / "build" / preset / "bin").mkdir(parents=True)
+        shutil.copy(program("record", preset), clone / "build" / preset / "bin")
     configure(clone / "out", f"-DTHUMBPROF_PROGRAM_PREFIX={PREFIX}", source=clone)
     build(clone / "out")
     run("cmake", "--install", clone / "out", "--prefix", home / "installed/usr")
@@ -57,6 +63,21 @@ def test_it_records_and_reports(home, tmp_path, kind):
     assert "main;spin::Wheel::turn" in run(report, "export", "--format=folded", cwd=tmp_path).stdout
     page = run(report, "export", "--format=html", cwd=tmp_path).stdout
     assert "<script" in page and "<style" in page
+
+
+@pytest.mark.parametrize("kind", ["installed", "packaged"])
+@pytest.mark.parametrize("kernel, attribute", [
+    (None, "X86-64"), ("armv7l", "Tag_CPU_arch: v7"), ("aarch64", "AArch64"),
+    ("armv6l", "Tag_CPU_arch: v5TE")])
+def test_run_finds_the_recorder_for_each_kernel(home, tmp_path, monkeypatch, kind, kernel,
+                                                attribute):
+    """The device is this machine, so its `mv` notes what arrives and puts a stub in its place."""
+    fake_ssh(monkeypatch, tmp_path)
+    script(tmp_path / "device/bin/mv", f'cp "$2" {tmp_path}/sent; : >"$3"; chmod +x "$3"')
+    if kernel:
+        script(tmp_path / "device/bin/uname", f"echo {kernel}")
+    run(home / kind / "usr/bin" / f"{PREFIX}report", "run", "--device", "lab", "true", cwd=tmp_path)
+    assert attribute in run("readelf", "--file-header", "--arch-specific", tmp_path / "sent").stdout
 
 
 def test_the_package_names_what_it_needs(home):

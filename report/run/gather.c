@@ -18,23 +18,29 @@ static void add_if_there(path_list *found, char *path)
         free(path);
 }
 
-void gather_debug_files(const char *program, path_list *found)
+static void add_program(const char *path, const struct elf *elf, path_list *found)
 {
-    char *folder = path_folder(program);
+    const char *link = elf_debug_link(elf).name;
+    char *folder = path_folder(path);
+
+    vec_push(found, xstrdup(path));
+    add_if_there(found, link ? xformat("%s/%s", folder, link) : xformat("%s.debug", path));
+    add_if_there(found, xformat("%s/.debug/%s", folder, link ? link : path_last_part(path)));
+    free(folder);
+}
+
+void gather_pushed(const char *pushed, path_list *found)
+{
     struct span bytes;
     struct elf elf;
 
-    add_if_there(found, xformat("%s.debug", program));
-    add_if_there(found, xformat("%s/.debug/%s", folder, path_last_part(program)));
-    if (host_map(program, &bytes)) {
-        const char *name = elf_init(&elf, bytes) ? elf_debug_link(&elf).name : NULL;
-        if (name) {
-            add_if_there(found, xformat("%s/%s", folder, name));
-            add_if_there(found, xformat("%s/.debug/%s", folder, name));
-        }
+    if (host_status(pushed, true).kind == HOST_DIRECTORY) {
+        vec_push(found, xstrdup(pushed));
+    } else if (host_map(pushed, &bytes)) {
+        if (elf_init(&elf, bytes))
+            add_program(pushed, &elf, found);
         host_unmap(bytes);
     }
-    free(folder);
 }
 
 static bool skip_sample(void *context, const struct replayed_sample *sample)

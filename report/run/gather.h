@@ -7,7 +7,8 @@
 
 typedef VEC(char *) path_list;
 
-/* Adds the debug files that lie beside a program, for the caller to free. */
-void gather_debug_files(const char *program, path_list *found);
+/* Adds what a pushed file or folder gives for --binaries: itself, if it can hold code, and the
+ * debug files beside it. The caller frees the paths. */
+void gather_pushed(const char *pushed, path_list *found);
 /* `link` may be NULL. Whatever is wrong with the recording is left for the view to tell. */
 void gather_binaries(const struct options *options, struct link *link);

@@ -26,7 +26,7 @@ struct run {
     struct run_options *own;
     struct options *options;
     const char *path; /* Of the recording. */
-    path_list debug_files;
+    path_list pushed_binaries;
     struct link *link; /* NULL on this machine. */
     struct capture capture;
 };
@@ -53,10 +53,9 @@ static bool check_files(struct run *run)
     vec_for_each (const char *const, file, &run->own->pushed) {
         if (host_status(*file, true).kind == HOST_MISSING)
             return fail("cannot push %s: %s", *file, strerror(ENOENT));
-        vec_push(binaries, *file);
-        gather_debug_files(*file, &run->debug_files);
+        gather_pushed(*file, &run->pushed_binaries);
     }
-    vec_for_each (char *const, file, &run->debug_files)
+    vec_for_each (char *const, file, &run->pushed_binaries)
         vec_push(binaries, *file);
 
     struct locator *locator = locator_create(&run->options->symbols);
@@ -203,9 +202,9 @@ static enum exit_status run_command(struct options *options)
         own->device = NULL;
 
     int status = check_usage(&run) ? record_and_show(&run) : STATUS_USAGE;
-    vec_for_each (char *, path, &run.debug_files)
+    vec_for_each (char *, path, &run.pushed_binaries)
         free(*path);
-    vec_deinit(&run.debug_files);
+    vec_deinit(&run.pushed_binaries);
     return (enum exit_status)status;
 }
 

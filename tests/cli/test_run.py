@@ -216,7 +216,7 @@ def test_an_interrupt_ends_a_connection_that_hangs(ssh_that_runs):
         assert "interrupted" in process.stderr.read() and process.wait() == 125
 
 
-@pytest.mark.parametrize("build_id", ["sha1"])
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_pushed_files_and_their_debug_files_serve_later_views(tmp_path, ssh, build_id):
     app = build("", tmp_path / "build/app", SPINNER, "-O1", "-g", f"-Wl,--build-id={build_id}").path
     run("objcopy", "--only-keep-debug", app, "build/app.sym")

@@ -2,12 +2,17 @@
 
 import gzip
 import os
+import re
 import shutil
+import socket
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 
+from support.binaries import build
+from support.devices import SPINNER
 from support.programs import ROOT, board, board_sysroot, program, report, run
 
 HERE = Path(__file__).parent
@@ -135,6 +140,36 @@ def test_standard_input_is_binary(pc, encode):
     assert b"\x1a" in recording, "text mode would end there"
     expected = pc.linux("script", "dwarf.data", *NAMES).stdout
     assert pc.windows("script", "-", *NAMES, input=encode(recording)).stdout == expected
+
+
+def serve_a_shell(server, folder):
+    connection, _ = server.accept()
+    with connection:
+        subprocess.run("sh", stdin=connection, stdout=connection, timeout=300, cwd=folder,
+                       env={"PATH": os.environ["PATH"], "TMPDIR": str(folder)})
+
+
+def test_run_reaches_a_device(pc, tmp_path):
+    """The device is this machine. From drive C:, its / is out of sight, as a real device's is."""
+    run("x86_64-w64-mingw32-gcc", "-O1", HERE / "stand_in_ssh.c", "-lws2_32",
+        "-o", pc.windows_tools / "ssh.exe")
+    desk = Path(pc.wine["WINEPREFIX"], "drive_c/project")
+    (desk / "build").mkdir(parents=True)
+    (desk / "thumbprof.conf").write_bytes(b"device = pi@lab\r\n")
+    app = build("", tmp_path / "app", SPINNER, "-O1").path
+    shutil.copy(app, desk / "build")
+    odd = ["C:\\a\\", 'say "hi"', "%PATH%", "", "größe"]
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve_a_shell, args=(server, tmp_path), daemon=True).start()
+        result = run("wine", EXE, "run", "--recorder", windows_path(program("record")), "--live",
+                     "--push", "build\\app", "-g", "sh", "-c",
+                     'printf "%s\\n" "$@" >words; ./app 100; sleep 1.5; exit 3', "sh", *odd,
+                     cwd=desk, env=pc.wine | {"SHELL_PORT": str(server.getsockname()[1])}, status=3)
+    [words] = tmp_path.glob("thumbprof-*/work/words")
+    assert words.read_text().splitlines() == odd
+    assert "churn" in result.stdout and re.search("fetched .*libc.so.6", result.stderr)
+    assert "churn" in report(desk / "perf.data").stdout
 
 
 def test_a_closed_pipe_ends_it_quietly(pc):

@@ -16,7 +16,8 @@ volatile unsigned sink;
 __attribute__((noinline)) static void churn(void) { for (int i = 0; i < 100000; i++) sink += i; }
 /* Spins for that many milliseconds. Given more, it then says its pid and goes on for ever. */
 int main(int count, char **words) {
-    while (clock() < CLOCKS_PER_SEC / 1000 * atoi(words[1])) churn();
+    clock_t end = clock() + CLOCKS_PER_SEC / 1000 * atoi(words[1]);
+    while (clock() < end) for (int i = 0; i < 10; i++) churn();
     if (count > 2) fprintf(stderr, "spinning as %d\\n", getpid());
     for (; count > 2; usleep(20000)) churn();
 }

@@ -102,7 +102,7 @@ void look_on_device(struct search *search)
     struct harvest *harvest = search->shared->settings->harvest;
 
     if (!harvest || !harvest->link || !link_is_up(harvest->link) || search->files.code ||
-        search->path[0] != '/' || !search->id.size)
+        search->path[0] != '/' || !identity_is_known(&search->id))
         return;
 
     const char *member = strstr(search->path, "!/");

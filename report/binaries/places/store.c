@@ -16,7 +16,7 @@
 static char *stored_path(const struct search *search, const char *role)
 {
     char id[BUILD_ID_TEXT_SIZE];
-    char *cache = search->id.size ? host_cache_directory() : NULL;
+    char *cache = identity_is_known(&search->id) ? host_cache_directory() : NULL;
     char *path =
         cache ? xformat("%s/binaries/%s.%s" SUFFIX, cache, build_id_text(&search->id, id), role)
               : NULL;
@@ -25,11 +25,11 @@ static char *stored_path(const struct search *search, const char *role)
     return path;
 }
 
-static void try_stored(struct search *search, const char *role)
+static void try_stored(struct search *search, const char *role, unsigned evidence)
 {
     char *path = stored_path(search, role);
 
-    if (path && search_try_file(search, path, BY_ID_ALONE))
+    if (path && search_try_file(search, path, evidence))
         host_touch(path);
     free(path);
 }
@@ -37,12 +37,12 @@ static void try_stored(struct search *search, const char *role)
 void look_in_store_for_code(struct search *search)
 {
     if (!search->files.code)
-        try_stored(search, "code");
+        try_stored(search, "code", BY_ID_ALONE);
 }
 
 void look_in_store_for_debug(struct search *search)
 {
-    try_stored(search, "debug");
+    try_stored(search, "debug", search->link.name ? BY_LINK : BY_ID_ALONE);
 }
 
 static bool write_whole(const char *path, struct span image)

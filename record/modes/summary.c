@@ -89,9 +89,9 @@ static void explain_gaps(const struct sampler *sampler, const struct kernel_imag
     if (sampler->binaries->saw_thumb && plan->call_graph == CALL_GRAPH_FRAME_POINTERS)
         warn("the kernel cannot follow the frame pointers of Thumb code, so stacks end early; %s",
              plan->support.has[CAN_COPY_STACKS] ? "use -g instead" : "build it with -marm");
-    if (sampler->stacks.too_wide)
-        warn("this 32-bit record cannot finish the stacks of 64-bit processes, and stores their "
-             "bytes for report; the arm64 build of record writes far less");
+    if (sampler->stacks.saw_wider_process)
+        note("this 32-bit record cannot read the unwind tables of 64-bit processes; the arm64 "
+             "build finishes more of their stacks on the device");
 }
 
 void summary_print(const struct sampler *sampler, const struct rings *rings,

@@ -1,10 +1,12 @@
 #include "record/sampler/stacks.h"
 
+#include "common/diag.h"
 #include "common/perf/extension.h"
 #include "record/records.h"
 
 enum { STORED_ENDS_MAX = 4096 }; /* Beyond that they are forgotten, and stored again. */
 enum { FIXED_FIELDS_MAX = 128 + 8 * WALK_REGISTERS_MAX };
+enum { GROWTH_WORTH_A_WARNING = 4 << 20 };
 
 static const struct elf *load_object(void *context, uint32_t object)
 {
@@ -58,12 +60,10 @@ const struct walk *stacks_walk(struct stacks *stacks, const struct address_space
 
     stacks->walked++;
     hits_add_walk(stacks->hits, space, walk);
-    if (walk->end == STACK_WHOLE)
-        return walk;
     /* Our libunwind cannot read their tables, so where we stopped tells the host nothing. */
     if (sizeof(void *) == 4 && sample->user_registers.abi == REGISTERS_64)
-        stacks->too_wide++;
-    else
+        stacks->saw_wider_process = true;
+    else if (walk->end != STACK_WHOLE)
         store_end(stacks, space, walk, out);
     return walk;
 }
@@ -103,6 +103,19 @@ static void keep_proven(struct stacks *stacks, const struct walk *walk, struct s
     sample->user_stack = walk->resume_stack;
 }
 
+/* This can fill a disk, so it cannot wait for the closing summary. */
+static void watch_growth(struct stacks *stacks, size_t kept)
+{
+    stacks->kept_bytes += kept;
+    if (stacks->told_of_growth || stacks->kept_bytes < GROWTH_WORTH_A_WARNING ||
+        2 * stacks->finished >= stacks->walked)
+        return;
+    stacks->told_of_growth = true;
+    warn("most stacks cannot be finished here, so the file grows by %llu bytes of stack for each "
+         "sample; ship the programs with unwind tables, or lower BYTES in --call-graph",
+         (unsigned long long)(stacks->kept_bytes / stacks->walked));
+}
+
 void stacks_encode(struct stacks *stacks, const struct walk *walk, const struct attr *attr,
                    struct span record, struct sample *sample, struct buffer *out)
 {
@@ -119,5 +132,6 @@ void stacks_encode(struct stacks *stacks, const struct walk *walk, const struct 
     }
     if (walk->proven && fits)
         keep_proven(stacks, walk, sample);
+    watch_growth(stacks, sample->user_stack.size);
     sample_encode(attr, sample, header_at(record.data).misc, out);
 }

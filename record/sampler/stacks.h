@@ -14,7 +14,9 @@ struct stacks {
     struct buffer chain;
     struct key_set stored_ends;
     uint64_t walked, finished;
-    uint64_t too_wide; /* Unfinished ones of 64-bit processes, where record has 32 bits. */
+    uint64_t kept_bytes; /* Of the stacks that are not finished. */
+    bool told_of_growth;
+    bool saw_wider_process; /* Of 64 bits, where record has 32. */
 };
 
 void stacks_init(struct stacks *stacks, const struct binaries *binaries, struct hits *hits);

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.programs import record
-from support.recorder import fake_device, info, read_until, recording, rows, running, scenes
+from support.recorder import (built, fake_device, info, read_until, recording, rows, running,
+                              scenes)
 
 TIMER = "-e cpu-clock:u"
 BUSY = "SCENES early 30"
@@ -118,6 +119,22 @@ def test_a_slow_output():
     for words, options in {"use -z": (*dwarf, "-z"), "use -g": ("--call-graph", "unwind,8K"),
                            "lower -F": (*dwarf, "-F", 200)}.items():
         assert words in messages and lost_and_advice(*options)[1] < lost / 2
+
+
+def test_stacks_that_make_the_file_grow():
+    def size_and_messages(program, *options):
+        # The pointers of the environment lie on the stack.
+        result = record("-e", "faults:u", "-c", 1, "-m", "32M", "-g", *options, program, "faults",
+                        600, env={f"V{i}": "" for i in range(1500)})
+        return Path("perf.data").stat().st_size, result.stderr
+
+    bare = built("workloads/scenes.c", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+    size, messages = size_and_messages(bare)
+    assert messages.count("most stacks cannot be finished") == 1
+    for words, mended in {"unwind tables": (scenes(),),
+                          "lower BYTES": (bare, "--call-graph", "unwind,512")}.items():
+        smaller, said = size_and_messages(*mended)
+        assert words in messages and smaller < size / 4 and "most stacks" not in said
 
 
 def test_a_user_on_cortex_a9_is_not_sent_to_the_device_tree():

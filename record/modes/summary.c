@@ -71,6 +71,10 @@ static void explain_emptiness(const struct plan *plan, const struct options *opt
 
     if (options->paused)
         note("there are no samples: it started paused, and SIGUSR1 resumes");
+    else if (options->unwatched_children.size)
+        warn("there are no samples, but the process has children, and -p leaves out those that "
+             "were already running: %.*s; add them to -p, or use -a",
+             (int)options->unwatched_children.size, (const char *)options->unwatched_children.data);
     else
         note("there are no samples: the target hardly ran, or its events did not happen; record "
              "for longer%s%s",

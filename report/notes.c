@@ -11,12 +11,15 @@ enum { CAUSES_SHOWN = 3, LARGEST_STACK_COPY = 65528 };
 static const char *const remedies[STACK_END_COUNT] = {
     [STACK_NO_MAPPING] = "as happens during an exec, or after lost records",
     [STACK_NO_BINARY] = "pass the device's files with --sysroot or --binaries",
-    [STACK_NO_RULE] = "pass its debug file with --binaries, or build it with -funwind-tables",
-    [STACK_BAD_FRAME] = "pass its debug file with --binaries, or try --join",
+    [STACK_NO_RULE] = "build it with -g, and pass that file with --binaries",
+    [STACK_BAD_FRAME] = "build it with -g, and pass that file with --binaries",
     [STACK_TOO_DEEP] = "only the innermost frames are kept",
     [STACK_FRAME_POINTERS] = "record with -g, which needs none",
     [STACK_UNKNOWN_MACHINE] = "record with --call-graph fp",
     [STACK_JOINED] = "outer frames are borrowed from other samples",
+    [STACK_PAGE_ABSENT] = "the kernel cannot copy a page that is untouched since a fork, or unused",
+    [STACK_OTHER_STACK] = "a sample has only the handler's stack; install it without SA_ONSTACK",
+    [STACK_GENERATED_CODE] = "have the JIT compiler keep frame pointers",
 };
 
 /* Rounded so that 100% and 0% mean exactly that. */
@@ -35,9 +38,19 @@ static void describe_short_copy(const struct analysis *analysis, struct buffer *
             size = MAX(size, event->attr.user_stack_size);
     buffer_format(line, " at %" PRIu32 " bytes (", size);
     if (size < LARGEST_STACK_COPY)
-        buffer_format(line, "record with --call-graph unwind,%" PRIu32 ", or ",
-                      MIN(4 * size, LARGEST_STACK_COPY));
-    buffer_format(line, "try --join; after a fork, pages not yet touched end a copy too)");
+        buffer_format(line, "record with --call-graph unwind,%d)", LARGEST_STACK_COPY);
+    else
+        buffer_format(line, "the most that the kernel copies%s)",
+                      analysis->joiner ? "" : "; --join guesses the rest");
+}
+
+/* Advice to supply a table is given only where there is none yet. */
+static const char *remedy_for(const struct analysis *analysis, const struct cut_total *cut)
+{
+    if ((cut->end == STACK_NO_RULE || cut->end == STACK_BAD_FRAME) && cut->binary != NO_ID &&
+        host_unwinder_has_debug_info(analysis->unwinder, cut->binary))
+        return "its debug information is no help there; assembly needs .cfi directives";
+    return remedies[cut->end];
 }
 
 /* A short copy is no binary's fault, so all of those are one cause. */
@@ -60,7 +73,7 @@ static void describe_causes(const struct analysis *analysis, uint64_t total, str
         if (cut->binary != NO_ID)
             buffer_format(line, ", %sin %s", cut->samples < samples ? "most often " : "",
                           profile->binaries.items[cut->binary]->name);
-        buffer_format(line, " (%s)", remedies[cut->end]);
+        buffer_format(line, " (%s)", remedy_for(analysis, cut));
     }
 }
 

@@ -227,6 +227,7 @@ const struct machine machine_aarch64 = {
     .preserved = {19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29},
     .trampolines = trampolines,
     .vdso_trampoline = trampolines,
+    .has_frame_records = true,
     .address_bits = {48, 47, 42, 39, 36},
     .decode = decode,
     .previous = previous,

@@ -7,11 +7,20 @@ enum { SIGFRAME = 32, RT_SIGFRAME = 160 };
 
 static const struct trampoline trampolines[] = {
     {SIGFRAME, 4, 8, {0x77, 0x70, 0xa0, 0xe3, 0x00, 0x00, 0x00, 0xef}},
+    {RT_SIGFRAME, 4, 8, {0xad, 0x70, 0xa0, 0xe3, 0x00, 0x00, 0x00, 0xef}},
     {SIGFRAME, 4, 6, {0x4f, 0xf0, 0x77, 0x07, 0x00, 0xdf}},
     {SIGFRAME, 2, 4, {0x77, 0x27, 0x00, 0xdf}},
-    {RT_SIGFRAME, 4, 8, {0xad, 0x70, 0xa0, 0xe3, 0x00, 0x00, 0x00, 0xef}},
     {RT_SIGFRAME, 4, 6, {0x4f, 0xf0, 0xad, 0x07, 0x00, 0xdf}},
     {RT_SIGFRAME, 2, 4, {0xad, 0x27, 0x00, 0xdf}},
+    {0},
+};
+
+/* Linux, Documentation/arch/arm/kernel_user_helpers.rst */
+static const struct kernel_helper helpers[] = {
+    {0xffff0f60, "__kuser_cmpxchg64", 4, 0x30},
+    {0xffff0fa0, "__kuser_memory_barrier", 0, 0},
+    {0xffff0fc0, "__kuser_cmpxchg", 0, 0},
+    {0xffff0fe0, "__kuser_get_tls", 0, 0},
     {0},
 };
 
@@ -133,8 +142,9 @@ const struct machine machine_arm = {
     .preserved_count = 8,
     .preserved = {4, 5, 6, 7, 8, 9, 10, 11},
     .trampolines = trampolines,
-    .helpers_start = 0xffff0fa0,
-    .helpers_end = 0xffff1000,
+    .plain_signal_mark = 0x5ac3c35a,
+    .helpers = helpers,
+    .helpers_size = 0xa0,
     .decode = decode,
     .previous = previous,
     .padding_size = padding_size,

@@ -1,5 +1,16 @@
 #include "common/machine/machine.h"
 
+const struct kernel_helper *machine_helper_at(const struct machine *machine, uint64_t address)
+{
+    const struct kernel_helper *helper = machine->helpers;
+
+    if (!helper || address - helper->start >= machine->helpers_size)
+        return NULL;
+    while (helper[1].start && helper[1].start <= address)
+        helper++;
+    return helper;
+}
+
 static int index_among(const uint8_t *numbers, int count, unsigned number)
 {
     while (--count >= 0 && numbers[count] != number)

@@ -17,6 +17,14 @@ struct trampoline {
     uint8_t load_size, size, bytes[9];
 };
 
+/* A leaf function that the kernel puts at a fixed address, and reports no mapping for. */
+struct kernel_helper {
+    uint32_t start;
+    const char *name;
+    uint8_t pushed,
+        framed_size; /* So many preserved registers, in so many bytes after its start. */
+};
+
 /* A branch, as objdump spells it. A stem that ends in `*` or `.` stands for all that begin so. */
 struct mnemonic {
     const char *stem;
@@ -67,7 +75,10 @@ struct machine {
     uint8_t renumbered_count;
     const uint8_t *dwarf_order, *sigcontext_order;
     const struct trampoline *trampolines, *vdso_trampoline; /* The list ends in a size of 0. */
-    uint32_t helpers_start, helpers_end; /* Leaf functions of the kernel's, in no mapping. */
+    uint32_t plain_signal_mark; /* It opens a frame for the first trampoline, not the second. */
+    const struct kernel_helper *helpers; /* In order. The list ends in a start of 0. */
+    uint32_t helpers_size;
+    bool has_frame_records;  /* A function that saves the fp and the link points the fp at them. */
     uint8_t address_bits[6]; /* The widths above which a return address may carry a signature. */
     bool (*follows_call)(const struct code *code, uint32_t position); /* Without `decode`. */
 
@@ -94,6 +105,9 @@ static inline uint64_t machine_code_address(const struct machine *machine, uint6
 {
     return address & ~(uint64_t)machine->thumb_bit;
 }
+
+/* NULL if the address is in none. */
+const struct kernel_helper *machine_helper_at(const struct machine *machine, uint64_t address);
 
 /* -1 for a register that a call may change. */
 int machine_preserved_index(const struct machine *machine, unsigned number);

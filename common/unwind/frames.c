@@ -1,6 +1,53 @@
 #include "common/unwind/frames.h"
 
-enum stack_end frames_signal_register(const struct frames *frames, size_t frame, unsigned number,
+#include "common/unwind/code/landmarks.h"
+
+/* A signed return address has a code in the bits above the address, and a recording does not say
+ * how many address bits the kernel was built for. So each possible width is tried. */
+bool frames_find_mapping(struct frames *frames, uint64_t *pc)
+{
+    const struct walk_request *request = &frames->request;
+    const struct machine *machine = request->machine;
+
+    if (machine_helper_at(machine, *pc)) {
+        uint64_t start = machine->helpers[0].start;
+        frames->mapping =
+            (struct mapping){start, start + machine->helpers_size, .object = KERNEL_HELPERS};
+        return true;
+    }
+    const struct mapping *mapping = address_space_find(request->space, *pc);
+    for (const uint8_t *bits = machine->address_bits; !mapping && *bits; bits++) {
+        mapping = address_space_find(request->space, *pc & (BIT(*bits) - 1));
+        if (mapping)
+            *pc &= BIT(*bits) - 1;
+    }
+    if (mapping)
+        frames->mapping = *mapping;
+    return mapping != NULL;
+}
+
+bool frames_find_site(struct frames *frames, struct candidate *frame)
+{
+    const struct mapping *mapping = &frames->mapping;
+    const struct walk_request *request = &frames->request;
+    struct sites *sites = &frames->sites;
+
+    if ((frame->pc < mapping->start || frame->pc >= mapping->end) &&
+        !frames_find_mapping(frames, &frame->pc))
+        return false;
+    uint32_t offset = (uint32_t)mapping_file_offset(mapping, frame->pc);
+    frame->site = sites_find(sites, mapping->object, offset, frame->exact);
+    if (LIKELY(frame->site != NO_ID))
+        return true;
+    if (sites_is_generated(sites, mapping->object))
+        frame->site = sites_find_generated(sites, request->machine, request->sample, mapping,
+                                           frame->pc, frame->exact);
+    else
+        frame->site = sites_add(sites, request->machine, mapping->object, offset, frame->exact);
+    return true;
+}
+
+enum stack_end frames_signal_register(struct frames *frames, size_t frame, unsigned number,
                                       uint64_t *value)
 {
     const struct machine *machine = frames->request.machine;
@@ -8,11 +55,16 @@ enum stack_end frames_signal_register(const struct frames *frames, size_t frame,
 
     if (index < 0)
         return STACK_BAD_FRAME;
-    int offset = frames_site(frames, frame)->rule.offset + index * machine->word_size;
-    return frames_read(frames, frames->walk.sps[frame] + (uint64_t)offset, value);
+    uint64_t sp = frames->walk.sps[frame], mark = 0;
+    int offset = frames_site(frames, frame)->rule.offset;
+    if (offset == SIGNAL_FRAME_BY_MARK) {
+        frames_read(frames, sp, &mark);
+        offset = machine->trampolines[mark != machine->plain_signal_mark].registers_at;
+    }
+    return frames_read(frames, sp + (uint64_t)(offset + index * machine->word_size), value);
 }
 
-enum stack_end frames_register(const struct frames *frames, size_t frame, unsigned number,
+enum stack_end frames_register(struct frames *frames, size_t frame, unsigned number,
                                uint64_t *value)
 {
     const struct machine *machine = frames->request.machine;
@@ -28,6 +80,8 @@ enum stack_end frames_register(const struct frames *frames, size_t frame, unsign
         const struct rule *rule = &frames_site(frames, frame)->rule;
         if (rule->kind == RULE_SIGNAL)
             return frames_signal_register(frames, frame, number, value);
+        if (rule->interrupted && number == machine->link)
+            return frames_read(frames, sps[frame + 1] + (uint64_t)(int64_t)rule->addend, value);
         if (index < 0 || rule->lost >> index & 1)
             return STACK_BAD_FRAME;
         if (!(rule->saved >> index & 1))

@@ -11,25 +11,40 @@
 struct frames {
     struct walk_request request;
     struct sites sites;
-    struct span stack; /* The copy, which starts at walk.sps[0]. */
+    struct span stack;      /* The copy, which starts at walk.sps[0]. */
+    struct mapping mapping; /* The last one found, or empty. It is of `mapping_version`. */
+    uint64_t mapping_version;
     struct walk walk;
     uint32_t site_ids[WALK_DEPTH_MAX];
     uint64_t bases[WALK_DEPTH_MAX]; /* The value of each rule's base register. */
 };
+
+/* The frame that a rule leads to, before it is believed. */
+struct candidate {
+    uint64_t pc, sp;
+    bool exact;
+    uint32_t site;
+};
+
+/* Makes the mapping of `pc` the current one, and takes any signature off `pc`. */
+bool frames_find_mapping(struct frames *frames, uint64_t *pc);
+/* Sets the candidate's site. False if its pc is in no mapping. This may move the array of sites. */
+bool frames_find_site(struct frames *frames, struct candidate *frame);
 
 static inline struct site *frames_site(const struct frames *frames, size_t frame)
 {
     return &frames->sites.all.items[frames->site_ids[frame]];
 }
 
-static inline enum stack_end frames_read(const struct frames *frames, uint64_t address,
-                                         uint64_t *value)
+static inline enum stack_end frames_read(struct frames *frames, uint64_t address, uint64_t *value)
 {
     uint64_t offset = address - frames->walk.sps[0];
     size_t size = frames->request.machine->word_size;
 
-    if (UNLIKELY(offset >= frames->stack.size || frames->stack.size - (size_t)offset < size))
+    if (UNLIKELY(offset >= frames->stack.size || frames->stack.size - (size_t)offset < size)) {
+        frames->walk.missed = address;
         return address < frames->walk.sps[0] ? STACK_BAD_FRAME : STACK_COPY_SHORT;
+    }
 
     const uint8_t *at = frames->stack.data + offset;
     if (UNLIKELY(frames->request.swap))
@@ -40,8 +55,8 @@ static inline enum stack_end frames_read(const struct frames *frames, uint64_t a
 }
 
 /* The value that a register has in a frame. */
-enum stack_end frames_register(const struct frames *frames, size_t frame, unsigned number,
+enum stack_end frames_register(struct frames *frames, size_t frame, unsigned number,
                                uint64_t *value);
 /* The value that it had when the signal came, from the frame of the signal trampoline. */
-enum stack_end frames_signal_register(const struct frames *frames, size_t frame, unsigned number,
+enum stack_end frames_signal_register(struct frames *frames, size_t frame, unsigned number,
                                       uint64_t *value);

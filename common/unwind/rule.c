@@ -28,6 +28,20 @@ struct rule rule_at_entry(const struct machine *machine, enum rule_trust trust)
     return rule;
 }
 
+struct rule rule_of_frame_record(const struct machine *machine)
+{
+    struct rule rule = rule_for_call(TRUST_CODE, machine->fp, 2 * (int64_t)machine->word_size);
+
+    rule.precision = SP_AT_LEAST;
+    for (size_t i = 0; i < machine->preserved_count; i++)
+        rule_place_register(
+            &rule, machine, i,
+            (struct place){machine->preserved[i] == machine->fp ? PLACE_FROM_CFA : PLACE_LOST,
+                           -rule.offset});
+    rule.return_slot = -machine->word_size;
+    return rule;
+}
+
 void rule_place_register(struct rule *rule, const struct machine *machine, size_t index,
                          struct place place)
 {

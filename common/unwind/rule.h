@@ -18,14 +18,24 @@ enum rule_trust {
     TRUST_TABLE,
 };
 
+/* What a rule's CFA says of the caller's sp. */
+enum rule_precision {
+    SP_EXACT,
+    SP_AT_LEAST, /* A frame record tells nothing of what the frame has above it. */
+    SP_AT_MOST,  /* An exception's unwinder may have begun to pop the caller. */
+};
+
 enum { RETURN_ADDRESS_INDEX = PRESERVED_MAX };
 
 struct rule {
-    uint8_t kind, trust;
+    uint8_t kind, trust, precision;
     uint8_t base;            /* CFA = base + offset, */
     bool indirect;           /* or else *(base + offset) + addend. */
     bool interrupted;        /* The caller made no call: a signal stopped it. */
+    bool may_be_root;        /* Where it leads nowhere, this frame is the first on its stack. */
     uint8_t return_register; /* NO_REGISTER if the return address is in its slot. */
+
+    /* Where a RULE_CALL is `interrupted`, the caller's link register is at CFA + addend. */
 
     /* Masks by the index of a preserved register, or RETURN_ADDRESS_INDEX. A register that is
      * neither saved nor lost is unchanged. A slot counts from the CFA unless it is `from_base`. */
@@ -51,13 +61,15 @@ static inline bool rule_is_plain(const struct rule *rule, const struct machine *
     return rule->kind == RULE_CALL && rule->base == machine->sp && rule->offset > 0 &&
            rule->return_register == NO_REGISTER && rule->return_slot < 0 &&
            rule->return_slot >= -rule->offset && !rule->indirect && !rule->interrupted &&
-           !rule->from_base;
+           !rule->from_base && !rule->may_be_root;
 }
 
 /* A RULE_CALL in which every register is unchanged, or RULE_NONE if the numbers make no sense. */
 struct rule rule_for_call(enum rule_trust trust, unsigned base, int64_t offset);
 /* For the first instruction of a function, and all of one that makes no frame. */
 struct rule rule_at_entry(const struct machine *machine, enum rule_trust trust);
+/* By a frame pointer, which points to the caller's, with the return address above that. */
+struct rule rule_of_frame_record(const struct machine *machine);
 /* For the preserved register with that index. */
 void rule_place_register(struct rule *rule, const struct machine *machine, size_t index,
                          struct place place);

@@ -2,20 +2,26 @@
 #pragma once
 
 #include "common/containers/hash_index.h"
+#include "common/containers/key_set.h"
 #include "common/containers/vec.h"
+#include "common/go_table.h"
 #include "common/machine/code.h"
+#include "common/perf/sample.h"
+#include "common/unwind/code_window.h"
 #include "common/unwind/rule.h"
 
 /* What the walker's owner supplies. An object is what mappings call so. */
 struct rule_source {
     void *context;
-    /* The file, which stays in place. NULL if it cannot be had. */
+    /* The file, which stays in place for as long as this gives it. NULL if it cannot be had. */
     const struct elf *(*open)(void *context, uint32_t object);
     /* From the tables of a file that `open` gave, for the instruction at an ELF address. */
     struct rule (*find_rule)(void *context, uint32_t object, const struct elf *elf,
                              uint64_t address);
-    /* Optional. With it, a vDSO that `open` cannot give is crossed by a guess. */
-    bool (*is_vdso)(void *context, uint32_t object);
+    /* Optional: the mapping's path, which may say what to do where `open` gives nothing. */
+    const char *(*path_of)(void *context, uint32_t object);
+    /* Optional: reads a process as it is now, for its JIT code. */
+    memory_reader *read_memory;
 
     size_t sites_max;  /* The cache starts afresh when it holds more. */
     bool only_certain; /* Stop at a doubtful frame, as someone else will go on from there. */
@@ -24,11 +30,14 @@ struct rule_source {
 /* Stands for the object of the leaf functions that the kernel gives ARMv5 and ARMv6 programs at a
  * fixed address, for atomics and thread-local storage. No mapping is reported for them. */
 #define KERNEL_HELPERS NO_ID
+/* Plus a pid, it stands for the object of that process's JIT code. Offsets are then addresses. */
+#define GENERATED_CODE 0x80000000U
 
 /* What stands before a return address. */
 enum site_call {
-    SITE_UNREADABLE, /* The file is missing. */
-    SITE_VDSO,       /* The same, for the vDSO. */
+    SITE_UNREADABLE,   /* The file is missing. */
+    SITE_VDSO,         /* The same, for the vDSO. */
+    SITE_STACK_SWITCH, /* A call to `callee`, which comes back on another stack. */
     SITE_NO_CALL,
     SITE_ANY_CALLEE,   /* A call that could have led anywhere. */
     SITE_DIRECT_CALL,  /* A call to `callee`, whose end has not been looked for. */
@@ -38,8 +47,10 @@ enum site_call {
 struct site {
     uint32_t offset; /* In the file, modulo 4 GB. A return address keeps its Thumb bit. */
     uint32_t object;
-    bool exact; /* Not a return address. */
-    bool plain; /* Its rule is plain and firm. */
+    bool exact;              /* Not a return address. */
+    bool plain;              /* Its rule is plain and firm. */
+    bool is_direct;          /* The call names its target. */
+    bool may_start_function; /* As a return address it may have been planted: see judge(). */
     uint8_t call;
     struct rule rule;
     uint32_t callee, callee_size; /* By file offsets. */
@@ -47,6 +58,12 @@ struct site {
     /* For a plain site: the caller that it had last, in an address space of that version. */
     uint32_t caller;
     uint64_t caller_pc, caller_version;
+    uint32_t learnt_at; /* For JIT code, which may be replaced: roughly in seconds. */
+};
+
+struct known_object {
+    bool is_generated;
+    struct go_table *go; /* NULL if it has no Go code. */
 };
 
 struct sites {
@@ -58,11 +75,24 @@ struct sites {
     uint32_t object, segment_offset;
     const struct elf *elf;
     struct code code;
+
+    struct key_set object_keys;
+    VEC(struct known_object) objects; /* Beside the keys. */
+    struct code_window window;
 };
 
 /* Learns a site that is not in the cache. Returns its index. */
 uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t object,
                    uint32_t offset, bool exact);
+/* Whether a mapping of this object holds JIT code. Its sites come from the next function. */
+bool sites_is_generated(struct sites *sites, uint32_t object);
+/* Finds the site of a sample's `pc`, and learns it if it is new or has grown old. */
+uint32_t sites_find_generated(struct sites *sites, const struct machine *machine,
+                              const struct sample *sample, const struct mapping *mapping,
+                              uint64_t pc, bool exact);
+/* Whether `callee` lies in a function that starts at the return address `site`. */
+bool sites_starts_function_of(struct sites *sites, const struct machine *machine,
+                              const struct site *site, const struct site *callee);
 /* Turns a SITE_DIRECT_CALL into one of the other two kinds of call. */
 void sites_measure_callee(struct sites *sites, const struct machine *machine, struct site *site);
 /* Empties a cache that has grown past its limit, which voids all indexes. */
@@ -90,10 +120,15 @@ static inline uint32_t sites_find(const struct sites *sites, uint32_t object, ui
     return NO_ID;
 }
 
+static inline bool site_is_generated(const struct site *site)
+{
+    return site->object >= GENERATED_CODE && site->object != KERNEL_HELPERS;
+}
+
 /* Whether the call before `site` is known to be one that could have led to `callee`. */
 static inline bool site_may_call(const struct site *site, const struct site *callee)
 {
-    if (site->call == SITE_KNOWN_CALLEE)
+    if (site->call == SITE_KNOWN_CALLEE || site->call == SITE_STACK_SWITCH)
         return callee->object == site->object && callee->offset - site->callee < site->callee_size;
     return site->call == SITE_ANY_CALLEE;
 }

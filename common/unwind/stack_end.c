@@ -15,6 +15,9 @@ const char *stack_end_reason(enum stack_end end)
         [STACK_FRAME_POINTERS] = "frame pointers",
         [STACK_UNKNOWN_MACHINE] = "unsupported CPU",
         [STACK_JOINED] = "joined by guess",
+        [STACK_PAGE_ABSENT] = "stack page not in memory",
+        [STACK_OTHER_STACK] = "alternate signal stack",
+        [STACK_GENERATED_CODE] = "JIT code",
     };
     return reasons[end];
 }

@@ -16,10 +16,15 @@ enum stack_end {
     STACK_FRAME_POINTERS,  /* The kernel's walk by frame pointers lost its way. */
     STACK_UNKNOWN_MACHINE, /* Registers of a CPU that we cannot unwind. */
     STACK_JOINED,          /* Cut, and continued with a guess. */
+    STACK_PAGE_ABSENT,     /* The kernel's copy ended early, at a page that it could not read. */
+    STACK_OTHER_STACK,     /* A signal handler ran on a stack of its own. */
+    STACK_GENERATED_CODE,  /* JIT code that keeps no frame pointer, and could not be analysed. */
     STACK_END_COUNT,
 };
 
 #define stack_end_is_cut(end) ((end) > STACK_UNVERIFIED)
+/* Where the device ends a walk so, the host could get no further. */
+#define stack_end_is_final(end) ((end) >= STACK_PAGE_ABSENT && (end) <= STACK_GENERATED_CODE)
 
 /* A few words, without `;`: the REASON of `[cut: REASON]`. */
 const char *stack_end_reason(enum stack_end end);

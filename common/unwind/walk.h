@@ -10,6 +10,7 @@ enum { WALK_DEPTH_MAX = 1024, WALK_REGISTERS_MAX = 64 };
 struct walk {
     enum stack_end end;
     uint32_t blamed_object; /* Where a cut walk stopped, or NO_ID. */
+    uint64_t missed;        /* The address that a walk cut for want of stack could not read. */
 
     /* Innermost first, without the Thumb bit or pointer authentication codes. */
     size_t depth;
@@ -29,6 +30,7 @@ struct walk_request {
     const struct machine *machine; /* Of the process. */
     const struct address_space *space;
     const struct sample *sample;
+    size_t copy_size;  /* How much of the stack the kernel was asked for, or 0 if unknown. */
     bool in_user_mode; /* The sample's ip is then its user pc. */
     bool swap;         /* The stack's byte order is not this machine's. */
     bool resumed;      /* The registers come from a cut walk, so their pc is a return address. */

@@ -9,18 +9,10 @@
 
 #include "common/memory.h"
 #include "common/unwind/frames.h"
+#include "common/unwind/stack_search.h"
 
 struct walker {
     struct frames frames;
-    struct mapping mapping; /* The last one found, or empty. It is of `mapping_version`. */
-    uint64_t mapping_version;
-};
-
-/* The frame that a rule leads to, before it is believed. */
-struct candidate {
-    uint64_t pc, sp;
-    bool exact;
-    uint32_t site;
 };
 
 struct walker *walker_create(const struct rule_source *source)
@@ -35,45 +27,6 @@ void walker_destroy(struct walker *walker)
     if (walker)
         sites_deinit(&walker->frames.sites);
     free(walker);
-}
-
-/* Makes the mapping of `pc` the current one. A signed return address has a code in the bits above
- * the address, and a recording does not say how many address bits the kernel was built for: so each
- * possible width is tried, and `pc` loses the code. */
-static bool find_mapping(struct walker *walker, uint64_t *pc)
-{
-    const struct walk_request *request = &walker->frames.request;
-    const struct machine *machine = request->machine;
-    const struct mapping helpers = {machine->helpers_start, machine->helpers_end,
-                                    .object = KERNEL_HELPERS};
-    const struct mapping *mapping = *pc >= helpers.start && *pc < helpers.end
-                                        ? &helpers
-                                        : address_space_find(request->space, *pc);
-
-    for (const uint8_t *bits = machine->address_bits; !mapping && *bits; bits++) {
-        mapping = address_space_find(request->space, *pc & (BIT(*bits) - 1));
-        if (mapping)
-            *pc &= BIT(*bits) - 1;
-    }
-    if (mapping)
-        walker->mapping = *mapping;
-    return mapping != NULL;
-}
-
-static bool find_site(struct walker *walker, struct candidate *frame)
-{
-    const struct mapping *mapping = &walker->mapping;
-    struct sites *sites = &walker->frames.sites;
-
-    if ((frame->pc < mapping->start || frame->pc >= mapping->end) &&
-        !find_mapping(walker, &frame->pc))
-        return false;
-    uint32_t offset = (uint32_t)mapping_file_offset(mapping, frame->pc);
-    frame->site = sites_find(sites, mapping->object, offset, frame->exact);
-    if (frame->site == NO_ID)
-        frame->site =
-            sites_add(sites, walker->frames.request.machine, mapping->object, offset, frame->exact);
-    return true;
 }
 
 static inline void push_frame(struct frames *frames, const struct candidate *frame)
@@ -93,8 +46,8 @@ static enum stack_end follow_signal_rule(struct frames *frames, size_t frame,
     const struct machine *machine = frames->request.machine;
     enum stack_end end = frames_signal_register(frames, frame, machine->pc, &caller->pc);
 
-    frames->walk.exact[frame] =
-        true; /* The kernel made this return address: no call precedes it. */
+    /* The kernel made this return address: no call precedes it. */
+    frames->walk.exact[frame] = true;
     return end ? end : frames_signal_register(frames, frame, machine->sp, &caller->sp);
 }
 
@@ -129,15 +82,34 @@ static inline enum stack_end follow_call_rule(struct frames *frames, size_t fram
     return frames_read(frames, displaced(origin, rule->return_slot), &caller->pc);
 }
 
-/* Whether the call before a return address could have led to the function that yielded it. If the
- * result is stored for good, a guessed rule counts only where the call is known to lead there. */
+/* Whether the call before a return address could have led to the function that yielded it. A
+ * guessed rule may yield the link of one of the function's own earlier calls. So if the result is
+ * stored for good, a call nearby counts only if it is known to lead there. */
 static inline bool call_fits(struct frames *frames, const struct site *callee, struct site *site)
 {
-    bool needs_proof = callee->rule.trust == TRUST_GUESS && frames->sites.source.only_certain;
+    enum { NEARBY = 1 << 17 };
+    bool needs_proof = callee->rule.trust == TRUST_GUESS && frames->sites.source.only_certain &&
+                       site->object == callee->object &&
+                       site->offset - callee->offset + NEARBY < 2 * NEARBY;
 
     if (UNLIKELY(site->call == SITE_DIRECT_CALL))
         sites_measure_callee(&frames->sites, frames->request.machine, site);
     return site_may_call(site, callee) && (site->call == SITE_KNOWN_CALLEE || !needs_proof);
+}
+
+/* A coroutine's entry was never called. Where its return address should be, it has what its creator
+ * planted: the start of a function, perhaps its own. Or it has what the switch left in the link
+ * register, which points into another coroutine. */
+static bool is_planted(struct frames *frames, const struct site *callee, struct site *site)
+{
+    if (site->call == SITE_STACK_SWITCH)
+        return !site_may_call(site, callee);
+    if (!site->may_start_function || !rule_is_firm(&callee->rule) ||
+        callee->rule.precision != SP_EXACT)
+        return false;
+    /* A function can start right behind a call that never returns. */
+    return site->call == SITE_NO_CALL ||
+           sites_starts_function_of(&frames->sites, frames->request.machine, site, callee);
 }
 
 /* A return address must follow a call, and unless it came from a table, a call that fits. Only the
@@ -148,66 +120,26 @@ static inline enum stack_end judge(struct frames *frames, size_t frame,
     const struct site *callee = frames_site(frames, frame);
     struct site *site = &frames->sites.all.items[caller->site];
 
+    if (UNLIKELY(is_planted(frames, callee, site)))
+        return STACK_WHOLE;
+    /* JIT code is called through pointers. Here it has shown its caller's frame pointer. */
+    if (UNLIKELY(site_is_generated(callee)) && site->is_direct)
+        return STACK_BAD_FRAME;
     if (LIKELY(site->call > SITE_NO_CALL))
         return callee->rule.trust == TRUST_TABLE || call_fits(frames, callee, site)
                    ? STACK_GOES_ON
                    : STACK_BAD_FRAME;
-    if (caller->exact || site->rule.interrupted)
+    if (caller->exact || site->rule.interrupted || site->call == SITE_STACK_SWITCH)
         return STACK_GOES_ON;
 
-    /* If the caller's file is missing, nothing can be checked, and a firm rule is believed. */
+    /* If the caller's code is missing, nothing can be checked, and a firm rule is believed. */
     return site->call != SITE_NO_CALL && callee->rule.trust > TRUST_GUESS ? STACK_GOES_ON
                                                                           : STACK_BAD_FRAME;
 }
 
-static bool is_return_address(struct walker *walker, uint64_t word)
-{
-    struct frames *frames = &walker->frames;
-    struct candidate candidate = {.pc = word};
-
-    if (!find_site(walker, &candidate))
-        return false;
-    struct site *site = &frames->sites.all.items[candidate.site];
-    if (site->call == SITE_DIRECT_CALL)
-        sites_measure_callee(&frames->sites, frames->request.machine, site);
-    return site->call == SITE_ANY_CALLEE;
-}
-
-/* Linux perf stores no image of the vDSO. Its frames are small and it calls nothing outside itself,
- * so the nearest return address that follows a call through a pointer is its caller's. */
-static struct rule guess_vdso_rule(struct walker *walker, size_t frame)
-{
-    enum { VDSO_WORDS_MAX = 32 };
-    struct frames *frames = &walker->frames;
-    const struct machine *machine = frames->request.machine;
-    uint64_t sp = frames->walk.sps[frame], link = 0, fp = 0, word;
-    bool link_is_good = machine->link != NO_REGISTER &&
-                        !frames_register(frames, frame, machine->link, &link) &&
-                        is_return_address(walker, link);
-    struct rule rule = rule_for_call(TRUST_GUESS, machine->sp, 0);
-
-    frames_register(frames, frame, machine->fp, &fp);
-    for (int64_t slot = 0; slot < VDSO_WORDS_MAX * machine->word_size; slot += machine->word_size) {
-        if (frames_read(frames, sp + (uint64_t)slot, &word))
-            break;
-        if (link_is_good ? word != link : !is_return_address(walker, word))
-            continue;
-        rule.offset = (int32_t)slot + machine->word_size;
-        rule_place_return(&rule, (struct place){PLACE_FROM_CFA, -machine->word_size});
-        if (fp - sp < (uint64_t)slot) /* It has made a frame record. */
-            rule_place_register(&rule, machine,
-                                (size_t)machine_preserved_index(machine, machine->fp),
-                                (struct place){PLACE_FROM_CFA, -2 * machine->word_size});
-        return rule;
-    }
-    rule_place_return(&rule,
-                      (struct place){link_is_good ? PLACE_REGISTER : PLACE_LOST, machine->link});
-    return rule;
-}
-
 static enum stack_end cross_vdso(struct walker *walker, size_t frame, struct candidate *caller)
 {
-    struct rule rule = guess_vdso_rule(walker, frame);
+    struct rule rule = stack_search_vdso_rule(&walker->frames, frame);
     struct site *site = frames_site(&walker->frames, frame);
 
     /* frames_register() needs the slots during this walk. RULE_NONE makes the next guess anew. */
@@ -239,12 +171,12 @@ static inline enum stack_end step(struct walker *walker)
     if (end)
         return end;
 
-    if (UNLIKELY(!find_site(walker, &caller))) {
-        if (frames_site(frames, frame)->rule.trust == TRUST_GUESS)
+    if (UNLIKELY(!frames_find_site(frames, &caller))) {
+        const struct rule *rule = &frames_site(frames, frame)->rule;
+        if (rule->trust == TRUST_GUESS || rule->precision != SP_EXACT)
             return STACK_BAD_FRAME;
-        /* A return address of 0 marks a root: musl's start-up code clears the link register. */
-        bool has_link = frames->request.machine->link != NO_REGISTER;
-        return caller.pc == 0 && !caller.exact && has_link ? STACK_WHOLE : STACK_NO_MAPPING;
+        /* Start-up code and coroutines mark their roots with a return address of 0. */
+        return caller.pc == 0 && !caller.exact ? STACK_WHOLE : STACK_NO_MAPPING;
     }
     end = judge(frames, frame, &caller);
     if (UNLIKELY(end))
@@ -252,6 +184,8 @@ static inline enum stack_end step(struct walker *walker)
     if (UNLIKELY(frames->walk.depth == WALK_DEPTH_MAX))
         return STACK_TOO_DEEP;
     push_frame(frames, &caller);
+    if (UNLIKELY(frames_site(frames, frame)->rule.precision != SP_EXACT))
+        stack_search_settle_sp(frames, frames_site(frames, frame)->rule.precision);
     return STACK_GOES_ON;
 }
 
@@ -259,10 +193,10 @@ static inline enum stack_end step(struct walker *walker)
  * it as things stand. It adds no site, so pointers to sites stay valid. */
 static bool link_caller(struct walker *walker, struct site *callee, uint64_t pc)
 {
-    const struct mapping *mapping = &walker->mapping;
+    const struct mapping *mapping = &walker->frames.mapping;
     const struct sites *sites = &walker->frames.sites;
 
-    if ((pc < mapping->start || pc >= mapping->end) && !find_mapping(walker, &pc))
+    if ((pc < mapping->start || pc >= mapping->end) && !frames_find_mapping(&walker->frames, &pc))
         return false;
     uint32_t id =
         sites_find(sites, mapping->object, (uint32_t)mapping_file_offset(mapping, pc), false);
@@ -270,8 +204,8 @@ static bool link_caller(struct walker *walker, struct site *callee, uint64_t pc)
         return false;
 
     const struct site *site = &sites->all.items[id];
-    if (callee->rule.trust == TRUST_TABLE ? site->call <= SITE_NO_CALL
-                                          : !site_may_call(site, callee))
+    if (site->call <= SITE_NO_CALL || site->may_start_function ||
+        (callee->rule.trust != TRUST_TABLE && !site_may_call(site, callee)))
         return false;
     callee->caller = id;
     callee->caller_pc = pc;
@@ -340,10 +274,50 @@ static enum stack_end start(struct walker *walker)
         first.sp = (uint32_t)first.sp;
 
     first.site = NO_ID;
-    bool mapped = find_site(walker, &first);
+    bool mapped = frames_find_site(frames, &first);
     if (first.pc)
         push_frame(frames, &first);
     return mapped && first.pc ? STACK_GOES_ON : STACK_NO_MAPPING;
+}
+
+static bool has_left_signal_stack(const struct frames *frames)
+{
+    enum { SIGNAL_FRAME_MAX = 16 << 10 };
+    const struct walk *walk = &frames->walk;
+
+    for (size_t i = 1; i < walk->depth; i++)
+        if (frames_site(frames, i - 1)->rule.kind == RULE_SIGNAL &&
+            walk->sps[i] - walk->sps[i - 1] > SIGNAL_FRAME_MAX &&
+            walk->sps[i] - walk->sps[0] >= frames->stack.size)
+            return true;
+    return false;
+}
+
+/* The kernel copies without taking faults, and stops at the first page that would need one. It also
+ * shortens the largest copies a little, to fit a record. */
+static bool copy_ended_early(const struct frames *frames)
+{
+    enum { ALWAYS_FITS = 56 << 10 };
+    return frames->stack.size < MIN(frames->request.copy_size, ALWAYS_FITS);
+}
+
+/* A step knows only that it failed. This names the cause, where the frames show one. */
+static enum stack_end explain(const struct frames *frames, enum stack_end end)
+{
+    const struct site *last = frames_site(frames, frames->walk.depth - 1);
+
+    if (end == STACK_TOO_DEEP)
+        return end;
+    if (last->rule.may_be_root)
+        return STACK_WHOLE;
+    if ((end == STACK_COPY_SHORT || end == STACK_BAD_FRAME) && has_left_signal_stack(frames))
+        return STACK_OTHER_STACK;
+    /* A register that is no frame pointer may point anywhere. */
+    if (site_is_generated(last) &&
+        (end != STACK_COPY_SHORT ||
+         frames->walk.missed - frames->walk.sps[0] > 2 * frames->stack.size))
+        return STACK_GENERATED_CODE;
+    return end == STACK_COPY_SHORT && copy_ended_early(frames) ? STACK_PAGE_ABSENT : end;
 }
 
 struct walk *walker_walk(struct walker *walker, const struct walk_request *request)
@@ -354,9 +328,9 @@ struct walk *walker_walk(struct walker *walker, const struct walk_request *reque
     sites_trim(&frames->sites);
     frames->request = *request;
     frames->stack = request->sample->user_stack;
-    if (request->space->version != walker->mapping_version)
-        walker->mapping.end = 0;
-    walker->mapping_version = request->space->version;
+    if (request->space->version != walker->frames.mapping_version)
+        walker->frames.mapping.end = 0;
+    walker->frames.mapping_version = request->space->version;
     walk->depth = 0;
 
     enum stack_end end = start(walker);
@@ -366,18 +340,20 @@ struct walk *walker_walk(struct walker *walker, const struct walk_request *reque
     }
 
     walk->end = end;
-    walk->proven = walk->depth;
     walk->blamed_object = NO_ID;
-    if (end != STACK_WHOLE && walk->depth > 0) {
-        walk->proven--;
-        if (frames->site_ids[walk->proven] != NO_ID)
-            walk->blamed_object = frames_site(frames, walk->proven)->object;
+    if (end != STACK_WHOLE && walk->depth > 0 && frames->site_ids[walk->depth - 1] != NO_ID) {
+        const struct mapping *mapping =
+            address_space_find(request->space, walk->pcs[walk->depth - 1]);
+        walk->end = explain(frames, end);
+        if (mapping && walk->end != STACK_WHOLE)
+            walk->blamed_object = mapping->object;
     }
+    walk->proven = walk->depth - (walk->end != STACK_WHOLE && walk->depth > 0);
     return walk;
 }
 
 /* A register as the frame has it, or 0 if that is not known. */
-static uint64_t resume_value(const struct frames *frames, size_t frame, unsigned number)
+static uint64_t resume_value(struct frames *frames, size_t frame, unsigned number)
 {
     const struct machine *machine = frames->request.machine;
     const struct machine *wide = machine_of_elf(machine->wide_elf_machine);
@@ -399,6 +375,10 @@ void walker_prepare_resume(struct walker *walker)
     struct walk *walk = &frames->walk;
     const struct registers *sampled = &frames->request.sample->user_registers;
 
+    /* A guess is proven only by reaching a root. */
+    for (size_t i = 0; i < walk->proven; i++)
+        if (frames_site(frames, i)->rule.trust == TRUST_GUESS)
+            walk->proven = i;
     /* A resumed walk takes its pc for a return address, so it cannot start at an interrupted
      * frame. It starts before the signal frame, and crosses that again. */
     while (walk->proven > 0 && frames_site(frames, walk->proven)->exact)

@@ -6,20 +6,12 @@
 
 enum { STORED_ENDS_MAX = 4096 }; /* Beyond that they are forgotten, and stored again. */
 enum { FIXED_FIELDS_MAX = 128 + 8 * WALK_REGISTERS_MAX };
-enum { GROWTH_WORTH_A_WARNING = 4 << 20 };
-
-static const struct elf *load_object(void *context, uint32_t object)
-{
-    const struct stacks *stacks = context;
-    struct binary *binary = binaries_find(stacks->binaries, object);
-
-    return binary && binary_is_intact(binary) ? &binary->elf : NULL;
-}
+enum { FRAME_START_SIZE = 64, GROWTH_WORTH_A_WARNING = 4 << 20 };
 
 void stacks_init(struct stacks *stacks, const struct binaries *binaries, struct hits *hits)
 {
     *stacks = (struct stacks){.binaries = binaries, .hits = hits};
-    stacks->unwinder = device_unwinder_create(load_object, stacks);
+    stacks->unwinder = device_unwinder_create(binaries);
 }
 
 void stacks_deinit(struct stacks *stacks)
@@ -60,10 +52,12 @@ const struct walk *stacks_walk(struct stacks *stacks, const struct address_space
 
     stacks->walked++;
     hits_add_walk(stacks->hits, space, walk);
+    if (walk->end == STACK_WHOLE || stack_end_is_final(walk->end))
+        return walk;
     /* Our libunwind cannot read their tables, so where we stopped tells the host nothing. */
     if (sizeof(void *) == 4 && sample->user_registers.abi == REGISTERS_64)
         stacks->saw_wider_process = true;
-    else if (walk->end != STACK_WHOLE)
+    else
         store_end(stacks, space, walk, out);
     return walk;
 }
@@ -90,17 +84,16 @@ static void splice_whole(const struct walk *walk, struct span record, const stru
     store_u64(copy + size - 8, 0);
 }
 
-static void keep_proven(struct stacks *stacks, const struct walk *walk, struct sample *sample)
+static void add_frames(struct stacks *stacks, const struct walk *walk, size_t depth,
+                       struct sample *sample)
 {
     struct buffer *chain = &stacks->chain;
 
     chain->size = 0;
     buffer_put(chain, sample->chain.data, 8 * sample->chain.count);
     buffer_put_u64(chain, CONTEXT_USER);
-    buffer_put(chain, walk->pcs, 8 * walk->proven);
+    buffer_put(chain, walk->pcs, 8 * depth);
     sample->chain = (struct words){chain->data, chain->size / 8};
-    sample->user_registers = walk->resume_registers;
-    sample->user_stack = walk->resume_stack;
 }
 
 /* This can fill a disk, so it cannot wait for the closing summary. */
@@ -130,8 +123,20 @@ void stacks_encode(struct stacks *stacks, const struct walk *walk, const struct 
         stacks->finished++;
         return;
     }
-    if (walk->proven && fits)
-        keep_proven(stacks, walk, sample);
+    uint64_t reason = walk->end;
+    if (stack_end_is_final(walk->end) && size - walk->resume_stack.size <= RECORD_SIZE_MAX) {
+        add_frames(stacks, walk, walk->depth, sample);
+        sample->user_registers = (struct registers){.abi = REGISTERS_NONE};
+        sample->user_stack = (struct span){(const uint8_t *)&reason, sizeof reason};
+        stacks->finished++;
+    } else if (walk->proven && fits) {
+        add_frames(stacks, walk, walk->proven, sample);
+        sample->user_registers = walk->resume_registers;
+        sample->user_stack = walk->resume_stack;
+    }
+    /* The host needs none of a frame that reaches past the copy, to stop at the same place. */
+    if (walk->end == STACK_COPY_SHORT && walk->proven + 1 == walk->depth && fits)
+        sample->user_stack.size = MIN(sample->user_stack.size, FRAME_START_SIZE);
     watch_growth(stacks, sample->user_stack.size);
     sample_encode(attr, sample, header_at(record.data).misc, out);
 }

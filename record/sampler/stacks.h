@@ -1,6 +1,7 @@
 /* Unwinding samples as they come. A stack that is walked to its end is stored as a call chain
- * alone. Any other keeps the frames that are proven, and the registers and stack bytes from which
- * the host, or Linux perf, can go on. */
+ * alone, and one that nobody could continue as a chain and the reason. Any other keeps the frames
+ * that are proven, and the registers and stack bytes from which the host, or Linux perf, can go on.
+ */
 #pragma once
 
 #include "common/containers/key_set.h"

@@ -1,14 +1,14 @@
 #include "record/unwind/device_unwinder.h"
 
 #include "common/memory.h"
+#include "record/system/maps.h"
 #include "record/unwind/libunwind_rules.h"
 
 /* Under a megabyte, and enough for all the hot code of a large program. */
 enum { SITES_MAX = 6000 };
 
 struct device_unwinder {
-    object_loader *load;
-    void *context;
+    const struct binaries *binaries;
     struct libunwind_rules *libunwind;
     struct walker *walker;
 };
@@ -21,7 +21,17 @@ uint64_t device_unwinder_register_mask(void)
 static const struct elf *open_object(void *context, uint32_t object)
 {
     const struct device_unwinder *unwinder = context;
-    return unwinder->load(unwinder->context, object);
+    struct binary *binary = binaries_find(unwinder->binaries, object);
+
+    return binary && binary_is_intact(binary) ? &binary->elf : NULL;
+}
+
+static const char *path_of(void *context, uint32_t object)
+{
+    const struct device_unwinder *unwinder = context;
+    const struct binary *binary = binaries_find(unwinder->binaries, object);
+
+    return binary ? binary->path : "/";
 }
 
 static struct rule find_rule(void *context, uint32_t object, const struct elf *elf,
@@ -33,17 +43,18 @@ static struct rule find_rule(void *context, uint32_t object, const struct elf *e
     return libunwind_rules_find(unwinder->libunwind, elf, address);
 }
 
-struct device_unwinder *device_unwinder_create(object_loader *load, void *context)
+struct device_unwinder *device_unwinder_create(const struct binaries *binaries)
 {
     struct device_unwinder *unwinder = xcalloc(1, sizeof *unwinder);
 
-    unwinder->load = load;
-    unwinder->context = context;
+    unwinder->binaries = binaries;
     unwinder->libunwind = libunwind_rules_create();
     unwinder->walker = walker_create(&(struct rule_source){
         .context = unwinder,
         .open = open_object,
         .find_rule = find_rule,
+        .path_of = path_of,
+        .read_memory = maps_copy_memory,
         .sites_max = SITES_MAX,
         .only_certain = true,
     });

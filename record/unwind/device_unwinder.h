@@ -2,15 +2,12 @@
 #pragma once
 
 #include "common/unwind/walker.h"
-
-/* Gives the mapped ELF file (or vDSO) behind a mapping's `object`, which stays valid and in place
- * while the unwinder lives. NULL if it cannot be read, or is not the file that was mapped. */
-typedef const struct elf *object_loader(void *context, uint32_t object);
+#include "record/binaries/binaries.h"
 
 /* The registers to sample for unwinding on this machine: attr.user_registers. 0 if we cannot. */
 uint64_t device_unwinder_register_mask(void);
 
-NEVER_NULL struct device_unwinder *device_unwinder_create(object_loader *load, void *context);
+NEVER_NULL struct device_unwinder *device_unwinder_create(const struct binaries *binaries);
 void device_unwinder_destroy(struct device_unwinder *unwinder);
 
 /* Walks the user stack of a sample that has registers. The result lasts until the next call. */

@@ -4,18 +4,11 @@
 
 #include "common/machine/table.h"
 #include "common/memory.h"
+#include "common/process/mapping_path.h"
 
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (starts_with(text, prefixes[i]))
-            return true;
-    return false;
 }
 
 void device_init(struct device *device, struct profile *profile,
@@ -49,17 +42,11 @@ static uint32_t add_binary(struct device *device, struct binary binary)
 
 static enum binary_kind kind_of_path(const char *path)
 {
-    static const char *const anonymous[] = {
-        "//anon",  "/dev/zero", "/anon_hugepage", "/SYSV", "/dev/ashmem/",
-        "/memfd:", "[anon:",    "[heap]",         "[stack"};
-
-    if (starts_with(path, "[vdso"))
-        return BINARY_VDSO;
-    /* Some recorders name JIT code after the file that lists its symbols. */
-    bool is_jit_map = starts_with(path, "/tmp/perf-") && strstr(path, ".map");
-    if (!path[0] || is_jit_map || starts_with_any(path, anonymous, COUNT_OF(anonymous)))
-        return BINARY_ANONYMOUS;
-    return BINARY_FILE;
+    if (strcmp(path, SIGNAL_PAGE_PATH) == 0 || strcmp(path, HELPER_PAGE_PATH) == 0)
+        return BINARY_UNKNOWN;
+    return path_is_vdso(path)        ? BINARY_VDSO
+           : path_is_anonymous(path) ? BINARY_ANONYMOUS
+                                     : BINARY_FILE;
 }
 
 /* The kernel map's bounds are unreliable, so the kernel is whatever no module holds. The map's name
@@ -129,10 +116,14 @@ uint32_t device_thread(struct device *device, struct task *task)
     return task->tag;
 }
 
-static uint32_t unmapped_binary(struct device *device, bool in_kernel)
+static uint32_t unmapped_binary(struct device *device, bool in_kernel, uint64_t address)
 {
+    const struct machine *narrow =
+        machine_of_process(machine_of_name(device->recording->arch), REGISTERS_32);
+    const char *path = machine_helper_at(narrow, address) ? HELPER_PAGE_PATH : "[unknown]";
+
     if (!in_kernel)
-        return add_binary(device, (struct binary){.kind = BINARY_UNKNOWN, .path = "[unknown]"});
+        return add_binary(device, (struct binary){.kind = BINARY_UNKNOWN, .path = path});
     if (device->kernel == NO_ID)
         apply_kernel_map(device, &(struct map_record){.path = KERNEL_PATH});
     return device->kernel;
@@ -145,7 +136,8 @@ uint32_t device_find_frame(struct device *device, const struct address_space *sp
     const struct mapping *mapping =
         address_space_find(space ? space : &device->modules, address - is_return);
     if (!mapping)
-        return profile_frame(device->profile, unmapped_binary(device, !space), address, is_return);
+        return profile_frame(device->profile, unmapped_binary(device, !space, address), address,
+                             is_return);
 
     enum binary_kind kind = device->profile->binaries.items[mapping->object]->kind;
     if (kind == BINARY_FILE || kind == BINARY_VDSO)

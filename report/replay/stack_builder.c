@@ -125,6 +125,12 @@ static enum stack_end end_of_chain(const struct recording_info *recording, const
 
     if (!(attr->sample_type & SAMPLE_CALLCHAIN))
         return STACK_NONE;
+    if (recording->unwound_on_device && entry->sample.user_stack.size == sizeof(uint64_t)) {
+        /* In place of the copy, our recorder has put why nobody can go on. */
+        uint64_t reason = load_u64(entry->sample.user_stack.data);
+        reason = recording->big_endian != machine_is_big_endian() ? swap_u64(reason) : reason;
+        return stack_end_is_final(reason) ? (enum stack_end)reason : STACK_UNVERIFIED;
+    }
     if (shape.guessed)
         return STACK_JOINED;
     if (!unwound && shape.length == (attr->max_stack ? attr->max_stack : KERNEL_CHAIN_LIMIT))

@@ -1,5 +1,7 @@
 #include "report/symbols/lookup.h"
 
+#include "common/machine/table.h"
+#include "common/process/mapping_path.h"
 #include "report/unwind/function_bounds.h"
 
 struct lookup {
@@ -120,6 +122,22 @@ static bool ask_bounds(struct lookup *lookup)
                      extent.end - extent.start);
 }
 
+/* A 32-bit ARM kernel gives each process two pages of code that no file holds. */
+static bool ask_kernel_pages(struct lookup *lookup)
+{
+    enum { PAGE_SIZE = 4096 };
+    const struct binary *binary = lookup->sources->binary;
+
+    if (strcmp(binary->path, SIGNAL_PAGE_PATH) == 0)
+        return settle_on(lookup, "sigreturn", lookup->location % PAGE_SIZE, 0);
+    if (strcmp(binary->path, HELPER_PAGE_PATH) != 0)
+        return false;
+    const struct kernel_helper *helper = machine_helper_at(
+        machine_of_process(machine_of_name(binary->recording->arch), REGISTERS_32),
+        lookup->location);
+    return helper && settle_on(lookup, helper->name, lookup->location - helper->start, 0);
+}
+
 enum { MOST_SOURCES = 4 };
 
 static bool (*const order_of_trust[BINARY_LABEL + 1][MOST_SOURCES])(struct lookup *lookup) = {
@@ -128,7 +146,7 @@ static bool (*const order_of_trust[BINARY_LABEL + 1][MOST_SOURCES])(struct looku
     [BINARY_KERNEL] = {ask_file, ask_given_kernel_list, ask_stored_names, ask_kernel_list},
     [BINARY_MODULE] = {ask_file, ask_given_kernel_list, ask_stored_names, ask_kernel_list},
     [BINARY_ANONYMOUS] = {ask_jit_map, ask_stored_names},
-    [BINARY_UNKNOWN] = {ask_stored_names},
+    [BINARY_UNKNOWN] = {ask_stored_names, ask_kernel_pages},
 };
 
 struct placement lookup_location(struct name_library *library, struct name_sources *sources,

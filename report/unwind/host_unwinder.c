@@ -1,6 +1,7 @@
 #include "report/unwind/host_unwinder.h"
 
 #include "common/memory.h"
+#include "report/binaries/elf_traits.h"
 #include "report/unwind/unwind_tables.h"
 
 enum { SITES_MAX = 1 << 17 };
@@ -48,10 +49,10 @@ static struct rule find_rule(void *context, uint32_t object, const struct elf *e
                               address);
 }
 
-static bool is_vdso(void *context, uint32_t object)
+static const char *path_of(void *context, uint32_t object)
 {
     const struct host_unwinder *unwinder = context;
-    return unwinder->profile->binaries.items[object]->kind == BINARY_VDSO;
+    return unwinder->profile->binaries.items[object]->path;
 }
 
 struct host_unwinder *host_unwinder_create(const struct profile *profile, struct locator *locator)
@@ -64,7 +65,7 @@ struct host_unwinder *host_unwinder_create(const struct profile *profile, struct
         .context = unwinder,
         .open = open_binary,
         .find_rule = find_rule,
-        .is_vdso = is_vdso,
+        .path_of = path_of,
         .sites_max = SITES_MAX,
     });
     return unwinder;
@@ -108,8 +109,6 @@ static enum stack_end end_without_binary(struct host_unwinder *unwinder,
     uint64_t pc = walk->pcs[walk->depth - 1];
     const struct mapping *mapping = address_space_find(space, pc);
 
-    if (binary->kind == BINARY_ANONYMOUS)
-        return STACK_NO_RULE;
     if (!recording->unwound_on_device || !mapping)
         return STACK_NO_BINARY;
     learn_device_ends(unwinder, binary, recording);
@@ -130,13 +129,23 @@ const struct walk *host_unwinder_walk(struct host_unwinder *unwinder,
         .machine = machine_of_process(kernel, registers->abi),
         .space = space,
         .sample = &entry->sample,
+        /* What the device leaves to us is only the rest of its copy. */
+        .copy_size = recording->unwound_on_device
+                         ? 0
+                         : recording->events.items[entry->event].attr.user_stack_size,
         .in_user_mode = entry->mode == MODE_USER,
         .swap = recording->big_endian != machine_is_big_endian(),
         .resumed = resumed,
     };
     struct walk *walk = walker_walk(unwinder->walker, &request);
 
-    if (walk->end == STACK_NO_BINARY)
+    if (walk->end == STACK_NO_BINARY && walk->blamed_object != NO_ID)
         walk->end = end_without_binary(unwinder, recording, space, walk);
     return walk;
+}
+
+bool host_unwinder_has_debug_info(struct host_unwinder *unwinder, uint32_t binary)
+{
+    const struct located_file *file = state_of(unwinder, binary)->tables.files.debug;
+    return file && elf_has_debug_section(&file->elf, "info");
 }

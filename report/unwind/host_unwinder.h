@@ -17,3 +17,6 @@ NEVER_NULL const struct walk *host_unwinder_walk(struct host_unwinder *unwinder,
                                                  const struct recording_info *recording,
                                                  const struct address_space *space,
                                                  const struct entry *entry, bool resumed);
+
+/* Whether a walk has used a file of that binary which was built with -g. */
+bool host_unwinder_has_debug_info(struct host_unwinder *unwinder, uint32_t binary);

@@ -51,7 +51,13 @@ static struct rule rule_without_table(const struct question *question, struct ru
     struct rule rule = rule_from_prologue(question->code, question->position, question->exact);
     if (rule.kind == RULE_NONE && question->exact)
         rule = rule_before_any_call(question->code, question->position);
-    return rule.kind != RULE_NONE ? rule : guess;
+    if (rule.kind == RULE_NONE)
+        rule = guess;
+    /* Nothing has saved a return address, and nothing will need one. */
+    if (rule.kind == RULE_NONE &&
+        never_returns(question->code, question->position, question->exact))
+        return outermost;
+    return rule;
 }
 
 /* At a call, tables come first. */
@@ -61,7 +67,9 @@ static struct rule rule_for_return_address(const struct question *question)
 
     if (rule.kind == RULE_NONE)
         rule = question->table_rule(question->context);
-    if (rule.kind != RULE_NONE)
+    /* A table that leaves the return address in the register that the call overwrote is no help. */
+    if (rule.kind != RULE_NONE &&
+        (rule.kind != RULE_CALL || rule.return_register != question->code->machine->link))
         return rule;
     rule = rule_by_return(question);
     return rule_is_firm(&rule) ? rule : rule_without_table(question, rule);

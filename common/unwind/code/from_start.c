@@ -1,6 +1,7 @@
 #include "common/unwind/code/from_start.h"
 
 #include "common/unwind/code/flow.h"
+#include "common/unwind/code/to_return.h"
 
 enum { PROLOGUES_TRIED = 4, FUNCTION_SIZE_MAX = 1 << 17 };
 
@@ -84,7 +85,8 @@ static void note_jump(struct flow *flow, struct findings *findings)
 {
     const struct machine *machine = flow->code->machine;
 
-    if (!has_frame(&flow->path.values, machine))
+    if (!has_frame(&flow->path.values, machine) ||
+        values_on_other_stack(&flow->path.values, machine))
         return;
     if (!instruction_returns(flow->code, &flow->instruction)) {
         findings->has_computed_goto = true;
@@ -277,6 +279,14 @@ struct rule rule_from_prologue(const struct code *code, uint32_t position, bool 
     return guess.kind == RULE_CALL ? guess : none;
 }
 
+/* Whether a call that no prologue precedes leads on to the position, and never to a return. */
+static bool is_in_root(const struct code *code, uint32_t after_call, uint32_t position)
+{
+    return !code_is_literal_pool(code, after_call) && never_returns(code, after_call, false) &&
+           rule_from_prologue(code, after_call, false).kind == RULE_NONE &&
+           rule_from_start(code, after_call, position, true).kind != RULE_NONE;
+}
+
 /* With no prologue to go by, the function is taken to start at the earliest lowering of the sp
  * since the last call or end of code. That is refuted if it goes on to call without saving its
  * link. */
@@ -292,6 +302,8 @@ struct rule rule_before_any_call(const struct code *code, uint32_t position)
         bool jumps_within = instruction.operation == DO_JUMP && instruction.target > at &&
                             instruction.target - at < LEAF_SIZE_MAX;
         bool ends_code = instruction_jumps(code, &instruction) && instruction.condition == ALWAYS;
+        if (instruction.operation == DO_CALL && is_in_root(code, at + instruction.size, position))
+            return (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
         if (instruction.operation == DO_INVALID || instruction.operation == DO_CALL ||
             (ends_code && !jumps_within))
             break;

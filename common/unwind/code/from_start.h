@@ -12,7 +12,8 @@ struct rule rule_from_start(const struct code *code, uint32_t start, uint32_t po
 /* The same from the nearest prologue before `position` that leads there. */
 struct rule rule_from_prologue(const struct code *code, uint32_t position, bool exact);
 
-/* The last resort for an exact pc: a guess that the return address is still in its register. */
+/* The last resort for an exact pc: a guess that the return address is still in its register.
+ * RULE_OUTERMOST if a call has overwritten it there, and nothing saved it. */
 struct rule rule_before_any_call(const struct code *code, uint32_t position);
 
 /* Where the prologue begins whose instruction at `position` saves the return address. */

@@ -45,6 +45,7 @@ struct rule landmark_exception_entry(const struct code *code, uint32_t position)
 
     struct rule rule = rule_for_call(TRUST_TABLE, machine->sp, REGISTERS_AT + 4 * machine->sp);
     rule.indirect = true;
+    rule.precision = SP_AT_MOST;
     for (size_t i = 0; i < machine->preserved_count; i++)
         rule_place_register(
             &rule, machine, i,
@@ -68,4 +69,56 @@ bool landmark_call_before(const struct code *code, uint32_t position, uint32_t *
         }
     }
     return false;
+}
+
+bool landmark_prologue(const struct code *code, uint32_t position)
+{
+    enum { INSTRUCTIONS_MAX = 3 };
+    struct decoded instruction;
+
+    for (int i = 0; i < INSTRUCTIONS_MAX; i++, position += instruction.size) {
+        instruction_decode(code, position, &(uint8_t){0}, &instruction);
+        if (instruction_saves_link(code, &instruction))
+            return true;
+        if (instruction.operation == DO_CALL || instruction_jumps(code, &instruction))
+            break;
+    }
+    return false;
+}
+
+bool landmark_function_start(const struct code *code, uint32_t position)
+{
+    const struct machine *machine = code->machine;
+    struct decoded first, last;
+
+    instruction_decode(code, position, &(uint8_t){0}, &first);
+    if (first.operation == DO_INVALID)
+        return false;
+    uint32_t before = machine->previous(code, position);
+    instruction_decode(code, before, &(uint8_t){0}, &last);
+    return landmark_prologue(code, position) || machine->padding_size(code, before & ~1U) ||
+           (instruction_jumps(code, &last) && last.condition == ALWAYS) ||
+           code_is_literal_pool(code, position - 4);
+}
+
+uint32_t landmark_stack_switch(const struct code *code, uint32_t start)
+{
+    enum { SIZE_LIMIT = 256 };
+    const struct machine *machine = code->machine;
+    struct decoded instruction;
+    bool switches = false;
+
+    for (uint32_t size = 0; size < SIZE_LIMIT;) {
+        instruction_decode(code, start + size, &(uint8_t){0}, &instruction);
+        size += instruction.size;
+        if (instruction.operation == DO_CALL || instruction.operation == DO_INVALID)
+            break;
+        if (instruction_jumps(code, &instruction))
+            return switches ? size : 0;
+        if (instruction.operation == DO_LOAD)
+            switches |= (instruction.registers & BIT(machine->sp)) != 0;
+        else if (instruction.operation == DO_ADD && instruction.destination == machine->sp)
+            switches |= machine->changed_by_calls >> instruction.source & 1;
+    }
+    return 0;
 }

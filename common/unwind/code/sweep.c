@@ -171,6 +171,7 @@ static bool step(struct sweeper *s, const struct sweep_options *options)
     s->result.saves_link |= instruction_saves_link(s->code, &instruction);
     int32_t sp_change = instruction_sp_change(s->code, &instruction);
     s->made_frame |= sp_change < 0;
+    s->result.pops_unmade_frame |= sp_change > 0 && !s->made_frame;
     s->took_frame_down |= sp_change > 0;
 
     if (instruction.operation == DO_CALL) {

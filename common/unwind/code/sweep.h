@@ -9,6 +9,7 @@ struct sweep {
     uint32_t jumps_back; /* The highest target before the start, or NO_POSITION. */
     bool may_leave;      /* It has a tail call, or a jump that may be one. */
     bool saves_link;
+    bool pops_unmade_frame; /* So it is only a part of a function. */
 };
 
 struct sweep_options {

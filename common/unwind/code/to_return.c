@@ -18,13 +18,24 @@ static struct place place_of(struct value value, struct value cfa)
     return (struct place){PLACE_FROM_CFA, (int64_t)value.offset - cfa.offset};
 }
 
+static bool is_record_field(const struct machine *machine, struct value value, int32_t offset)
+{
+    return value_is_from(value, VALUE_LOADED, machine->fp) && value.offset == offset;
+}
+
 static struct rule rule_at_exit(const struct values *values, const struct machine *machine,
                                 struct value return_address)
 {
     struct value cfa = values->registers[machine->sp];
 
+    /* V8 pops a number of arguments that only it knows, but has a frame record. */
+    if (cfa.kind == VALUE_UNKNOWN && is_record_field(machine, values->registers[machine->fp], 0) &&
+        is_record_field(machine, return_address, machine->word_size))
+        return rule_of_frame_record(machine);
+
     /* The old APCS frames of ARM store the sp. */
-    if (cfa.kind < VALUE_SUM || (cfa.base == machine->sp && cfa.offset < 0) ||
+    if (cfa.kind < VALUE_SUM || values_on_other_stack(values, machine) ||
+        (cfa.base == machine->sp && cfa.offset < 0) ||
         (cfa.kind == VALUE_LOADED &&
          (!machine->saves_by_push || (cfa.base != machine->fp && cfa.base != machine->sp))))
         return none;
@@ -151,7 +162,7 @@ static bool take_known_rule(const struct question *question, const struct flow *
     const struct rule *known = question->known_rule(
         question->context, path->position + (is_call ? flow->instruction.size : 0), !is_call);
     if (!known || known->kind != RULE_CALL || !rule_is_firm(known) || known->indirect ||
-        known->from_base)
+        known->from_base || known->precision != SP_EXACT)
         return false;
 
     struct values values;
@@ -186,4 +197,37 @@ struct rule rule_by_return(const struct question *question)
     }
     flow_deinit(&flow);
     return best;
+}
+
+/* A path that meets a prologue or a return with the link register spent has run through a call that
+ * does not return, into the next function. */
+bool never_returns(const struct code *code, uint32_t position, bool exact)
+{
+    const struct machine *machine = code->machine;
+    bool calls = !exact, may_return = false;
+    struct flow flow;
+
+    if (!exact && code_is_literal_pool(code, position))
+        return true;
+    flow_init(&flow, code, position);
+    if (!exact)
+        values_execute(&flow.path.values, machine, &(struct decoded){.operation = DO_CALL});
+    while (!may_return && flow_next(&flow)) {
+        const struct decoded *instruction = &flow.instruction;
+        bool has_link = flow.path.values.registers[machine->link].kind >= VALUE_SUM;
+
+        calls |= instruction->operation == DO_CALL;
+        if (instruction_saves_link(code, instruction)) {
+            may_return = has_link;
+            flow_abandon_path(&flow);
+        } else if (flow_execute(&flow)) {
+            /* setcontext() and longjmp() load the sp, and do not go back to their caller. */
+            may_return = flow.path.values.registers[machine->sp].kind != VALUE_LOADED &&
+                         (has_link || instruction->operation == DO_LOAD ||
+                          instruction->operation == DO_SWITCH);
+        }
+    }
+    may_return |= flow.incomplete;
+    flow_deinit(&flow);
+    return calls && !may_return;
 }

@@ -7,3 +7,6 @@
 /* RULE_NONE if no path returns; TRUST_GUESS if the only ways out are jumps that may or may not
  * leave the function. It asks for no table. */
 struct rule rule_by_return(const struct question *question);
+
+/* Whether every path from here makes a call, and none restores or saves a return address. */
+bool never_returns(const struct code *code, uint32_t position, bool exact);

@@ -45,6 +45,14 @@ static inline bool value_is_from(struct value value, enum value_kind kind, unsig
     return value.kind == kind && value.base == base;
 }
 
+/* Whether the sp has come from an argument, as in a switch between coroutines. */
+static inline bool values_on_other_stack(const struct values *values, const struct machine *machine)
+{
+    enum { ARGUMENT_REGISTERS = 4 };
+    struct value sp = values->registers[machine->sp];
+    return sp.kind >= VALUE_SUM && sp.base < ARGUMENT_REGISTERS;
+}
+
 /* Whether it is what that register held at first. */
 static inline bool value_is_original(struct value value, unsigned number)
 {

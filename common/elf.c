@@ -61,14 +61,17 @@ static void find_sections(struct elf *elf, uint64_t offset, uint64_t count, size
     elf->section_names = string_table(elf_section_at(elf, names_index).bytes);
 }
 
-static struct elf_segment first_code_segment(const struct elf *elf)
+static struct elf_segment largest_code_segment(const struct elf *elf)
 {
+    struct elf_segment largest = {0};
+
     for (size_t i = 0; i < elf->segment_count; i++) {
         struct elf_segment segment = elf_segment_at(elf, i);
-        if (segment.type == SEGMENT_LOAD && segment.flags & SEGMENT_EXECUTE)
-            return segment;
+        if (segment.type == SEGMENT_LOAD && segment.flags & SEGMENT_EXECUTE &&
+            segment.memory_size > largest.memory_size)
+            largest = segment;
     }
-    return (struct elf_segment){0};
+    return largest;
 }
 
 bool elf_init(struct elf *elf, struct span image)
@@ -100,7 +103,7 @@ bool elf_init(struct elf *elf, struct span image)
     if (segment_size == segment_entry_size(elf) && segment_count <= MOST_SEGMENTS) {
         elf->segment_table = span_part(image, segments_at, segment_count * segment_size);
         elf->segment_count = elf->segment_table.size / segment_size;
-        elf->code = first_code_segment(elf);
+        elf->code = largest_code_segment(elf);
     }
     if (sections_at && section_size == section_entry_size(elf))
         find_sections(elf, sections_at, section_count, names_index);

@@ -81,7 +81,7 @@ struct elf_symbol elf_symbol_at(const struct elf *elf, const struct elf_symbols 
 struct build_id elf_build_id(const struct elf *elf);
 /* False for a debug-only file. */
 bool elf_has_instructions(const struct elf *elf);
-/* The first executable LOAD segment. All zeros if there is none. */
+/* The largest executable LOAD segment. All zeros if there is none. */
 static inline struct elf_segment elf_code_segment(const struct elf *elf)
 {
     return elf->code;

@@ -125,7 +125,7 @@ static void ask_process(struct hunt *hunt, const struct maps *maps, const struct
     try_way(hunt, xstrdup(line->path), false);
     try_way(hunt, xformat("/proc/%d/root%s", line->tid, hunt->map.path), false);
     try_way(hunt, xformat("/proc/%d/exe", line->tid), false);
-    if (hunt->outcome == FILE_GONE)
+    if (hunt->outcome != FILE_TAKEN && text_ends_with(text_of(line->path), " (deleted)"))
         try_open_files(hunt, line);
     if (hunt->outcome != FILE_TAKEN)
         try_memory(hunt, maps, line);

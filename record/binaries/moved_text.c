@@ -39,10 +39,9 @@ static enum likeness compare(int32_t tid, uint64_t address, struct span code)
 }
 
 /* `bias` is what an ELF address lacks to be the process's. */
-static bool holds_code(const struct map_record *map, const struct binary *origin, uint64_t bias,
-                       struct map_record *text)
+static bool holds_segment(const struct map_record *map, const struct binary *origin,
+                          struct elf_segment code, uint64_t bias, struct map_record *text)
 {
-    struct elf_segment code = elf_code_segment(&origin->elf);
     uint64_t start = MAX(map->start, bias + code.address);
     uint64_t end = MIN(map->start + map->size, bias + code.address + code.file_size);
     uint64_t offset = start - bias - code.address + code.offset;
@@ -56,6 +55,18 @@ static bool holds_code(const struct map_record *map, const struct binary *origin
      * that code all the same: a program, unlike a library, is never unloaded. */
     return likeness == SAME || (likeness == UNSEEN && is_in_huge_pages(map) &&
                                 text->size == map->size && origin->elf.entry);
+}
+
+static bool holds_code(const struct map_record *map, const struct binary *origin, uint64_t bias,
+                       struct map_record *text)
+{
+    for (size_t i = 0; i < origin->elf.segment_count; i++) {
+        struct elf_segment segment = elf_segment_at(&origin->elf, i);
+        if (segment.type == SEGMENT_LOAD && segment.flags & SEGMENT_EXECUTE &&
+            holds_segment(map, origin, segment, bias, text))
+            return true;
+    }
+    return false;
 }
 
 bool moved_text_find(const struct map_record *map, struct binary *origin, struct mapping beside,

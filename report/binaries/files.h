@@ -27,6 +27,7 @@ struct symbol_settings {
 struct located_file {
     const char *path; /* NULL for an image that the recording holds. */
     struct elf elf;
+    uint64_t modified; /* When it was found. */
 };
 
 /* Either may be NULL, and both may be the same file. */

@@ -6,6 +6,7 @@
 #include "common/diag.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "common/zip.h"
 #include "report/binaries/companions.h"
 #include "report/binaries/places/places.h"
 #include "report/host/device_paths.h"
@@ -16,6 +17,8 @@ enum {
     KERNEL = 1 << BINARY_KERNEL,
     VDSO = 1 << BINARY_VDSO
 };
+
+enum { MOST_DOUBTS_TOLD = 3 };
 
 /* In the order in which they are asked, until nothing is missing. */
 static const struct {
@@ -126,12 +129,18 @@ static struct search search_for(struct search_shared *shared, const struct binar
         .binary = binary,
         .root = shared->settings->sysroot ? shared->settings->sysroot : "",
         .path = xstrndup(binary->path, path.size - text_ends_with(path, deleted) * strlen(deleted)),
-        .id = binary->build_id,
+        .id = identity_is_known(&binary->build_id) ? binary->build_id : (struct build_id){0},
     };
-    for (size_t i = 0; i < COUNT_OF(places) && binary->recording && !binary_is_bytecode(binary);
-         i++)
+    if (!binary->recording || binary_is_bytecode(binary) ||
+        identity_kind(&binary->build_id) == IDENTITY_UNKNOWN)
+        return search;
+    for (size_t i = 0; i < COUNT_OF(places); i++)
         if (places[i].kinds & 1U << binary->kind && !search_is_complete(&search))
             places[i].look(&search);
+    if (search.files.debug && identity_kind(&binary->build_id) == IDENTITY_UNCHECKED)
+        diag_print(shared->doubts_told++ < MOST_DOUBTS_TOLD ? DIAG_NOTES : DIAG_DETAILS,
+                   "%s cannot be checked against what ran, as record could not identify that",
+                   search.files.debug->path);
     if (shared->settings->harvest) {
         keep_for_later(&search, search.files.code);
         if (search.files.debug != search.files.code)
@@ -140,7 +149,7 @@ static struct search search_for(struct search_shared *shared, const struct binar
     return search;
 }
 
-static const struct search *result_for(struct locator *locator, const struct binary *binary)
+static struct search *result_for(struct locator *locator, const struct binary *binary)
 {
     uint32_t id = key_set_intern(&locator->binaries, (uintptr_t)binary, binary->id);
     if (id == locator->searches.count)
@@ -157,6 +166,11 @@ void locator_list_companions(struct locator *locator, const struct binary *binar
                              const struct companion *wanted, file_paths *paths)
 {
     companions_list(result_for(locator, binary), wanted, paths);
+}
+
+bool locator_confirm(struct locator *locator, const struct binary *binary)
+{
+    return search_confirm(result_for(locator, binary));
 }
 
 bool binary_files_address(struct binary_files files, uint64_t offset, uint64_t *address)
@@ -177,6 +191,10 @@ struct absence locator_explain(struct locator *locator, const struct binary *bin
     if (binary->kind == BINARY_KERNEL)
         return (struct absence){refusal ? refusal : "no vmlinux was found",
                                 "pass the device's with --vmlinux"};
+    if (identity_kind(&binary->build_id) == IDENTITY_UNKNOWN)
+        return (struct absence){"its file was gone before record could open it",
+                                "link it with -Wl,--build-id, which Linux reports since 5.12, or "
+                                "keep the file until record has ended"};
     if (refusal)
         return (struct absence){refusal, "pass the matching file with --binaries"};
     if (binary->kind == BINARY_VDSO)
@@ -184,8 +202,15 @@ struct absence locator_explain(struct locator *locator, const struct binary *bin
                                 "pass the kernel's vdso.so with --binaries"};
     if (binary->kind == BINARY_MODULE)
         return (struct absence){"no file was found", "pass its .ko file with --binaries"};
-    if (strstr(binary->path, "!/"))
-        return (struct absence){"inside an archive", "unpack it and pass that with --binaries"};
+    if (strstr(binary->path, ZIP_SEPARATOR))
+        return (struct absence){"inside an archive",
+                                "pass the package, or the library, with --binaries"};
+    if (path_names_archive(binary->path))
+        return (struct absence){"a library in that package",
+                                "copy the package from the device, and pass it with --binaries"};
+    if (path_is_memfd(binary->path))
+        return (struct absence){"it ran from memory",
+                                "pass the file that was loaded there with --binaries"};
     if (locator->shared.settings->sysroot)
         return (struct absence){"not found under the sysroot",
                                 "copy from the device, or pass with --binaries"};
@@ -206,6 +231,15 @@ char *locator_find_plain_file(struct locator *locator, const struct recording_in
         return NULL;
     }
     return local;
+}
+
+char *locator_find_archive(struct locator *locator, const struct recording_info *recording,
+                           const char *path)
+{
+    vec_for_each (const char *, given, &locator->shared.settings->binaries)
+        if (strcmp(path_last_part(*given), path_last_part(path)) == 0)
+            return xstrdup(*given);
+    return locator_find_plain_file(locator, recording, path);
 }
 
 bool locator_is_running_kernel(struct locator *locator, const struct binary *kernel)

@@ -16,6 +16,10 @@ struct binary_files locator_find(struct locator *locator, const struct binary *b
 void locator_list_companions(struct locator *locator, const struct binary *binary,
                              const struct companion *wanted, file_paths *paths);
 
+/* After the tools have read them: false, and from then on it has none, if a file has changed
+ * meanwhile, or if names that the recording stored later prove it another build. */
+bool locator_confirm(struct locator *locator, const struct binary *binary);
+
 /* The ELF virtual address of a file offset, also where there is only a debug file. */
 bool binary_files_address(struct binary_files files, uint64_t offset, uint64_t *address);
 
@@ -36,5 +40,8 @@ const char *locator_refusal(struct locator *locator, const struct binary *binary
  * id to check. NULL if there is none. The caller frees it. */
 char *locator_find_plain_file(struct locator *locator, const struct recording_info *recording,
                               const char *path);
+/* The same for a package, which may also be given with --binaries. */
+char *locator_find_archive(struct locator *locator, const struct recording_info *recording,
+                           const char *path);
 /* Whether this machine is running the kernel that `kernel` was recorded under. */
 bool locator_is_running_kernel(struct locator *locator, const struct binary *kernel);

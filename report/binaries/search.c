@@ -6,8 +6,10 @@
 #include "common/diag.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
+#include "report/binaries/stored_names.h"
 #include "report/host/device_paths.h"
 #include "report/host/host.h"
+#include "report/input/unzip.h"
 
 static unsigned debug_worth(const struct elf *elf)
 {
@@ -53,6 +55,21 @@ static char *objection_to(const struct search *search, const struct elf *elf, un
     return search->id.size && !identity_fits(&search->id, elf) ? xstrdup("is another build") : NULL;
 }
 
+/* Builds that differ only in their names have the same code, and an older recording has no hash. */
+static char *contradiction_in(const struct search *search, const struct elf *elf)
+{
+    const struct binary *binary = search->binary;
+    if (binary->kind != BINARY_FILE || !binary->recording->stores_symbols ||
+        identity_kind(&binary->build_id) == IDENTITY_BUILD_ID)
+        return NULL;
+
+    const struct recorded_binary *recorded =
+        recording_info_binary(binary->recording, binary->path, &binary->build_id);
+    const char *name = recorded ? stored_name_contradicted(recorded, elf) : NULL;
+    return name ? xformat("is another build: it does not have %s where the recording has it", name)
+                : NULL;
+}
+
 /* Keeps a file that is the binary, if it adds to those found before. */
 static bool keep_if_useful(struct search *search, const char *path, const struct elf *elf)
 {
@@ -64,7 +81,8 @@ static bool keep_if_useful(struct search *search, const char *path, const struct
         return false;
 
     struct located_file *file = xmalloc(sizeof *file);
-    *file = (struct located_file){path ? xstrdup(path) : NULL, *elf};
+    *file = (struct located_file){path ? xstrdup(path) : NULL, *elf,
+                                  path ? host_status(path, true).modified : 0};
     vec_push(&search->shared->opened, file);
     if (for_code) {
         files->code = file;
@@ -87,41 +105,139 @@ void search_refuse(struct search *search, const char *path, char *objection, uns
     free(objection);
 }
 
-/* `path` is NULL for an image in memory. Returns whether the image is now in use. */
-static bool try_elf(struct search *search, const char *path, struct span image, unsigned evidence)
+/* `name` is for messages. */
+static bool is_the_binary(struct search *search, const char *name, struct span image,
+                          struct elf *elf, unsigned evidence)
 {
-    struct elf elf;
-    char *objection = !elf_init(&elf, image)           ? xstrdup("is not an ELF file")
-                      : path && elf_is_cut_short(&elf) ? xstrdup("is cut short")
-                                                       : objection_to(search, &elf, evidence);
-    const char *shown = path ? path : "the image in memory";
-    if (objection) {
-        search_refuse(search, shown, objection, evidence);
-        return false;
-    }
-    detail("%s: %s matches", search->binary->name, shown);
-    return keep_if_useful(search, path, &elf);
+    char *objection = !elf_init(elf, image)           ? xstrdup("is not an ELF file")
+                      : name && elf_is_cut_short(elf) ? xstrdup("is cut short")
+                                                      : objection_to(search, elf, evidence);
+    if (!objection)
+        objection = contradiction_in(search, elf);
+    if (!name)
+        name = "the image in memory";
+    if (objection)
+        search_refuse(search, name, objection, evidence);
+    else
+        detail("%s: %s matches", search->binary->name, name);
+    return !objection;
 }
 
 void search_try_image(struct search *search, struct span image, unsigned evidence)
 {
-    try_elf(search, NULL, image, evidence);
+    struct elf elf;
+    if (is_the_binary(search, NULL, image, &elf, evidence))
+        keep_if_useful(search, NULL, &elf);
+}
+
+/* The tools need a file. */
+bool search_try_unpacked(struct search *search, const char *name, struct span bytes,
+                         unsigned evidence)
+{
+    struct elf elf;
+    struct span image;
+    if (!is_the_binary(search, name, bytes, &elf, evidence))
+        return false;
+
+    char *copy = host_write_temporary(bytes);
+    if (copy)
+        vec_push(&search->shared->temporaries, copy);
+    if (!copy || !host_map(copy, &image)) {
+        search_refuse(search, name,
+                      xformat("cannot be unpacked into a temporary file: %s", strerror(errno)),
+                      ASKED_FOR);
+        return false;
+    }
+    if (elf_init(&elf, image) && keep_if_useful(search, copy, &elf))
+        return true;
+    host_unmap(image);
+    return false;
+}
+
+static bool try_member(struct search *search, const char *path, const char *separator,
+                       unsigned evidence)
+{
+    static const char *const problems[] = {
+        [ZIP_ABSENT] = "is not in that archive",
+        [ZIP_TOO_LARGE] = "is over 256 MiB, and compressed",
+        [ZIP_UNREADABLE] = "cannot be unpacked",
+    };
+    char *archive_path = xstrndup(path, (size_t)(separator - path));
+    struct span archive, contents;
+    bool is_there = host_map(archive_path, &archive);
+    free(archive_path);
+    if (!is_there) {
+        detail("%s: %s is not there", search->binary->name, path);
+        return false;
+    }
+
+    struct buffer inflated = {0};
+    enum zip_outcome outcome =
+        zip_extract(archive, separator + strlen(ZIP_SEPARATOR), &inflated, &contents);
+    if (outcome != ZIP_FOUND)
+        search_refuse(search, path, xstrdup(problems[outcome]), evidence);
+    bool is_used = outcome == ZIP_FOUND && search_try_unpacked(search, path, contents, evidence);
+    buffer_deinit(&inflated);
+    host_unmap(archive);
+    return is_used;
 }
 
 bool search_try_file(struct search *search, const char *path, unsigned evidence)
 {
     struct span image;
+    struct elf elf;
     if (search_is_complete(search))
         return false;
+    if (host_status(path, true).kind != HOST_REGULAR && strstr(path, ZIP_SEPARATOR))
+        return try_member(search, path, strstr(path, ZIP_SEPARATOR), evidence);
+
     if (host_status(path, true).kind != HOST_REGULAR)
         detail("%s: %s is not there", search->binary->name, path);
     else if (!host_map(path, &image))
         search_refuse(search, path, xformat("cannot be read: %s", strerror(errno)), evidence);
-    else if (try_elf(search, path, image, evidence))
+    else if (is_the_binary(search, path, image, &elf, evidence) &&
+             keep_if_useful(search, path, &elf))
         return true;
     else
         host_unmap(image);
     return false;
+}
+
+static char *objection_now(const struct search *search, const struct located_file *file)
+{
+    if (!file || !file->path)
+        return NULL;
+    struct host_file_status status = host_status(file->path, true);
+    bool is_same = status.kind != HOST_REGULAR ||
+                   (status.modified == file->modified && status.size == file->elf.image.size);
+    struct span image;
+    struct elf elf;
+
+    /* It may only have been touched. */
+    if (!is_same && host_map(file->path, &image)) {
+        is_same = image.size == file->elf.image.size && elf_init(&elf, image) &&
+                  (!search->id.size || identity_fits(&search->id, &elf));
+        host_unmap(image);
+    }
+    return is_same ? contradiction_in(search, &file->elf)
+                   : xstrdup("changed while report was reading it");
+}
+
+bool search_confirm(struct search *search)
+{
+    const struct located_file *files[] = {search->files.debug, search->files.code};
+
+    for (size_t i = 0; i < (files[0] == files[1] ? 1 : COUNT_OF(files)); i++) {
+        char *objection = objection_now(search, files[i]);
+        if (objection) {
+            free(search->refusal);
+            search->refusal = NULL;
+            search_refuse(search, files[i]->path, objection, ASKED_FOR);
+            search->files = (struct binary_files){0};
+            return false;
+        }
+    }
+    return true;
 }
 
 void search_try_guess(struct search *search, char *path, unsigned evidence)

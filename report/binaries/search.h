@@ -14,6 +14,7 @@ struct search_shared {
     struct this_machine machine;
     struct file_index given; /* The files of --binaries, once `indexed`. */
     bool indexed;
+    unsigned doubts_told;
     VEC(struct located_file *) opened;
     VEC(char *) temporaries;                      /* Paths to remove. */
     bool store_has_failed, debuginfod_has_failed; /* It has been said. */
@@ -42,14 +43,19 @@ enum evidence {
     ASKED_FOR = 4,
 };
 
-/* `path` is on this machine. Returns whether the file is now in use. */
+/* `path` is on this machine, and may be ARCHIVE!/MEMBER. Returns whether the file is now in use. */
 bool search_try_file(struct search *search, const char *path, unsigned evidence);
 /* `path` is on the device, so it is tried under the root. Frees it. */
 void search_try_guess(struct search *search, char *path, unsigned evidence);
+/* For what was unpacked from the file `name`. The bytes stay the caller's. */
+bool search_try_unpacked(struct search *search, const char *name, struct span bytes,
+                         unsigned evidence);
 /* `image` outlives the locator. */
 void search_try_image(struct search *search, struct span image, unsigned evidence);
 /* Frees `objection`. */
 void search_refuse(struct search *search, const char *path, char *objection, unsigned evidence);
+/* Judges the files again by what has been learnt since. False if it has had to give them up. */
+bool search_confirm(struct search *search);
 /* Whether no file could add anything. */
 bool search_is_complete(const struct search *search);
 /* Indexed at the first call. */

@@ -4,15 +4,6 @@
 #include "report/binaries/places/places.h"
 #include "report/host/device_paths.h"
 
-static const struct file_index *given_files(struct search_shared *shared)
-{
-    if (!shared->indexed)
-        vec_for_each (const char *, path, &shared->settings->binaries)
-            file_index_add(&shared->given, *path);
-    shared->indexed = true;
-    return &shared->given;
-}
-
 /* Whether these files are builds that nothing can tell apart. */
 static bool is_ambiguous(const struct search *search, const indexed_files *files)
 {
@@ -29,7 +20,7 @@ static bool is_ambiguous(const struct search *search, const indexed_files *files
 
 static void try_name(struct search *search, const char *name, unsigned evidence)
 {
-    indexed_files files = file_index_by_name(given_files(search->shared), name);
+    indexed_files files = file_index_by_name(search_given_files(search->shared), name);
     if (!search->id.size && is_ambiguous(search, &files)) {
         search_refuse(search, name,
                       xstrdup("has several builds under --binaries, and no recorded id"),
@@ -44,11 +35,16 @@ static void try_name(struct search *search, const char *name, unsigned evidence)
 
 void look_in_given_by_id(struct search *search)
 {
-    indexed_files files = {0};
-    if (identity_kind(&search->id) == IDENTITY_BUILD_ID)
-        files = file_index_by_id(given_files(search->shared), &search->id);
+    if (!search->id.size)
+        return;
+    const struct file_index *index = search_given_files(search->shared);
+    bool by_code = identity_kind(&search->id) == IDENTITY_CODE;
+    /* The same code under another name is the second choice, as its functions may be renamed. */
+    if (by_code && search->debug_worth & WORTH_SYMBOLS)
+        return;
+    indexed_files files = file_index_by_id(index, &search->id);
     vec_for_each (const struct indexed_file, file, &files)
-        search_try_file(search, file->path, ASKED_FOR);
+        search_try_file(search, file->path, by_code ? BY_ID_ALONE : ASKED_FOR);
 }
 
 void look_in_given_without_id(struct search *search)

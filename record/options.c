@@ -153,6 +153,16 @@ static bool add_processes(void *field, const char *value, const char *option)
     return ok;
 }
 
+static bool add_filter(void *field, const char *value, const char *option)
+{
+    struct event_options *events = field;
+
+    if (events->names.count == 0)
+        return fail("%s is for the tracepoint before it: give -e first", option);
+    vec_push(&events->filters, (struct event_filter){events->names.count - 1, value});
+    return true;
+}
+
 static bool set_cpus(void *field, const char *value, const char *option)
 {
     return cpu_set_parse(field, value) ||
@@ -247,12 +257,15 @@ static const struct cli_option table[] = {
 
     {.help = "What to sample"},
     {"event", 'e', "EVENTS", "see --list (default: cycles, else cpu-clock)", cli_add_text,
+     AT(events.names)},
+    {"filter", 0, "EXPRESSION", "for the tracepoints before it, such as 'pid != 0'", add_filter,
      AT(events)},
     {"freq", 'F', "HZ", "samples a second, or max (default: 1000)", set_frequency, AT(frequency)},
     {"count", 'c', "PERIOD", "one sample every PERIOD events", set_positive, AT(period)},
     {NULL, 'g', NULL, "call stacks: --call-graph unwind,32768", set_stacks, AT(stacks)},
     {"call-graph", 0, "METHOD", "unwind[,BYTES], dwarf[,BYTES] or fp", set_call_graph, AT(stacks)},
     {"off-cpu", 0, NULL, "also where threads block, and for how long", cli_set_flag, AT(off_cpu)},
+    {"sched", 0, NULL, "--off-cpu, with wakers and waits for a CPU", cli_set_flag, AT(sched)},
     {"branch-any", 'b', NULL, "the last branches taken", set_branch_filter, AT(branch_filter)},
     {"branch-filter", 'j', "KINDS", "only such branches, as in any_call,u", set_branch_filter,
      AT(branch_filter)},
@@ -326,6 +339,7 @@ bool options_parse(struct options *options, char **arguments)
     options->command.count--;
     if (cpu_set_count(&options->cpus) && !names_tasks(options))
         options->all_tasks = true;
+    options->off_cpu |= options->sched;
     /* Every thread blocks in the scheduler: only its stack says why. */
     if (options->off_cpu)
         set_stacks(&options->stacks, NULL, "--off-cpu");
@@ -341,7 +355,8 @@ void options_deinit(struct options *options)
     vec_deinit(&options->process_names);
     buffer_deinit(&options->unwatched_children);
     vec_deinit(&options->tids);
-    vec_deinit(&options->events);
+    vec_deinit(&options->events.names);
+    vec_deinit(&options->events.filters);
 }
 
 void options_print_help(void)
@@ -355,6 +370,7 @@ void options_print_help(void)
          "  record -g -p 412 --duration 10    ten seconds of a running process\n"
          "  record -g -a --last 5             the five seconds before each SIGUSR2\n"
          "  record --off-cpu ./app            where it waits\n"
+         "  record --sched ./app              why it stalls: see `report waits`\n"
          "  ssh device record -g -z -o - ./app | report -");
     puts("\nExit status: COMMAND's; 0 after --duration or --max-size; 125 if recording failed;\n"
          "126 or 127 if COMMAND could not be run.");

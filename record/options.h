@@ -27,6 +27,16 @@ struct ring_sizes {
 
 typedef VEC(int32_t) id_list;
 
+struct event_filter {
+    size_t events; /* Which of the names it follows. */
+    const char *expression;
+};
+
+struct event_options {
+    cli_list names; /* One for each -e. */
+    VEC(struct event_filter) filters;
+};
+
 /* A number that was not given is 0. */
 struct options {
     char **arguments;
@@ -37,11 +47,11 @@ struct options {
     bool all_tasks;
     struct cpu_set cpus; /* Empty for all. */
 
-    cli_list events;
+    struct event_options events;
     uint64_t frequency, period;
     struct stack_options stacks;
     uint64_t branch_filter;
-    bool off_cpu;
+    bool off_cpu, sched;
     int clock;
     struct ring_sizes rings;
 

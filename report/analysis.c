@@ -10,6 +10,7 @@ bool analysis_begin(struct analysis *analysis, const struct options *options, un
         .options = options,
         .needs = needs,
         .filter = {.settings = &options->filter, .profile = &analysis->profile},
+        .picker = {&options->fields, .profile = &analysis->profile},
         .joiner = options->join ? joiner_create() : NULL,
         .locator = locator_create(&options->symbols),
     };
@@ -120,12 +121,26 @@ static void count_branches(struct analysis *analysis, const struct replayed_samp
     }
 }
 
+static void count_by_fields(struct analysis *analysis, const struct replayed_sample *replayed)
+{
+    const struct entry *entry = replayed->entry;
+    const struct recorded_event *event = &replayed_recording(replayed)->events.items[entry->event];
+    struct ending ending = analysis->profile.endings.items[replayed->ending];
+    struct replayed_sample told_apart = *replayed;
+
+    ending.fields = field_picker_pick(&analysis->picker, event->tracepoint, entry->sample.raw);
+    told_apart.ending = profile_ending(&analysis->profile, ending);
+    count(analysis, &told_apart, replayed->stack, entry->sample.period);
+}
+
 bool analysis_count(void *context, const struct replayed_sample *replayed)
 {
     struct analysis *analysis = context;
 
     if (analysis->needs & NEED_BRANCHES)
         count_branches(analysis, replayed);
+    else if (analysis->options->fields.count)
+        count_by_fields(analysis, replayed);
     else
         count(analysis, replayed, replayed->stack, replayed->entry->sample.period);
     return true;
@@ -231,6 +246,7 @@ void analysis_deinit(struct analysis *analysis)
         namer_destroy(analysis->namer);
         locator_destroy(analysis->locator);
     }
+    field_picker_deinit(&analysis->picker);
     finisher_deinit(&analysis->finisher);
     joiner_destroy(analysis->joiner);
     filter_deinit(&analysis->filter);

@@ -35,6 +35,7 @@ struct analysis {
     bool naming_failed; /* In a visit, which could not pass that on. */
     struct filter filter;
     struct joiner *joiner; /* NULL without --join. */
+    struct field_picker picker;
     struct finisher finisher;
     struct host_unwinder *unwinder;
 };

@@ -5,6 +5,7 @@
 #include "report/binaries/locator.h"
 #include "report/input/recording.h"
 #include "report/profile/filter.h"
+#include "report/replay/field_picker.h"
 
 enum format { FORMAT_TEXT = 1, FORMAT_JSON = 2, FORMAT_CSV = 4, FORMAT_HTML = 8 };
 
@@ -18,6 +19,7 @@ struct options {
     struct input_settings input;
     struct symbol_settings symbols;
     struct filter_settings filter;
+    struct field_names fields; /* Samples that differ in these count apart. */
     bool inline_frames, join;
     bool files_were_given;
 

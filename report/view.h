@@ -36,3 +36,6 @@ struct view {
 
 /* Reads the files, writes the result and prints the closing notes. */
 enum exit_status view_show(const struct options *options, unsigned needs, view_writer *write);
+/* The same, for options whose use only the recordings can prove wrong. `check` says why. */
+enum exit_status view_check_and_show(const struct options *options, unsigned needs,
+                                     bool (*check)(struct analysis *analysis), view_writer *write);

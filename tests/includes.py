@@ -14,7 +14,8 @@ from pathlib import Path, PurePosixPath
 # joined by "|" do not include each other. A folder's own files stand where "." does, unless named.
 LAYERS = {
     "": "common record|report",
-    "record": "exit_status system . targets symbols unwind events writer sampler modes main",
+    "record": "exit_status system . targets binaries symbols unwind events writer sampler "
+              "modes main",
     "report": "host names device output input binaries profile unwind symbols disassembly schedule "
               "replay . compare export views run command main",
 }

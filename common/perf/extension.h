@@ -18,6 +18,7 @@ enum extension_kind {
     EXTENSION_TRACING_DATA = 6, /* In parts, as the vDSO is: the body of that feature. */
     EXTENSION_CAVEAT = 7,       /* A string: a warning that record gave about the figures. */
     EXTENSION_IDENTITY = 8,     /* A binary, whose identity is no build id. */
+    EXTENSION_BREAK = 9,        /* u64 time. Switches just before or after it may be missing. */
 };
 
 enum {
@@ -25,6 +26,9 @@ enum {
     RECORDING_UNWOUND = 1 << 0,
     /* There is an event named "off-cpu", whose periods are nanoseconds spent blocked. */
     RECORDING_OFF_CPU = 1 << 1,
+    /* It follows some threads, which have SWITCH records. The others appear only as their wakers,
+     * and in SWITCH_CPU_WIDE records. */
+    RECORDING_BYSTANDERS = 1 << 2,
 };
 
 /* Appends the head of a record. Append the payload, then call record_end() with the result. */

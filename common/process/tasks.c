@@ -26,6 +26,7 @@ static void task_destroy(struct task *task)
 {
     if (--task->process->thread_count == 0) {
         address_space_deinit(&task->process->space);
+        buffer_deinit(&task->process->command);
         free(task->process);
     }
     free(task->comm);
@@ -110,6 +111,12 @@ void tasks_apply_comm(struct tasks *tasks, const struct comm_record *comm)
         task->exit = 0;
         address_space_deinit(&task->process->space);
     }
+    if (comm->exec || comm->command.size) {
+        task->process->command.size = 0;
+        buffer_put(&task->process->command, comm->command.data, comm->command.size);
+    }
+    if (!task->process->parent)
+        task->process->parent = comm->parent_pid;
 }
 
 void tasks_apply_fork(struct tasks *tasks, const struct fork_record *fork)
@@ -133,6 +140,7 @@ void tasks_apply_fork(struct tasks *tasks, const struct fork_record *fork)
         inherited.parent = inherited.pid;
         inherited.pid = fork->pid;
         inherited.thread_count = 1;
+        inherited.command = (struct buffer){0};
         *child->process = inherited;
     } else {
         child = add_task(tasks, fork->tid, tasks_get(tasks, fork->pid, fork->pid)->process);

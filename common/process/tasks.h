@@ -11,7 +11,8 @@
 #include "common/process/address_space.h"
 
 struct process {
-    int32_t pid, parent; /* The parent is 0 if its fork was not seen. */
+    int32_t pid, parent;   /* The parent is 0 if unknown. */
+    struct buffer command; /* As a comm_record has it, since the last exec. */
     uint32_t thread_count;
     struct address_space space;
 

@@ -8,6 +8,7 @@
 
 #include "common/diag.h"
 #include "record/events/kernel.h"
+#include "record/events/tracepoints.h"
 
 static void allow_many_files(void)
 {
@@ -39,6 +40,19 @@ static bool refuse(const struct event *event, int error, int32_t tid, enum count
     return false;
 }
 
+static bool apply_filter(const struct event *event, int fd)
+{
+    if (!event->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) == 0)
+        return true;
+    char *fields = tracepoint_list_fields(event);
+    (void)fail(
+        "the kernel refuses the filter '%s' for %s; compare its fields (%s) by ==, !=, <, >, & "
+        "or ~, and join the tests by && or ||",
+        event->filter, event->name, fields);
+    free(fields);
+    return false;
+}
+
 static bool open_at(struct event *group, size_t count, int32_t tid, int cpu, enum counter_use use)
 {
     int leader = -1;
@@ -50,9 +64,24 @@ static bool open_at(struct event *group, size_t count, int32_t tid, int cpu, enu
             return error == ESRCH || is_offline(cpu) || (event->optional && error != EMFILE) ||
                    refuse(event, error, tid, use);
         vec_push(&event->counters, (struct counter){.fd = fd, .cpu = cpu, .tid = tid});
+        if (!apply_filter(event, fd))
+            return false;
         if (event == group)
             leader = fd;
     }
+    return true;
+}
+
+/* Threads that are added to a target later need nothing more. */
+static bool open_everywhere(struct event *group, size_t count, const struct target *target,
+                            enum counter_use use)
+{
+    if (group->counters.count && !target->is_system)
+        return true;
+    group->attr.flags |= ATTR_DISABLED;
+    cpu_set_for_each (cpu, &target->all_cpus)
+        if (!open_at(group, count, -1, cpu, use))
+            return false;
     return true;
 }
 
@@ -64,6 +93,10 @@ bool counters_open_group(struct event *group, size_t count, const struct target 
                       cpu_set_count(&group->cpus) == 0;
 
     allow_many_files();
+    if (group->kind == EVENT_PREEMPTED)
+        return true;
+    if (group->is_everywhere)
+        return open_everywhere(group, count, target, use);
     /* Members run whenever their leader does. */
     group->attr.flags |= ATTR_DISABLED | (at_exec ? ATTR_ENABLE_ON_EXEC : 0);
     vec_for_each (const struct target_thread, thread, &target->threads) {

@@ -27,6 +27,7 @@ void event_deinit(struct event *event)
     event_close(event);
     free(event->name);
     free(event->tracepoint);
+    free(event->filter);
 }
 
 void event_list_deinit(event_list *events)

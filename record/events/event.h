@@ -11,6 +11,8 @@ enum event_kind {
     EVENT_TRACEPOINT,
     EVENT_SPE, /* ARM's Statistical Profiling Extension, which writes to an AUX ring. */
     EVENT_OFF_CPU,
+    EVENT_PREEMPTED,  /* Never opened: it gets the samples of EVENT_OFF_CPU that are preemptions. */
+    EVENT_BYSTANDERS, /* See scheduler.h. */
 };
 
 /* The fields that attr.read_format does not ask for are zero. */
@@ -31,10 +33,14 @@ struct event {
     enum event_kind kind;
     struct attr attr;
     char *tracepoint;    /* Its folder in tracefs, "SYSTEM/NAME". */
+    char *filter;        /* Of a tracepoint, or NULL. */
+    uint32_t woken_at;   /* Of the wake-ups of --sched: where the raw data has the tid. Else 0. */
     struct cpu_set cpus; /* Those of its PMU. Empty if it runs on all. */
     bool follows;        /* It is in the group of the event before it. */
     bool most_precise;   /* :P */
     bool optional;       /* We chose it, so it is left out if it does not open. */
+    bool is_everywhere;  /* It watches all threads on all CPUs, whatever the target. */
+    bool omits_stacks;
     VEC(struct counter) counters;
 };
 

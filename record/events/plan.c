@@ -6,6 +6,7 @@
 #include "record/events/parse.h"
 #include "record/events/pmu_health.h"
 #include "record/events/preemption.h"
+#include "record/events/scheduler.h"
 #include "record/records.h"
 #include "record/system/clock.h"
 #include "record/unwind/device_unwinder.h"
@@ -18,14 +19,36 @@ static const char counted_by_default[] =
     "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,"
     "branch-misses";
 
+/* Several filters must all hold. */
+static bool add_filter(event_list *events, size_t first, const char *names, const char *expression)
+{
+    bool any = false;
+
+    for (struct event *event = events->items + first; event <= vec_last(events); event++) {
+        if (event->kind != EVENT_TRACEPOINT)
+            continue;
+        char *before = event->filter;
+        event->filter = before ? xformat("(%s) && (%s)", before, expression) : xstrdup(expression);
+        free(before);
+        any = true;
+    }
+    return any || fail("--filter is for the tracepoint before it, and %s is none", names);
+}
+
 static bool choose_events(struct plan *plan, const struct options *options, const char *fallback)
 {
     plan->pmus = pmu_list_read();
-    if (!options->events.count)
+    if (!options->events.names.count)
         events_parse(fallback, &plan->pmus, &plan->events);
-    vec_for_each (const char *, text, &options->events)
-        if (!events_parse(*text, &plan->pmus, &plan->events))
+    for (size_t i = 0; i < options->events.names.count; i++) {
+        const char *names = options->events.names.items[i];
+        size_t first = plan->events.count;
+        if (!events_parse(names, &plan->pmus, &plan->events))
             return false;
+        vec_for_each (const struct event_filter, filter, &options->events.filters)
+            if (filter->events == i && !add_filter(&plan->events, first, names, filter->expression))
+                return false;
+    }
     return kernel_probe(&plan->support);
 }
 
@@ -59,7 +82,7 @@ bool plan_counting(struct plan *plan, const struct options *options)
     if (!choose_events(plan, options, counted_by_default))
         return false;
     vec_for_each (struct event, event, &plan->events) {
-        event->optional = !options->events.count;
+        event->optional = !options->events.names.count;
         event->attr.period = 0;
         event->attr.flags &= ~ATTR_FREQ;
         event->attr.read_format = READ_TIME_ENABLED | READ_TIME_RUNNING;
@@ -156,7 +179,20 @@ static void add_off_cpu(struct plan *plan, const struct options *options)
                  .flags = has_switches ? ATTR_CONTEXT_SWITCH : 0},
     };
     event_list *events = &plan->events;
+    bool has_timer = false;
 
+    vec_for_each (const struct event, other, events)
+        has_timer |= event_is_clock(other);
+    if (!has_timer)
+        note("-e leaves out cpu-clock, the time spent running, which is otherwise recorded beside "
+             "the time spent blocked; add -e cpu-clock to compare the two");
+    /* It then takes no samples, but still reports switches. */
+    if (options->sched && has_switches && !plan->support.has[CAN_SAMPLE_KERNEL]) {
+        caveat("the stacks of waits are missing, as kernel.perf_event_paranoid is %d; run as root, "
+               "or set that to 1",
+               kernel_paranoia());
+        event.attr.flags |= USER_ONLY;
+    }
     vec_push(events, event);
     memmove(events->items + 1, events->items, (events->count - 1) * sizeof event);
     events->items[0] = event;
@@ -304,7 +340,7 @@ static void configure(const struct plan *plan, const struct options *options, st
 
     set_common(plan, attr);
     set_rate(options, event);
-    if (event->kind != EVENT_SPE)
+    if (event->kind != EVENT_SPE && !event->omits_stacks)
         set_stacks(plan, options, attr);
     if (event->kind == EVENT_TRACEPOINT)
         attr->sample_type |= SAMPLE_RAW;
@@ -368,12 +404,17 @@ bool plan_sampling(struct plan *plan, const struct options *options)
 
     if (options->off_cpu)
         add_off_cpu(plan, options);
-    else
+    if (!options->off_cpu || options->sched)
         leave_out_kernel(plan, options);
     choose_methods(plan, options);
+    add_tracker(plan, options);
+    if (options->sched)
+        scheduler_add_events(&plan->events, &plan->support,
+                             plan->tracker.attr.flags & ~ATTR_USE_CLOCK_ID, options->all_tasks);
+    plan->stores_switches = plan->support.has[CAN_REPORT_SWITCHES] &&
+                            (options->sched || event_list_find(&plan->events, EVENT_SPE));
     vec_for_each (struct event, event, &plan->events)
         configure(plan, options, event);
-    add_tracker(plan, options);
     return true;
 }
 

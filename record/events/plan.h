@@ -16,6 +16,7 @@ struct plan {
     enum call_graph call_graph;
     uint64_t registers; /* The mask of those that are sampled with a stack. */
     int clock;
+    bool stores_switches;
 };
 
 /* Both leave a plan that needs plan_deinit(), also when they fail. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 #include "record/system/files.h"
 
 const char *tracefs_root(void)
@@ -83,6 +84,55 @@ void tracepoints_find(const char *system, const char *name, event_list *events)
         if (matches(system, *candidate))
             find_in_system(root, *candidate, name, events);
     name_list_deinit(&systems);
+}
+
+/* The next line of the form "field:char comm[16]; offset:8; ...", past the common fields. */
+static bool take_field(struct span *format, struct span *name, uint32_t *offset)
+{
+    for (struct span line; text_take_line(format, &line);) {
+        text_take_blanks(&line);
+        if (!text_take_prefix(&line, "field:"))
+            continue;
+        struct span declaration = text_take_until(&line, ';');
+        text_take(&declaration, text_find_last(declaration, ' ') + 1);
+        *name = text_take_until(&declaration, '[');
+        text_take_until(&line, ':');
+        *offset = line.size ? (uint32_t)strtoul((const char *)line.data, NULL, 10) : 0;
+        if (!text_starts_with(*name, "common_"))
+            return true;
+    }
+    return false;
+}
+
+static char *read_format(const struct event *event)
+{
+    char *text = file_text("%s/events/%s/format", tracefs_root(), event->tracepoint);
+    return text ? text : xstrdup("");
+}
+
+char *tracepoint_list_fields(const struct event *event)
+{
+    char *format = read_format(event);
+    struct buffer list = {0};
+    uint32_t offset;
+
+    for (struct span rest = text_of(format), name; take_field(&rest, &name, &offset);)
+        buffer_format(&list, "%s%.*s", list.size ? ", " : "", (int)name.size,
+                      (const char *)name.data);
+    free(format);
+    return buffer_text(&list);
+}
+
+uint32_t tracepoint_field_offset(const struct event *event, const char *name)
+{
+    char *format = read_format(event);
+    uint32_t offset, found = 0;
+
+    for (struct span rest = text_of(format), field; take_field(&rest, &field, &offset);)
+        if (text_equals(field, name))
+            found = offset;
+    free(format);
+    return found;
 }
 
 static void put_sized_file(struct buffer *out, const char *folder, const char *name)

@@ -11,6 +11,7 @@
 #include "record/sampler/priority_guard.h"
 #include "record/sampler/sampler.h"
 #include "record/sampler/spe_trace.h"
+#include "record/sampler/standing_waits.h"
 #include "record/system/clock.h"
 #include "record/targets/processes.h"
 #include "record/targets/run.h"
@@ -20,6 +21,8 @@
 #define CHECKPOINT_INTERVAL (500 * MILLISECOND)
 /* Soon enough to find the binaries of a short-lived process. */
 #define DRAIN_INTERVAL (100 * MILLISECOND)
+/* Under --sched, soon enough to read the arguments of a short step of a script. */
+#define SCHED_DRAIN_INTERVAL (25 * MILLISECOND)
 #define STARVED_ROUND (3 * DRAIN_INTERVAL)
 
 enum { SAMPLER_NICENESS = -10, ADOPTION_PASSES = 8 };
@@ -76,6 +79,7 @@ static bool set_up(struct recording *r)
         return false;
     sampler_init(&r->sampler, &r->plan, &r->rings, &r->binaries, r->hits, r->writer);
     r->sampler.may_lose_processes = !r->run.target.is_system;
+    r->sampler.follows_children = options->tids.count == 0;
     return true;
 }
 
@@ -95,10 +99,12 @@ static void describe_start(struct recording *r)
     sampler_describe_existing(&r->sampler, &r->run.target);
 }
 
+/* Bystanders are followed all the time, as the tracker follows the rest. */
 static void enable_events(struct recording *r, bool enabled)
 {
     vec_for_each (const struct event, event, &r->plan.events)
-        counters_enable(event, enabled);
+        if (event->kind != EVENT_BYSTANDERS)
+            counters_enable(event, enabled);
 }
 
 static void drain(struct recording *r)
@@ -108,6 +114,7 @@ static void drain(struct recording *r)
 
     if (r->spe && !writer_is_behind(r->writer))
         spe_trace_drain(r->spe, &r->rings, &r->sampler.out);
+    sampler_begin_round(&r->sampler);
     rings_merge(r->rings.data.items, r->rings.data.count, &r->rings.scratch, &reader);
     sampler_end_round(&r->sampler);
     /* The kernel disables a trace whose ring is full. */
@@ -171,6 +178,69 @@ static bool adopt_late_threads(struct recording *r)
     return ok;
 }
 
+static void follow_bystanders(struct recording *r)
+{
+    const struct event *event = event_list_find(&r->plan.events, EVENT_BYSTANDERS);
+
+    if (!event)
+        return;
+    counters_enable(event, true);
+    sampler_describe_bystanders(&r->sampler);
+    drain(r);
+}
+
+/* A thread that is blocked now, and has not run since the events started, was blocked then. */
+static void start_with_standing_waits(struct recording *r)
+{
+    const struct event *off_cpu = &r->plan.events.items[0];
+    struct standing_waits waits;
+    struct buffer record = {0};
+    VEC(struct sample) threads = {0};
+
+    standing_waits_init(&waits, &r->kernel, &off_cpu->attr);
+    drain(r);
+    uint64_t start = sampler_start(&r->sampler);
+    enable_events(r, true);
+    vec_for_each (struct task *const, task, &r->sampler.tasks.all)
+        if ((*task)->tid > 0 && !(*task)->exit && ((*task)->origin || r->run.target.is_system))
+            vec_push(
+                &threads,
+                (struct sample){.pid = (*task)->process->pid, .tid = (*task)->tid, .time = start});
+
+    vec_for_each (const struct sample, thread, &threads) {
+        record.size = 0;
+        if (start && standing_waits_sample(&waits, *thread, &record)) {
+            drain(r);
+            sampler_take_standing_wait(&r->sampler, buffer_span(&record));
+        }
+    }
+    vec_deinit(&threads);
+    buffer_deinit(&record);
+    standing_waits_deinit(&waits);
+}
+
+static void start_events(struct recording *r)
+{
+    if (r->options->off_cpu) {
+        start_with_standing_waits(r);
+    } else {
+        sampler_start(&r->sampler);
+        enable_events(r, true);
+    }
+    sampler_settle_in(&r->sampler);
+}
+
+/* Its exec starts its own events. */
+static void start_events_for_command(struct recording *r)
+{
+    drain(r);
+    sampler_start(&r->sampler);
+    vec_for_each (const struct event, event, &r->plan.events)
+        if (event->is_everywhere)
+            counters_enable(event, true);
+    sampler_settle_in(&r->sampler);
+}
+
 /* On a busy device the rings must be read in time. Only root may, and only this thread gains. A
  * user who chose a priority keeps it. */
 static void raise_priority(struct recording *r)
@@ -194,14 +264,17 @@ static bool start(struct recording *r)
     describe_start(r);
     if (!r->run.target.is_command && !r->run.target.is_system && !adopt_late_threads(r))
         return false;
+    if (r->run.target.is_command)
+        mark_as_covered(r, &r->run.target);
+    follow_bystanders(r);
     sampler_flush(&r->sampler, WRITER_CHECKPOINT);
     writer_wait(r->writer);
     if (writer_state(r->writer) != OUTPUT_OK)
         return false;
 
     raise_priority(r);
-    if (!r->run.target.is_command && !r->run.paused)
-        enable_events(r, true);
+    if (!r->run.paused)
+        (r->run.target.is_command ? start_events_for_command : start_events)(r);
     if (!run_start(&r->run))
         return false;
     sampler_flush(&r->sampler, WRITER_PUBLISH);
@@ -221,7 +294,7 @@ static void obey(struct recording *r, unsigned requests)
         if (r->run.paused)
             stop_events(r);
         else
-            enable_events(r, true);
+            start_events(r);
         note(r->run.paused ? "paused; SIGUSR1 resumes" : "recording; SIGUSR1 pauses");
     }
     if (!(requests & RUN_SNAPSHOT))
@@ -254,10 +327,11 @@ static void follow_cpus(struct recording *r, uint64_t now)
 static void record_until_end(struct recording *r)
 {
     uint64_t now = clock_now(), next_checkpoint = now + CHECKPOINT_INTERVAL;
+    uint64_t interval = r->options->sched ? SCHED_DRAIN_INTERVAL : DRAIN_INTERVAL;
 
     while (!r->run.has_ended) {
         unsigned requests = run_wait(&r->run, r->rings.waits, r->rings.cpus.count + 1,
-                                     MIN(now + DRAIN_INTERVAL, next_checkpoint));
+                                     MIN(now + interval, next_checkpoint));
         rings_forget_ended(&r->rings);
         drain(r);
         obey(r, requests);

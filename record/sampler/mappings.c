@@ -299,7 +299,9 @@ void mappings_doubt(struct mappings *mappings, uint64_t until)
 
 static void ask_tracker(struct mappings *mappings, uint64_t now)
 {
-    uint64_t lost = counters_lost(&mappings->plan->tracker);
+    const struct event *bystanders = event_list_find(&mappings->plan->events, EVENT_BYSTANDERS);
+    uint64_t lost =
+        counters_lost(&mappings->plan->tracker) + (bystanders ? counters_lost(bystanders) : 0);
 
     if (lost != mappings->lost_before)
         mappings_doubt(mappings, now);

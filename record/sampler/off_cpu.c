@@ -39,18 +39,41 @@ static void remove_at(struct off_cpu *off_cpu, uint32_t place)
     }
 }
 
-void off_cpu_release(struct off_cpu *off_cpu, int32_t tid, uint64_t time, struct buffer *out)
+static struct blocked_thread *find(const struct off_cpu *off_cpu, int32_t tid)
 {
     struct hash_probe probe = hash_index_probe(&off_cpu->by_tid, hash_tid(tid));
 
-    while (hash_index_next(&off_cpu->by_tid, &probe)) {
-        if (off_cpu->threads.items[probe.id].tid != tid)
-            continue;
-        if (out)
-            store_until(&off_cpu->threads.items[probe.id], time, out);
-        remove_at(off_cpu, probe.id);
+    while (hash_index_next(&off_cpu->by_tid, &probe))
+        if (off_cpu->threads.items[probe.id].tid == tid)
+            return &off_cpu->threads.items[probe.id];
+    return NULL;
+}
+
+void off_cpu_relabel(struct off_cpu *off_cpu, int32_t tid, uint64_t id)
+{
+    struct blocked_thread *thread = find(off_cpu, tid);
+
+    if (thread)
+        store_u64(thread->sample.data + SAMPLE_ID_AT, id);
+}
+
+void off_cpu_settle_thread(struct off_cpu *off_cpu, int32_t tid, uint64_t now, struct buffer *out)
+{
+    struct blocked_thread *thread = find(off_cpu, tid);
+
+    if (thread)
+        store_until(thread, now, out);
+}
+
+void off_cpu_release(struct off_cpu *off_cpu, int32_t tid, uint64_t time, struct buffer *out)
+{
+    struct blocked_thread *thread = find(off_cpu, tid);
+
+    if (!thread)
         return;
-    }
+    if (out)
+        store_until(thread, time, out);
+    remove_at(off_cpu, (uint32_t)(thread - off_cpu->threads.items));
 }
 
 void off_cpu_settle(struct off_cpu *off_cpu, uint64_t now, uint64_t least, struct buffer *out)

@@ -20,6 +20,10 @@ struct off_cpu {
 
 /* Returns the buffer for its sample. The thread is not held already. */
 NEVER_NULL struct buffer *off_cpu_hold(struct off_cpu *off_cpu, int32_t tid, uint64_t time);
+/* Gives the thread's sample, if one is held, to another event. */
+void off_cpu_relabel(struct off_cpu *off_cpu, int32_t tid, uint64_t id);
+/* Appends the time so far of this one, and goes on holding it. */
+void off_cpu_settle_thread(struct off_cpu *off_cpu, int32_t tid, uint64_t now, struct buffer *out);
 /* Appends the thread's sample, if one is held. With no `out` it is dropped. */
 void off_cpu_release(struct off_cpu *off_cpu, int32_t tid, uint64_t time, struct buffer *out);
 /* Appends the time so far of those that have been blocked for `least`, and goes on holding them. */

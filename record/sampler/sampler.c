@@ -1,8 +1,10 @@
 #include "record/sampler/sampler.h"
 
+#include "common/perf/extension.h"
 #include "record/caveats.h"
 #include "record/events/counters.h"
 #include "record/records.h"
+#include "record/sampler/bystanders.h"
 #include "record/system/clock.h"
 #include "record/targets/existing.h"
 #include "record/targets/processes.h"
@@ -66,10 +68,11 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, const struct
         .writer = writer,
         .follows_switches =
             (plan->events.items[0].attr.flags | plan->tracker.attr.flags) & ATTR_CONTEXT_SWITCH,
-        .keeps_switches = event_list_find(&plan->events, EVENT_SPE) != NULL,
         .clock_offset = INT64_MIN,
         .mappings = {plan, rings, binaries, &sampler->tasks, &sampler->out},
     };
+    const struct event *preempted = event_list_find(&plan->events, EVENT_PREEMPTED);
+    sampler->preempted_id = preempted ? stored_id((size_t)(preempted - plan->events.items)) : 0;
     prepare_block(&sampler->out);
     sampler_learn_ids(sampler);
     if (plan->call_graph == CALL_GRAPH_UNWIND)
@@ -81,6 +84,8 @@ void sampler_deinit(struct sampler *sampler)
     buffer_deinit(&sampler->out);
     key_set_deinit(&sampler->ids);
     vec_deinit(&sampler->owners);
+    key_set_deinit(&sampler->stirred);
+    new_commands_deinit(&sampler->new_commands);
     escapes_deinit(&sampler->escapes);
     tasks_deinit(&sampler->tasks);
     stacks_deinit(&sampler->stacks);
@@ -132,13 +137,23 @@ static void note_hits(struct sampler *sampler, const struct address_space *space
     }
 }
 
+static void note_running(struct sampler *sampler, int32_t tid, uint64_t time)
+{
+    off_cpu_release(&sampler->off_cpu, tid, time, &sampler->out);
+    if (UNLIKELY(sampler->is_starting))
+        key_set_intern(&sampler->stirred, (uint32_t)tid, 0);
+}
+
 /* Where the sample goes, or NULL. */
 static struct buffer *route(struct sampler *sampler, const struct event *event,
                             const struct sample *sample)
 {
     /* Without switch records, a thread's next sample is the first sign that it runs again. */
     if (event->kind == EVENT_OFF_CPU || !sampler->follows_switches)
-        off_cpu_release(&sampler->off_cpu, sample->tid, sample->time, &sampler->out);
+        note_running(sampler, sample->tid, sample->time);
+    if (event->woken_at && sampler->may_lose_processes &&
+        !wake_up_concerns(&sampler->tasks, event, sample))
+        return NULL;
     if (UNLIKELY(writer_is_behind(sampler->writer))) {
         sampler->dropped++;
         return NULL;
@@ -152,6 +167,12 @@ static struct buffer *route(struct sampler *sampler, const struct event *event,
     return off_cpu_hold(&sampler->off_cpu, sample->tid, sample->time);
 }
 
+static void drop_user_side(struct sample *sample)
+{
+    sample->user_registers = (struct registers){0};
+    sample->user_stack = (struct span){0};
+}
+
 /* Only a process has a user side, so this is not the idle task. We cannot read its maps, which
  * makes its stack worthless. */
 static bool relabel_outsider(struct sample *sample, unsigned mode)
@@ -159,8 +180,7 @@ static bool relabel_outsider(struct sample *sample, unsigned mode)
     if (sample->tid != 0 || (mode != MODE_USER && sample->user_registers.abi == REGISTERS_NONE))
         return false;
     sample->pid = sample->tid = OUTSIDER_PID;
-    sample->user_registers = (struct registers){0};
-    sample->user_stack = (struct span){0};
+    drop_user_side(sample);
     return true;
 }
 
@@ -183,6 +203,10 @@ static void take_sample(struct sampler *sampler, struct span record)
     const struct address_space *space = &task->process->space;
 
     bool is_changed = sampler->has_outsiders && relabel_outsider(&sample, misc & MISC_MODE_MASK);
+    if (event->woken_at && wake_up_is_interrupt(&sample)) {
+        drop_user_side(&sample);
+        is_changed = true;
+    }
     note_hits(sampler, space, misc & MISC_MODE_MASK, &sample);
     const struct walk *walk = NULL;
     if (sampler->stacks.unwinder && sample.user_registers.abi != REGISTERS_NONE)
@@ -205,7 +229,9 @@ static void take_switch(struct sampler *sampler, struct span record)
     int32_t tid = (int32_t)load_u32(record.data + record.size - TRAILER_TID_AT);
 
     if (!(misc & MISC_SWITCH_OUT))
-        off_cpu_release(&sampler->off_cpu, tid, record_time(record), &sampler->out);
+        note_running(sampler, tid, record_time(record));
+    else if ((misc & MISC_SWITCH_PREEMPTED) && sampler->preempted_id)
+        off_cpu_relabel(&sampler->off_cpu, tid, sampler->preempted_id);
     else if (misc & MISC_SWITCH_PREEMPTED)
         off_cpu_release(&sampler->off_cpu, tid, 0, NULL);
 }
@@ -238,9 +264,12 @@ static bool observe(struct sampler *sampler, struct span record)
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:
         take_switch(sampler, record);
-        return sampler->keeps_switches;
+        return sampler->plan->stores_switches;
     case RECORD_EXIT:
         note_exit(sampler, record);
+        break;
+    case RECORD_COMM:
+        new_commands_note(&sampler->new_commands, record);
         break;
     case RECORD_LOST:
         sampler->lost_in_rings += lost_record_count(record);
@@ -258,12 +287,25 @@ static bool observe(struct sampler *sampler, struct span record)
     return !(sampler->has_outsiders && describes_outsider(record));
 }
 
+static bool observe_bystander(struct sampler *sampler, struct span record)
+{
+    uint32_t type = header_at(record.data).type;
+
+    if (!bystander_record_is_news(&sampler->tasks, record, sampler->follows_children))
+        return false;
+    if (type == RECORD_LOST)
+        return observe(sampler, record);
+    return type == RECORD_SWITCH_CPU_WIDE ? sampler->is_sampling : !describes_outsider(record);
+}
+
 static void take_other(struct sampler *sampler, struct span record)
 {
     uint32_t type = header_at(record.data).type;
     uint32_t event = owner_of(sampler, load_u64(record.data + record.size - TRAILER_ID_AT)).event;
 
-    if (!observe(sampler, record))
+    bool is_bystanders = sampler->plan->events.items[event].kind == EVENT_BYSTANDERS;
+
+    if (!(is_bystanders ? observe_bystander : observe)(sampler, record))
         return;
     /* It is not followed either, so that our tasks stay the same as a reader's. */
     if (UNLIKELY(writer_is_full(sampler->writer))) {
@@ -313,15 +355,75 @@ void sampler_take(void *context, struct span record)
         submit(sampler, WRITER_GO_ON, sampler->newest_time);
 }
 
-void sampler_describe_existing(struct sampler *sampler, const struct target *target)
+static void store_break(struct sampler *sampler, uint64_t time)
 {
-    existing_tasks_describe(target, &sampler->plan->tracker.attr, sampler_take, sampler);
+    if (sampler->plan->events.items[0].kind != EVENT_OFF_CPU)
+        return;
+    size_t start = extension_begin(&sampler->out, EXTENSION_BREAK);
+    buffer_put_u64(&sampler->out, time);
+    record_end(&sampler->out, start);
+}
+
+static void cut_waits(struct sampler *sampler, uint64_t time)
+{
+    off_cpu_settle(&sampler->off_cpu, time, 0, &sampler->out);
+    off_cpu_deinit(&sampler->off_cpu);
+    store_break(sampler, time);
+}
+
+uint64_t sampler_start(struct sampler *sampler)
+{
+    uint64_t now = now_on_record_clock(sampler);
+
+    store_break(sampler, now);
+    sampler->is_sampling = sampler->is_starting = true;
+    return now;
+}
+
+/* Its first part is stored at once, so that a reader knows from the start when sampling began. */
+void sampler_take_standing_wait(struct sampler *sampler, struct span record)
+{
+    int32_t tid = (int32_t)load_u32(record.data + SAMPLE_TID_AT);
+
+    if (key_set_find(&sampler->stirred, (uint32_t)tid, 0) != NO_ID)
+        return;
+    take_sample(sampler, record);
+    off_cpu_settle_thread(&sampler->off_cpu, tid, record_time(record) + STANDING_WAIT_PERIOD,
+                          &sampler->out);
+}
+
+void sampler_settle_in(struct sampler *sampler)
+{
+    sampler->is_starting = false;
+    key_set_deinit(&sampler->stirred);
+}
+
+void sampler_begin_round(struct sampler *sampler)
+{
+    sampler->round_start = now_on_record_clock(sampler);
+}
+
+/* Those of processes that have an origin are left out if `only_bystanders`. */
+static void describe_mappings(struct sampler *sampler, bool only_bystanders)
+{
     vec_for_each (struct task *, task, &sampler->tasks.all) {
-        if ((*task)->tid == (*task)->process->pid)
+        if ((*task)->tid == (*task)->process->pid && !(only_bystanders && (*task)->origin))
             mappings_describe(&sampler->mappings, (*task)->process);
         if (sampler->out.size >= BLOCK_SIZE)
             submit(sampler, WRITER_GO_ON, sampler->newest_time);
     }
+}
+
+void sampler_describe_existing(struct sampler *sampler, const struct target *target)
+{
+    existing_tasks_describe(target, &sampler->plan->tracker.attr, sampler_take, sampler);
+    describe_mappings(sampler, false);
+}
+
+void sampler_describe_bystanders(struct sampler *sampler)
+{
+    existing_bystanders_describe(&sampler->plan->tracker.attr, sampler_take, sampler);
+    describe_mappings(sampler, true);
 }
 
 /* Any blocked thread may have woken unseen, so each wait counts only up to here. */
@@ -329,7 +431,8 @@ static void cut_waits_short(struct sampler *sampler)
 {
     if (sampler->off_cpu.threads.count)
         caveat("wake-ups may have been lost, so the waits that were under way then are cut short");
-    off_cpu_settle(&sampler->off_cpu, sampler->newest_time, 0, &sampler->out);
+    if (!sampler->is_in_gap && !writer_is_full(sampler->writer))
+        cut_waits(sampler, sampler->newest_time);
     off_cpu_deinit(&sampler->off_cpu);
     sampler->is_in_gap = true;
 }
@@ -411,8 +514,11 @@ void sampler_end_round(struct sampler *sampler)
     sampler->is_in_gap = false;
     escapes_check(&sampler->escapes, &sampler->tasks);
     unused_binaries_drop(&sampler->unused, sampler->binaries, &sampler->tasks, sampler->hits);
-    /* While the writer is behind, rounds merge, or their ends would pile up. */
-    if (sampler->round_is_empty || writer_is_behind(sampler->writer))
+    new_commands_describe(&sampler->new_commands, &sampler->tasks, &sampler->plan->tracker.attr,
+                          (struct sample){.time = sampler->newest_time}, sampler_take, sampler);
+    /* Rounds merge while the writer is behind, or their ends would pile up, and while samples may
+     * still come that are dated at the start. */
+    if (sampler->round_is_empty || sampler->is_starting || writer_is_behind(sampler->writer))
         return;
     store_dropped(sampler);
     sweep_tasks(sampler);
@@ -430,8 +536,8 @@ void sampler_end_round(struct sampler *sampler)
 
 void sampler_stop(struct sampler *sampler)
 {
-    off_cpu_settle(&sampler->off_cpu, now_on_record_clock(sampler), 0, &sampler->out);
-    off_cpu_deinit(&sampler->off_cpu);
+    cut_waits(sampler, now_on_record_clock(sampler));
+    sampler->is_sampling = false;
 }
 
 void sampler_store_hidden_loss(struct sampler *sampler)
@@ -450,8 +556,8 @@ void sampler_flush(struct sampler *sampler, enum writer_action action)
     uint64_t now = now_on_record_clock(sampler);
 
     if (!writer_is_behind(sampler->writer))
-        off_cpu_settle(&sampler->off_cpu, now, action == WRITER_SNAPSHOT ? 0 : LONG_BLOCK,
-                       &sampler->out);
+        off_cpu_settle(&sampler->off_cpu, sampler->round_start,
+                       action == WRITER_SNAPSHOT ? 0 : LONG_BLOCK, &sampler->out);
     if (action == WRITER_CLOSE)
         store_dropped(sampler);
     caveats_store(&sampler->out);

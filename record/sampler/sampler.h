@@ -6,6 +6,7 @@
 #include "record/events/plan.h"
 #include "record/sampler/escapes.h"
 #include "record/sampler/mappings.h"
+#include "record/sampler/new_commands.h"
 #include "record/sampler/off_cpu.h"
 #include "record/sampler/stacks.h"
 #include "record/sampler/unused_binaries.h"
@@ -27,15 +28,23 @@ struct sampler {
     struct escapes escapes;
     struct stacks stacks;
     struct off_cpu off_cpu;
-    bool follows_switches, keeps_switches;
+    struct new_commands new_commands;
+    uint64_t preempted_id; /* In the file. 0 if preemptions are not kept. */
+    bool follows_switches;
+    bool is_sampling;
+    /* From sampler_start() to sampler_settle_in(): the threads that have been seen to run. */
+    bool is_starting;
+    struct key_set stirred;
     bool is_in_gap; /* Wake-ups may be missing from the rest of this round. */
 
     /* For the caller to set. */
     bool may_lose_processes; /* The events are on threads, rather than on CPUs. */
     bool has_copies;         /* Some threads may have inherited events, and have their own too. */
+    bool follows_children;   /* Of every thread that has an `origin`. */
     bool has_outsiders;      /* See sampler_name_outsiders(). */
 
     uint64_t newest_time;
+    uint64_t round_start; /* All that is older has been taken. */
     int64_t clock_offset; /* From clock_now() to the records' clock, if that cannot be read. */
     bool round_is_empty;
 
@@ -53,9 +62,21 @@ void sampler_deinit(struct sampler *sampler);
 void sampler_learn_ids(struct sampler *sampler);
 /* The names and mappings of what is running already. */
 void sampler_describe_existing(struct sampler *sampler, const struct target *target);
+/* The same for all other processes. */
+void sampler_describe_bystanders(struct sampler *sampler);
 /* Under -a in a container. The kernel gives pid 0, the idle task's, to all that is outside. */
 void sampler_name_outsiders(struct sampler *sampler);
 
+/* Just before the events start, or start again. Returns that time. */
+uint64_t sampler_start(struct sampler *sampler);
+/* A made-up sample of the off-cpu event with that time, read before the last round began. It counts
+ * unless its thread has run since. */
+void sampler_take_standing_wait(struct sampler *sampler, struct span record);
+/* After the last of those. */
+void sampler_settle_in(struct sampler *sampler);
+
+/* Before each merge of the rings. */
+void sampler_begin_round(struct sampler *sampler);
 /* These two make a ring_reader. */
 void sampler_take(void *context, struct span record);
 void sampler_note_gap(void *context);

@@ -28,6 +28,15 @@ void name_table_add(struct name_table *table, uint64_t address, const char *name
     table->last_is_global = is_global;
 }
 
+/* Each entry has the letters that it does not share with the one before. */
+static void take_name(struct cursor *c, char name[TABLE_NAME_SIZE])
+{
+    size_t shared = cursor_u8(c);
+    const char *rest = cursor_string(c);
+
+    memcpy(name + shared, rest, strlen(rest) + 1);
+}
+
 struct function name_table_find(const struct name_table *table, uint64_t address,
                                 char name[TABLE_NAME_SIZE])
 {
@@ -49,11 +58,27 @@ struct function name_table_find(const struct name_table *table, uint64_t address
             break;
         }
         function.start = start;
-        size_t shared = cursor_u8(&c);
-        const char *rest = cursor_string(&c);
-        memcpy(name + shared, rest, strlen(rest) + 1);
+        take_name(&c, name);
     }
     return function;
+}
+
+void name_table_visit(const struct name_table *table,
+                      void (*visit)(void *context, uint64_t address, const char *name),
+                      void *context)
+{
+    struct cursor c = cursor_over(buffer_span(&table->entries), false);
+    char name[TABLE_NAME_SIZE];
+    uint64_t address = 0;
+
+    for (size_t next = 0; cursor_left(&c);) {
+        size_t offset = table->entries.size - cursor_left(&c);
+        if (next < table->restarts.count && table->restarts.items[next].offset == offset)
+            address = table->restarts.items[next++].address;
+        address += cursor_uleb(&c);
+        take_name(&c, name);
+        visit(context, address, name);
+    }
 }
 
 void name_table_deinit(struct name_table *table)

@@ -30,4 +30,8 @@ void name_table_add(struct name_table *table, uint64_t address, const char *name
 /* A function lasts until the next one, and the last one for ever. Its name goes into `name`. */
 struct function name_table_find(const struct name_table *table, uint64_t address,
                                 char name[TABLE_NAME_SIZE]);
+/* In order of address, with those aliases that a better one overrides. */
+void name_table_visit(const struct name_table *table,
+                      void (*visit)(void *context, uint64_t address, const char *name),
+                      void *context);
 void name_table_deinit(struct name_table *table);

@@ -81,15 +81,15 @@ const struct map_record *maps_find(const struct maps *maps, uint64_t address)
     return map && address - map->start < map->size ? map : NULL;
 }
 
-bool maps_copy_memory(int32_t tid, uint64_t address, void *out, size_t size)
+size_t maps_read_memory(int32_t tid, uint64_t address, void *out, size_t size)
 {
     char *path = xformat("/proc/%d/mem", tid);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
 
     free(path);
     if (fd < 0)
-        return false;
-    bool copied = pread(fd, out, size, (off_t)address) == (ssize_t)size;
+        return 0;
+    ssize_t count = pread(fd, out, size, (off_t)address);
     close(fd);
-    return copied;
+    return (size_t)MAX(count, 0);
 }

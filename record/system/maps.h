@@ -19,8 +19,13 @@ void maps_deinit(struct maps *maps);
 /* NULL if there is none. */
 const struct map_record *maps_find(const struct maps *maps, uint64_t address);
 
-/* It takes the right to trace the thread. */
-bool maps_copy_memory(int32_t tid, uint64_t address, void *out, size_t size);
+/* Returns how many of the bytes could be read. It takes the right to trace the thread. */
+size_t maps_read_memory(int32_t tid, uint64_t address, void *out, size_t size);
+
+static inline bool maps_copy_memory(int32_t tid, uint64_t address, void *out, size_t size)
+{
+    return maps_read_memory(tid, address, out, size) == size;
+}
 
 /* Unlike "[heap]" or "//anon". */
 static inline bool is_file_path(const char *path)

@@ -2,12 +2,14 @@
 
 #include "common/perf/task_records.h"
 #include "record/system/files.h"
+#include "record/targets/command_line.h"
 #include "record/targets/processes.h"
 
 struct describer {
     const struct attr *attr;
     record_consumer *consume;
     void *context;
+    bool with_commands;
     struct buffer record;
 };
 
@@ -19,13 +21,20 @@ static void pass_on(struct describer *describer)
 
 static void describe_thread(struct describer *describer, int32_t pid, int32_t tid)
 {
-    char *name = file_text("/proc/%d/task/%d/comm", pid, tid);
-    if (!name)
-        return;
+    struct comm_record comm = {.pid = pid, .tid = tid};
+    struct buffer storage = {0};
+    char *name = NULL;
 
-    comm_record_encode(&(struct comm_record){.pid = pid, .tid = tid, .name = name}, describer->attr,
-                       &(struct sample){.pid = pid, .tid = tid}, &describer->record);
-    pass_on(describer);
+    if (tid == pid && describer->with_commands)
+        command_line_read(&comm, &storage);
+    else
+        comm.name = name = file_text("/proc/%d/task/%d/comm", pid, tid);
+    if (comm.name) {
+        comm_record_encode(&comm, describer->attr, &(struct sample){.pid = pid, .tid = tid},
+                           &describer->record);
+        pass_on(describer);
+    }
+    buffer_deinit(&storage);
     free(name);
 }
 
@@ -38,18 +47,29 @@ static void describe_process(struct describer *describer, int32_t pid)
     vec_deinit(&tids);
 }
 
+/* Takes the list over. */
+static void describe_processes(struct describer describer, id_list pids)
+{
+    vec_for_each (int32_t, pid, &pids)
+        describe_process(&describer, *pid);
+    vec_deinit(&pids);
+    buffer_deinit(&describer.record);
+}
+
+void existing_bystanders_describe(const struct attr *attr, record_consumer *consume, void *context)
+{
+    describe_processes((struct describer){attr, consume, context, .with_commands = false},
+                       processes_all());
+}
+
 void existing_tasks_describe(const struct target *target, const struct attr *attr,
                              record_consumer *consume, void *context)
 {
-    struct describer describer = {attr, consume, context, {0}};
     id_list pids = target->is_system ? processes_all() : (id_list){0};
 
     if (!target->is_system && !target->is_command)
         vec_for_each (const struct target_thread, thread, &target->threads)
             if (!pids.count || *vec_last(&pids) != thread->pid)
                 vec_push(&pids, thread->pid);
-    vec_for_each (int32_t, pid, &pids)
-        describe_process(&describer, *pid);
-    vec_deinit(&pids);
-    buffer_deinit(&describer.record);
+    describe_processes((struct describer){attr, consume, context, .with_commands = true}, pids);
 }

@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "record/system/files.h"
 
 #define PROC_PID_INIT_INO 0xeffffffcU /* Linux, include/linux/proc_ns.h. */
 
-enum { PF_EXITING = 4, FIELDS_BEFORE_FLAGS = 6 };
+enum { PF_EXITING = 4 };
+/* As proc(5) numbers them. */
+enum { STAT_STATE = 3, STAT_PARENT, STAT_FLAGS = 9, STAT_CPU = 39, STAT_ENVIRONMENT_END = 51 };
 
 /* Takes the names over. */
 static id_list numbers_among(name_list names)
@@ -94,19 +97,35 @@ bool process_is_alive(int32_t pid)
     return thread_is_alive(pid) || status_number(pid, "Threads") > 1;
 }
 
-/* 412 (name) S 1 412 412 0 -1 FLAGS ... */
+/* 412 (name) S 1 412 ... */
+bool thread_read_status(int32_t tid, struct thread_status *status)
+{
+    char *text = file_text("/proc/%d/task/%d/stat", tid, tid);
+    const char *start = text ? strchr(text, '(') : NULL, *end = text ? strrchr(text, ')') : NULL;
+    bool is_there = start && end > start && end[1];
+    uint64_t fields[STAT_ENVIRONMENT_END + 1] = {0};
+
+    if (is_there) {
+        const char *at = end + 2;
+        for (size_t i = STAT_STATE + 1; i < COUNT_OF(fields) && (at = strchr(at + 1, ' ')); i++)
+            fields[i] = strtoull(at, NULL, 10);
+        *status = (struct thread_status){
+            .state = end[2],
+            .is_exiting = fields[STAT_FLAGS] & PF_EXITING,
+            .parent_pid = (int32_t)fields[STAT_PARENT],
+            .cpu = (int32_t)fields[STAT_CPU],
+            .environment_end = fields[STAT_ENVIRONMENT_END],
+        };
+        memcpy(status->name, start + 1, MIN((size_t)(end - start - 1), sizeof status->name - 1));
+    }
+    free(text);
+    return is_there;
+}
+
 char *thread_name_unless_exiting(int32_t tid)
 {
-    char *text = file_text("/proc/%d/stat", tid), *name = NULL;
-    const char *start = text ? strchr(text, '(') : NULL, *end = text ? strrchr(text, ')') : NULL;
-    const char *field = end;
-
-    for (int i = 0; field && i <= FIELDS_BEFORE_FLAGS; i++)
-        field = strchr(field + 1, ' ');
-    if (start && field && !(strtoul(field, NULL, 10) & PF_EXITING))
-        name = xstrndup(start + 1, (size_t)(end - start - 1));
-    free(text);
-    return name;
+    struct thread_status status;
+    return thread_read_status(tid, &status) && !status.is_exiting ? xstrdup(status.name) : NULL;
 }
 
 bool pid_namespace_is_nested(void)

@@ -16,6 +16,16 @@ bool thread_exists(int32_t tid);
 /* A zombie is not. */
 bool thread_is_alive(int32_t tid);
 bool process_is_alive(int32_t pid);
+/* From /proc/TID/stat. */
+struct thread_status {
+    char name[64];
+    char state;
+    bool is_exiting;
+    int32_t parent_pid, cpu;
+    uint64_t environment_end; /* 0 if it is hidden from us. */
+};
+
+bool thread_read_status(int32_t tid, struct thread_status *status);
 /* For the caller to free. NULL from the moment that the thread begins to exit. */
 char *thread_name_unless_exiting(int32_t tid);
 

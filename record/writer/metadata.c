@@ -101,6 +101,8 @@ static void describe_events(struct metadata *metadata, const struct plan *plan)
                                  ATTR_COMM_EXEC | ATTR_TASK | ATTR_CONTEXT_SWITCH;
         struct attr attr = plan->events.items[i].attr;
         attr.flags = (attr.flags & ~tracked) | (i == 0 ? plan->tracker.attr.flags & tracked : 0);
+        attr.flags &= ~ATTR_CONTEXT_SWITCH;
+        attr.flags |= i == 0 && plan->stores_switches ? ATTR_CONTEXT_SWITCH : 0;
         vec_push(&metadata->attrs, attr);
 
         buffer_put(out, &attr, sizeof attr);
@@ -137,6 +139,8 @@ static void put_version(const struct plan *plan, struct buffer *out)
 
     if (event_list_find(&plan->events, EVENT_OFF_CPU))
         flags |= RECORDING_OFF_CPU;
+    if (event_list_find(&plan->events, EVENT_BYSTANDERS))
+        flags |= RECORDING_BYSTANDERS;
     buffer_put_u32(out, FORMAT_VERSION);
     buffer_put_u32(out, flags);
     record_end(out, start);

@@ -77,8 +77,10 @@ void past_add(struct past *past, struct span record)
         type == RECORD_MMAP || type == RECORD_MMAP2 || type == RECORD_HEADER_BUILD_ID;
     struct extension_binary binary;
     struct map_record map;
+    struct cursor body = record_body(record);
 
-    if (type == RECORD_SAMPLE)
+    if (type == RECORD_SAMPLE ||
+        (type == RECORD_HEADER_EVENT_TYPE && extension_open(&body) == EXTENSION_BREAK))
         return;
     if (is_announcement(record, &binary)) {
         learn_identity(past, &binary);
@@ -148,10 +150,14 @@ void past_describe(struct past *past, const struct attr *attr, struct buffer *ou
     vec_for_each (struct task *, entry, &past->tasks.all) {
         const struct task *task = *entry;
         const struct process *process = task->process;
+        struct comm_record comm = {.pid = process->pid, .tid = task->tid, .name = task->comm};
+        if (task->tid == process->pid) {
+            comm.parent_pid = process->parent;
+            comm.command = buffer_span(&process->command);
+        }
         if (is_described(task) && task->comm)
-            comm_record_encode(
-                &(struct comm_record){.pid = process->pid, .tid = task->tid, .name = task->comm},
-                attr, &(struct sample){.pid = process->pid, .tid = task->tid}, out);
+            comm_record_encode(&comm, attr, &(struct sample){.pid = process->pid, .tid = task->tid},
+                               out);
         if (is_described(task) && task->tid == process->pid)
             describe_process(past, process, attr, out);
     }

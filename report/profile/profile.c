@@ -137,8 +137,9 @@ uint32_t profile_cut_label(struct profile *profile, enum stack_end end)
 
 uint32_t profile_ending(struct profile *profile, struct ending ending)
 {
-    uint32_t id = key_set_intern(&profile->ending_keys, (uint64_t)ending.binary << 32 | ending.end,
-                                 (uint64_t)ending.is_wait << 32 | ending.joint);
+    uint32_t id = key_set_intern(&profile->ending_keys,
+                                 (uint64_t)ending.binary << 32 | ending.end << 1 | ending.is_wait,
+                                 (uint64_t)ending.fields << 32 | ending.joint);
     if (id == profile->endings.count)
         vec_push(&profile->endings, ending);
     return id;

@@ -52,12 +52,13 @@ struct thread {
     int32_t pid, tid;
 };
 
-/* How a stack ends. */
+/* How a stack ends, and what else its finishing must keep. */
 struct ending {
     enum stack_end end;
     uint32_t binary; /* Where a cut one stopped, or NO_ID. */
     uint32_t joint;  /* Where --join may continue it, or NO_ID. */
     bool is_wait;    /* Then what it is a sample of is its place, not its innermost frame. */
+    uint32_t fields; /* Of a tracepoint, from a field picker; or 0. */
 };
 
 /* The samples that are alike in everything that the view asked for. */

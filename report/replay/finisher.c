@@ -146,6 +146,7 @@ bool finisher_edit(void *context, struct stack *stack, uint32_t *ending_id)
     else if (ending.end == STACK_FRAME_POINTERS || ending.end == STACK_UNVERIFIED)
         ending = judge_chain(finisher, stack, ending.end == STACK_FRAME_POINTERS);
     ending.is_wait = is_wait;
+    ending.fields = profile->endings.items[*ending_id].fields;
     *ending_id = profile_ending(profile, ending);
 
     if (finisher->inline_frames || stack_end_is_cut(ending.end)) {

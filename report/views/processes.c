@@ -156,6 +156,9 @@ static void put_command(const struct lifetime *process, struct buffer *out)
         struct span word = text_take_until(&rest, '\0');
         buffer_format(out, " %.*s", (int)word.size, (const char *)word.data);
     }
+    /* Without an exec, as when busybox runs one of its own commands, only the name changes. */
+    if (!strstr(process->program, process->comm))
+        buffer_format(out, " [%s]", process->comm);
 }
 
 static void add_bar(struct table *table, const struct schedule *schedule,

@@ -1,9 +1,11 @@
-"""`report processes`, on scripted recordings."""
+"""`report processes`, on scripted recordings and on a real script."""
 
 import re
 
+import pytest
+
 from support.named_recording import PID
-from support.programs import report, report_json
+from support.programs import record, report, report_json
 from support.scheduled import MS, Scheduled, ns
 
 INIT, MOUNT, NETWORK, SLEEP = 200, 201, 202, 203
@@ -88,3 +90,19 @@ def test_a_long_line_of_descent_needs_no_deep_stack(tmp_path):
         recording.fork(pid, pid - 1, time=ns(pid))
     found = processes(recording, tmp_path)
     assert found[PID]["subtree"]["processes"] == 20001 == found[PID + 20000]["depth"] + 1
+
+
+@pytest.mark.parametrize("options", [[], ["--sched"], ["--sched", "--last", 600]])
+def test_record_finds_the_scripts_and_arguments_of_a_slow_step(options, tmp_path):
+    # The step lasts until record has stored it, or with --last for many of its rounds.
+    stored = "until grep -aq 'x y.2' perf.data; do sleep 0.1; done"
+    wait = "sleep 2" if "--last" in options else stored
+    for name, text in ("boot", "./step 'x y' $((1 + 1)); exit"), ("step", wait):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
+        (tmp_path / name).chmod(0o755)
+    record(*options, "./boot", cwd=tmp_path)
+    first, step, *rest = report_json("processes", cwd=tmp_path)["processes"]
+    assert (first["program"], step["program"], step["ppid"]) == ("./boot", "./step", first["pid"])
+    assert step["arguments"] == ["/bin/sh", "./step", "x y", "2"]
+    assert first["start_ns"] < step["start_ns"] < step["end_ns"] < first["end_ns"]
+    assert {process["ppid"] for process in rest} == {step["pid"]}

@@ -7,7 +7,7 @@ import struct
 
 import pytest
 
-from support.programs import report, run, shared
+from support.programs import report, report_json, run, shared
 from support.tracing import COMMON_SIZE, TracedRecording, Tracepoint
 
 
@@ -170,3 +170,27 @@ def test_a_big_endian_recording_reads_as_on_its_own_machine():
                      "sched:sched_switch")
     script = report("script", shared("recordings/s390x/s390x.tracepoint.data")).stdout
     assert expected and texts(script, "sched:sched_switch")[:len(expected)] == expected
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_fields_are_sort_keys(order, tmp_path):
+    fields = [("int pid", 4, 1), ("char disk[4]", 4, 0), ("u8 path[2]", 2, 0)]
+    recording = TracedRecording([Tracepoint("issue", fields), Tracepoint("idle", []),
+                                 Tracepoint("unused", [("int depth", 4, 1)])], order)
+    for pid, disk in (-1, b"sda"), (5, b"sda"), (5, b"sda"), (5, b"\x1b"):
+        recording.hit(recording.pack("i4s2B", pid, disk, 1, 2))
+    recording.hit(b"", event=1)
+    path = recording.write(tmp_path / "perf.data")
+
+    def table(keys, *options):
+        events = report_json("top", path, "--sort", keys, *options)["events"]
+        return [(*(row[key] for key in keys.split(",")), row["samples"])
+                for event in events for row in event["rows"]]
+
+    assert table("disk") == [("sda", 3), ("\x1b", 1), (None, 1)] == table("disk", "--children")
+    assert table("pid,issue.pid,test:issue.path,depth", "--event", "test:issue") == [
+        (7, 5, "1 2", None, 3), (7, -1, "1 2", None, 1)]
+    assert "\\x1b" in report("top", path, "--sort", "disk").stdout
+    refusal = report("top", path, "--sort", "idle.disk", status=2)
+    assert "'idle.disk'" in refusal.stderr and "disk, path, depth" in refusal.stderr
+    assert refusal.stdout == ""

@@ -150,7 +150,7 @@ def test_a_wake_up_may_overtake_the_switch_away(dialect, saved):
         ("app", "blocked", 6, 3), ("app", "runnable", 1.001, 2.999), ("app", "runnable", 9, 0.5)]
 
 
-@pytest.mark.parametrize("gap", ["lost", "unmarked"])
+@pytest.mark.parametrize("gap", ["lost", "break", "unmarked"])
 def test_no_wait_is_stretched_across_missing_switches(gap, saved):
     recording = Scheduled("perf sched")
     recording.thread(101, "other")

@@ -65,6 +65,7 @@ static void apply_version(struct perf_file *file, struct cursor *c)
     }
     perf_file_set_dialect(file, DIALECT_THUMBPROF);
     file->info->unwound_on_device = flags & RECORDING_UNWOUND;
+    file->info->has_bystanders = flags & RECORDING_BYSTANDERS;
     file->info->stores_symbols = true;
     /* Closing gives a file its features, and a pipe its EXTENSION_END. */
     file->unfinished |= !file->has_feature_table;
@@ -149,6 +150,9 @@ static void apply_extension_or_event_type(struct perf_file *file, const struct r
         break;
     case EXTENSION_CAVEAT:
         apply_caveat(file->info, c);
+        break;
+    case EXTENSION_BREAK:
+        vec_push(&file->info->breaks, cursor_u64(c));
         break;
     case EXTENSION_END:
         file->unfinished &= !file->piped;

@@ -22,7 +22,8 @@ static uint32_t find_row(struct collector *collector, const struct bucket *bucke
 
     for (size_t i = 0; i < order->count; i++) {
         struct sort_subject subject = {collector->profile, bucket,
-                                       order->keys[i]->at_source ? source_frame : frame};
+                                       order->keys[i]->at_source ? source_frame : frame,
+                                       order->keys[i]};
         values[i] = order->keys[i]->value(&subject);
         key[i + 1] = values[i].text ? (uintptr_t)values[i].text : (uint64_t)values[i].number;
     }
@@ -44,10 +45,11 @@ static void add_with_children(struct collector *collector, uint32_t index, struc
 {
     const struct bucket *bucket = &collector->profile->buckets.items[index];
     struct stack stack = profile_stack_at(collector->profile, bucket->stack);
-    uint32_t context = key_set_intern(&collector->contexts, bucket->thread,
-                                      (uint64_t)bucket->event << 32 | (uint32_t)bucket->cpu);
-    bool is_wait = collector->profile->endings.items[bucket->ending].is_wait;
-    size_t self = is_wait ? stack_place(collector->profile, stack) : 0;
+    struct ending ending = collector->profile->endings.items[bucket->ending];
+    uint32_t context =
+        key_set_intern(&collector->contexts, (uint64_t)ending.fields << 32 | bucket->thread,
+                       (uint64_t)bucket->event << 32 | (uint32_t)bucket->cpu);
+    size_t self = ending.is_wait ? stack_place(collector->profile, stack) : 0;
 
     for (size_t i = 0; i < stack.depth; i++) {
         uint32_t frame = stack.frames[i];

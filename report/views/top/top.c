@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/text.h"
 #include "report/output/table.h"
 #include "report/views/top/live.h"
 #include "report/views/top/rows.h"
@@ -59,6 +60,8 @@ static void write_json(struct top *top)
             for (size_t key = 0; key < top->order.count; key++) {
                 if (top->order.keys[key]->is_number)
                     json_signed(&json, top->order.keys[key]->name, row->values[key].number);
+                else if (row->values[key].is_literal)
+                    json_literal(&json, top->order.keys[key]->name, text_of(row->values[key].text));
                 else
                     json_string(&json, top->order.keys[key]->name, row->values[key].text);
             }
@@ -194,6 +197,7 @@ bool top_prepare(struct top_options *own)
 
     if (!sort_order_parse(order, own->sort ? own->sort : usual))
         return false;
+    own->shared.fields = order->fields;
     order->needs |= own->branches ? NEED_BRANCHES : 0;
     if (options->children && (order->needs & NEED_BRANCHES))
         return fail("--children counts call stacks, and cannot be used with branches");
@@ -206,7 +210,15 @@ bool top_prepare(struct top_options *own)
 
 enum exit_status top_show(const struct top_options *own)
 {
-    return view_show(&own->shared, own->needs, write_result);
+    const char *file = own->shared.files.items[0];
+
+    if (own->order.fields.count && strcmp(file, "-") != 0 &&
+        host_status(file, true).kind == HOST_MISSING)
+        return fail_usage(
+            "--sort has no key '%s', and there is no %s whose tracepoints could have that "
+            "field; see --help",
+            own->order.fields.names[0], file);
+    return view_check_and_show(&own->shared, own->needs, sort_order_check_fields, write_result);
 }
 
 static bool watch(const struct top_options *own, struct feed feed, view_writer *write_total)
@@ -238,7 +250,7 @@ static enum exit_status run(struct options *options)
 
 /* clang-format off */
 static const struct cli_option own_options[] = {
-    {"sort", 's', "KEYS", "what makes a row, of comm, pid, tid, cpu, dso, symbol and srcline; for branches dso_from, symbol_from, dso_to and symbol_to", cli_set_text, offsetof(struct top_options, sort)},
+    {"sort", 's', "KEYS", "what makes a row, of comm, pid, tid, cpu, dso, symbol, srcline and the fields of tracepoints; for branches dso_from, symbol_from, dso_to and symbol_to", cli_set_text, offsetof(struct top_options, sort)},
     {"branch-stack", 'b', NULL, "count branches by source and target", cli_set_flag, offsetof(struct top_options, branches)},
     {"live", 0, NULL, "show each second of a stream as it comes in", cli_set_flag, offsetof(struct top_options, live)},
     OPTION_CHILDREN,

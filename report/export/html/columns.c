@@ -2,6 +2,7 @@
  * typed arrays many times faster than it parses JSON. */
 #include "common/memory.h"
 #include "report/export/html/page.h"
+#include "report/profile/place.h"
 
 /* A sample's time is a number of ticks that takes four bytes at most. */
 #define MOST_TICKS (1 << 28)
@@ -56,6 +57,20 @@ static void put_place(struct encoder *encoder, uint32_t place, struct buffer *co
     encoder->last_place = place;
 }
 
+/* Whose self cost the bucket is: the innermost frame's, or for waits, as in top, their place's. */
+static void put_owner(struct page *page, int run, const struct bucket *bucket, bool is_waiting,
+                      struct buffer *columns)
+{
+    const struct profile *profile = &page->runs[run].analysis->profile;
+    struct stack stack = profile_stack_at(profile, bucket->stack);
+    size_t place = profile->endings.items[bucket->ending].is_wait ? stack_place(profile, stack) : 0;
+    const struct frame *frame = &profile->frames.items[stack.frames[place]];
+
+    buffer_put_uleb(columns, page->runs[run].binaries[frame->binary]);
+    if (is_waiting)
+        buffer_put_uleb(columns, page_function(page, run, frame->function));
+}
+
 /* Buckets go in the order of their stacks, each followed by its samples, so that the page adds them
  * up in one sweep. Adding one turns NO_ID into 0. */
 static void put_buckets(struct encoder *encoder, const struct page_run *run, const uint32_t *stacks,
@@ -80,15 +95,20 @@ static void put_buckets(struct encoder *encoder, const struct page_run *run, con
     vec_for_each (const struct placed_bucket, placed, &sorted) {
         uint32_t i = placed->bucket;
         const struct bucket *bucket = &profile->buckets.items[i];
-        buffer_put_uleb(columns, page_event_of(run, bucket) + 1U);
+        uint32_t event = page_event_of(run, bucket);
+        bool is_waiting = event != NO_ID && encoder->page->events.items[event].is_waiting;
+        buffer_put_uleb(columns, event + 1U);
         buffer_put_uleb(columns, run->first_thread + bucket->thread);
         put_place(encoder, placed->place, columns);
-        uint32_t innermost = profile_stack_at(profile, bucket->stack).frames[0];
-        buffer_put_uleb(columns, run->binaries[profile->frames.items[innermost].binary]);
+        put_owner(encoder->page, (int)(run - encoder->page->runs), bucket, is_waiting, columns);
         buffer_put_uleb(columns, run->instructions[i] + 1U);
         buffer_put_uleb(columns, lists[i].count);
-        for (size_t at = lists[i].first, left = lists[i].count; left--; at = next[at])
-            put_sample(encoder, run, &profile->timeline.items[at], columns);
+        for (size_t at = lists[i].first, left = lists[i].count; left--; at = next[at]) {
+            const struct moment *moment = &profile->timeline.items[at];
+            put_sample(encoder, run, moment, columns);
+            if (is_waiting)
+                buffer_put_uleb(columns, moment->is_wait ? moment->period : 0);
+        }
     }
     vec_deinit(&sorted);
     free(lists);
@@ -110,6 +130,7 @@ void page_encode_columns(struct page *page, struct buffer *columns)
             encoder.tick *= 10;
     }
 
+    page_number_wait_stacks(page);
     page_put_stacks(page, columns);
     buffer_put_uleb(columns, encoder.tick);
     buffer_put_uleb(columns, buckets);
@@ -118,5 +139,5 @@ void page_encode_columns(struct page *page, struct buffer *columns)
         put_buckets(&encoder, &page->runs[run], stacks[run], columns);
         free(stacks[run]);
     }
-    buffer_put_uleb(columns, 0);
+    page_put_spans(page, columns);
 }

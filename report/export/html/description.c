@@ -161,8 +161,5 @@ void page_write_description(const struct page *page, struct json *json)
     page_write_events(page, json);
     write_binaries(json, page);
     write_functions(json, page);
-    json_begin_array(json, "lifetimes");
-    json_end_array(json);
-    json_begin_array(json, "reasons");
-    json_end_array(json);
+    page_write_schedule(page, json);
 }

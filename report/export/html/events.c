@@ -18,17 +18,12 @@ static void add_compared(struct page *page, const event_changes *changes)
         add_event(page, (struct page_event){change->total.name,
                                             {change->event[BEFORE], change->event[AFTER]},
                                             {change->cluster[BEFORE], change->cluster[AFTER]},
-                                            change});
+                                            .change = change});
 }
 
-void page_number_events(struct page *page)
+static void add_sampled(struct page *page)
 {
     const struct profile *profile = &page->runs[0].analysis->profile;
-    if (page->comparison) {
-        add_compared(page, &page->comparison->events);
-        add_compared(page, &page->comparison->clusters);
-        return;
-    }
     for (uint32_t id = 0; id < profile->events.count; id++)
         if (profile->events.items[id].weight.samples)
             add_event(page, (struct page_event){profile->events.items[id].name, .id = {id}});
@@ -37,6 +32,28 @@ void page_number_events(struct page *page)
         if (page->runs[0].events[cluster->sum] != NO_ID)
             add_event(page, (struct page_event){cluster->name, {cluster->sum}, .cluster = {i + 1}});
     }
+}
+
+static void find_waiting(struct page *page, const struct page_run *run)
+{
+    const struct profile *profile = &run->analysis->profile;
+    vec_for_each (const struct bucket, bucket, &profile->buckets) {
+        uint32_t event = page_event_of(run, bucket);
+        if (event != NO_ID && profile->endings.items[bucket->ending].is_wait)
+            page->events.items[event].is_waiting = true;
+    }
+}
+
+void page_number_events(struct page *page)
+{
+    if (page->comparison) {
+        add_compared(page, &page->comparison->events);
+        add_compared(page, &page->comparison->clusters);
+    } else {
+        add_sampled(page);
+    }
+    for (int run = 0; run < page->run_count; run++)
+        find_waiting(page, &page->runs[run]);
 }
 
 uint32_t page_event_of(const struct page_run *run, const struct bucket *bucket)
@@ -96,7 +113,7 @@ static void write_event(struct json *json, const struct page *page, const struct
     json_begin_object(json, NULL);
     page_write_text(json, "name", event->name);
     json_string(json, "unit", page_counts_samples(first, event->id[0]) ? "samples" : unit);
-    json_bool(json, "isWaiting", false);
+    json_bool(json, "isWaiting", event->is_waiting);
 
     json_begin_array(json, "parts");
     vec_for_each (const struct page_event, part, &page->events)

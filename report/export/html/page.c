@@ -51,6 +51,8 @@ void page_deinit(struct page *page)
     blob_set_deinit(&page->stacks);
     free(page->stack_places);
     vec_deinit(&page->scratch);
+    vec_deinit(&page->wait_stacks);
+    blob_set_deinit(&page->reasons);
 }
 
 /* Names are interned, so their pointers tell them apart. A comparison goes by name alone. */

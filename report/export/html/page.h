@@ -21,6 +21,7 @@ struct page_run {
 struct page_event {
     const char *name;
     uint32_t id[RUN_COUNT], cluster[RUN_COUNT]; /* As in each run's buckets. */
+    bool is_waiting;                            /* Some of its samples are spans off the CPU. */
     const struct event_change *change;          /* NULL for one run. */
 };
 
@@ -31,6 +32,12 @@ struct page_function {
 
 struct page_binary {
     const struct binary *in_run[RUN_COUNT]; /* One may be NULL. */
+};
+
+/* What a thread does during a span. All three are constants. */
+struct page_reason {
+    const char *kind, *phrase;
+    const char *interrupt; /* The one that ended it, or NULL. */
 };
 
 struct page {
@@ -46,6 +53,9 @@ struct page {
     struct blob_set stacks; /* Of the page's functions, outermost first. */
     uint32_t *stack_places; /* What the page calls each, once they are written. */
     frame_list scratch;
+
+    VEC(uint32_t) wait_stacks; /* For each of the schedule's, that in `stacks`, or NO_ID. */
+    struct blob_set reasons;
 };
 
 /* Give one analysis, or a comparison. */
@@ -65,7 +75,11 @@ uint32_t page_find_compared(const struct page *page, const char *name);
 
 /* Adds a stack to `stacks`, under the name of its thread unless `comm` is NULL. */
 uint32_t page_stack(struct page *page, int run, const char *comm, struct stack stack);
+void page_number_wait_stacks(struct page *page);
+
+/* Parts of the columns. No stack may be added after the first. */
 void page_put_stacks(struct page *page, struct buffer *columns);
+void page_put_spans(struct page *page, struct buffer *columns);
 
 /* The narrowest of the page's events that holds the bucket, or NO_ID. */
 uint32_t page_event_of(const struct page_run *run, const struct bucket *bucket);
@@ -75,7 +89,9 @@ bool page_counts_samples(const struct page_run *run, uint32_t event);
 /* As the text views show it: a browser would hide a control character, or obey it. Takes NULL. */
 void page_write_text(struct json *json, const char *key, const char *text);
 
+/* Parts of the description. */
 void page_write_events(const struct page *page, struct json *json);
+void page_write_schedule(const struct page *page, struct json *json);
 
 /* These three go in this order, since each numbers things that the next one refers to. */
 void page_write_listings(struct page *page, struct json *json);

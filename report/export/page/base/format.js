@@ -34,7 +34,8 @@ export function formatWeight(weight, unit) {
 export function formatTime(time, precision) {
     if (!time)
         return "0";
-    const step = Math.max(0, Math.min(SCALES.ns.length - 1, Math.floor(Math.log10(time) / 3)));
+    const thousands = Math.floor(Math.log10(Math.abs(time)) / 3);
+    const step = Math.max(0, Math.min(SCALES.ns.length - 1, thousands));
     const digits = Math.max(0, 3 * step - Math.floor(Math.log10(Math.max(1, precision))));
     return Number((time / 1000 ** step).toFixed(digits)) + SCALES.ns[step];
 }

@@ -70,16 +70,16 @@ function numberField(initial, most) {
 
 /**
  * In seconds.
- * @param {number} duration @returns {Field<Range | null>}
+ * @param {Range} extent @returns {Field<Range | null>}
  */
-function rangeField(duration) {
+function rangeField([start, end]) {
     return {
         initial: null,
         write: range => range ? [range.map(time => time / 1e9).join()] : [],
         read: ([word]) => {
-            const [from, to] = word.split(",").map(time => Math.round(Number(time) * 1e9));
-            return from >= 0 && from < Math.min(to, duration) ? [from, Math.min(to, duration)]
-                : undefined;
+            const times = word.split(",").map(time => Math.round(Number(time) * 1e9));
+            const [from, to] = [Math.max(start, times[0]), Math.min(end, times[1])];
+            return from < to ? [from, to] : undefined;
         },
     };
 }
@@ -140,7 +140,7 @@ function makeFields(profile) {
         processes,
         threads: listField(profile.threads.map(({ key }) => key)),
         binaries: listField(profile.binaries.map(({ name }) => name)),
-        range: rangeField(profile.duration),
+        range: rangeField(profile.extent),
         root: itemField(functions, -1),
         inverted: flagField(),
         tab: choiceField("flame", "functions", "code", "binaries", "processes", "threads", "waits"),
@@ -158,7 +158,7 @@ function makeFields(profile) {
         scale: numberField(1, 4),
         host: itemField(functions, -1),
         places: { initial: [], write: places => places, read: words => words },
-        extent: rangeField(profile.duration),
+        extent: rangeField(profile.extent),
         toggled: processes,
         order: choiceField("busiest", "start"),
         tall: flagField(),

@@ -31,7 +31,6 @@ export class NumberReader {
 export function readStacks(numbers, functionCount) {
     const count = numbers.next();
     const start = new Int32Array(count + 1);
-    const innermost = new Int32Array(count);
     // By far the largest array, and touching fresh memory is much of the time to open the page.
     const frames = new (functionCount <= 2 ** 16 ? Uint16Array : Uint32Array)(numbers.next());
     for (let stack = 0, at = 0, last = 0; stack < count; last = start[stack++]) {
@@ -40,13 +39,13 @@ export function readStacks(numbers, functionCount) {
         for (const end = at + numbers.next(); at < end;)
             frames[at++] = numbers.next();
         start[stack + 1] = at;
-        innermost[stack] = frames[at - 1];
     }
-    return { count, start, frames, innermost };
+    return { count, start, frames };
 }
 
 /**
  * A bucket is what its samples have in common. Bucket b has samples start[b] up to start[b + 1].
+ * Its `owner` is the function whose self cost it is, and `binary` is that one's in this run.
  * A sample's `time` is in ticks from the start of its run. That of a wait is when it began, and
  * only a wait has a `length`, which is in nanoseconds.
  * @param {NumberReader} numbers @param {ReturnType<typeof readStacks>} stacks
@@ -55,7 +54,7 @@ export function readStacks(numbers, functionCount) {
 export function readBuckets(numbers, stacks, events, threadOf) {
     const tick = numbers.next();
     const count = numbers.next();
-    const [event, thread, stack, innermost, binary, instruction] =
+    const [event, thread, stack, owner, binary, instruction] =
         Array.from({ length: 6 }, () => new Int32Array(count));
     const start = new Int32Array(count + 1);
     const time = new Int32Array(numbers.next());
@@ -65,10 +64,10 @@ export function readBuckets(numbers, stacks, events, threadOf) {
         event[bucket] = numbers.optional();
         thread[bucket] = threadOf[numbers.next()];
         stack[bucket] = place = (place + numbers.next()) % stacks.count;
-        innermost[bucket] = stacks.innermost[place];
         binary[bucket] = numbers.next();
-        instruction[bucket] = numbers.optional();
         const isWaiting = event[bucket] >= 0 && events[event[bucket]].isWaiting;
+        owner[bucket] = isWaiting ? numbers.next() : stacks.frames[stacks.start[place + 1] - 1];
+        instruction[bucket] = numbers.optional();
         for (const end = start[bucket + 1] = sample + numbers.next(); sample < end; sample++) {
             time[sample] = numbers.next();
             const newWeight = numbers.optional();
@@ -78,7 +77,7 @@ export function readBuckets(numbers, stacks, events, threadOf) {
         }
     }
     return {
-        buckets: { count, event, thread, stack, innermost, binary, instruction, start },
+        buckets: { count, event, thread, stack, owner, binary, instruction, start },
         samples: { tick, time, weight, length },
     };
 }

@@ -60,6 +60,9 @@ import { groupBy, groupTasks } from "./tasks.js";
  * @property {import("./schedule.js").Lifetime[]} lifetimes
  * @property {import("./schedule.js").Reason[]} reasons
  * @property {boolean} knowsWakers
+ * @property {boolean} knowsCpuWaits Without them, a preempted thread seems to run on.
+ * @property {number} start Of the page's time, as --time and `report waits` count it. All times in
+ *     the description and the columns count from here.
  * @property {Listing[]} listings
  * @property {{problems: string[], functions: [id: number, problem: number][]}[]} unlisted For
  *     each run, the functions that have samples of their own but no listing.
@@ -107,9 +110,14 @@ export class Profile {
         /** Then the noise that matters is that between them, of which the page knows nothing. */
         this.addsUpRuns = this.isComparison && this.runs[0].files.length > 1;
         this.duration = Math.max(...this.runs.map(run => run.duration));
+        const { start } = description;
+        /** @type {import("./selection.js").Range} */
+        this.extent = [start, start + this.duration];
 
+        const lifetimes = description.lifetimes.map(
+            life => ({ ...life, start: start + life.start, end: start + life.end }));
         const { processes, threads, threadOf } =
-            groupTasks(description.threads, description.lifetimes, this.isComparison);
+            groupTasks(description.threads, lifetimes, this.isComparison);
         this.processes = processes;
         this.threads = threads;
 
@@ -118,8 +126,9 @@ export class Profile {
         const { buckets, samples } = readBuckets(numbers, this.stacks, this.events, threadOf);
         this.buckets = buckets;
         this.samples = samples;
-        this.schedule = new Schedule(numbers, description.reasons, threadOf);
+        this.schedule = new Schedule(numbers, description.reasons, threadOf, start);
         this.knowsWakers = description.knowsWakers;
+        this.knowsCpuWaits = description.knowsCpuWaits;
         byId("columns").remove();
     }
 

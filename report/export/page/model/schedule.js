@@ -5,6 +5,7 @@
  * @typedef {object} Reason What a thread does during a span.
  * @property {string} kind "running", or what it waits for: "cpu", "lock", "io" and so on.
  * @property {string} phrase Such as "for a futex".
+ * @property {string | null} interrupt The one that ended it, such as "a timer".
  *
  * @typedef {object} Lifetime
  * @property {number} pid
@@ -16,14 +17,14 @@
  * @property {boolean} isCut It began before what the recording shows, or ended after it.
  */
 
-export const SPAN_FLAGS = { beganEarlier: 1, endedLater: 2, preempted: 4, wokenByInterrupt: 8 };
+export const SPAN_FLAGS = { beganEarlier: 1, endedLater: 2, preempted: 4 };
 
 export class Schedule {
     /**
      * @param {import("./columns.js").NumberReader} numbers @param {Reason[]} reasons
-     * @param {number[]} threadOf For each recorded thread.
+     * @param {number[]} threadOf For each recorded thread. @param {number} start The profile's.
      */
-    constructor(numbers, reasons, threadOf) {
+    constructor(numbers, reasons, threadOf, start) {
         const count = this.count = numbers.next();
         this.reasons = reasons;
         this.start = new Float64Array(count);
@@ -37,6 +38,7 @@ export class Schedule {
         this.place = new Int32Array(count);
         this.waker = new Int32Array(count);
         this.wakerStack = new Int32Array(count);
+        this.wakerPlace = new Int32Array(count);
         /** The wait that held up its waker. */
         this.cause = new Int32Array(count);
         /** @type {Map<number, {thread: number, length: number}[]>} Who had the CPU instead. */
@@ -47,7 +49,7 @@ export class Schedule {
         for (let span = 0; span < count; span++) {
             const thread = this.thread[span] = threadOf[numbers.next()];
             this.ofThread.set(thread, [(this.ofThread.get(thread) || [span])[0], span + 1]);
-            this.start[span] = numbers.next();
+            this.start[span] = start + numbers.next();
             this.length[span] = numbers.next();
             this.reason[span] = numbers.next();
             if (this.isWait(span))
@@ -66,6 +68,7 @@ export class Schedule {
         const waker = numbers.optional();
         this.waker[span] = waker < 0 ? -1 : threadOf[waker];
         this.wakerStack[span] = numbers.optional();
+        this.wakerPlace[span] = numbers.optional();
         this.cause[span] = numbers.optional();
         const length = numbers.next();
         if (length) {
@@ -91,7 +94,7 @@ export class Schedule {
 
     /** @param {number} span @param {import("./selection.js").Range | null} range */
     lengthWithin(span, range) {
-        const [from, to] = range || [0, Infinity];
+        const [from, to] = range || [-Infinity, Infinity];
         return Math.max(0, Math.min(this.endOf(span), to) - Math.max(this.start[span], from));
     }
 

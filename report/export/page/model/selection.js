@@ -1,14 +1,14 @@
 // Which samples are selected, and their sums. Every part of the page takes its figures from here.
 
 /** @typedef {import("./profile.js").Profile} Profile */
-/** @typedef {[from: number, to: number]} Range In nanoseconds from the start of each run. */
+/** @typedef {[from: number, to: number]} Range In nanoseconds. */
 
 /**
  * @typedef {object} Criteria An empty list lets all pass.
  * @property {number} event
  * @property {number[]} processes Their threads join `threads`.
  * @property {number[]} threads
- * @property {number[]} binaries Those that the samples fell in, as with --dso.
+ * @property {number[]} binaries Those whose self cost the samples are.
  * @property {Range | null} range
  * @property {number} root A function that the stacks must hold, or -1.
  * @property {boolean} inverted With a root: whether its callers count, and not only its callees.
@@ -28,14 +28,14 @@ export const MISSES = { event: 1, thread: 2, binary: 4, root: 8 };
  * A wait counts with the part of it that lies in the range.
  * @param {Profile} profile @param {Range | null} range @returns {Costs} For each bucket.
  */
-function measureBuckets({ buckets, samples: { tick, time, weight, length } }, range) {
+function measureBuckets({ buckets, extent, samples: { tick, time, weight, length } }, range) {
     const [sums, counts, squares] = [0, 1, 2].map(() => new Float64Array(buckets.count));
     const [from, to] = range || [0, 0];
     for (let bucket = 0, sample = 0; bucket < buckets.count; bucket++) {
         for (const end = buckets.start[bucket + 1]; sample < end; sample++) {
             let part = weight[sample];
             if (range) {
-                const start = time[sample] * tick;
+                const start = extent[0] + time[sample] * tick;
                 const inside = Math.min(start + length[sample], to) - Math.max(start, from);
                 if (length[sample] ? inside <= 0 : inside < 0)
                     continue;
@@ -119,7 +119,7 @@ export class Selection {
             const ofBinary = this.sumBy(run, buckets.binary, profile.binaries.length);
             return {
                 ofStack,
-                self: this.sumBy(run, buckets.innermost, functions.length),
+                self: this.sumBy(run, buckets.owner, functions.length),
                 /** With callees. */
                 inclusive: lazyCosts(measure => this.sumInclusive(ofStack[measure])),
                 total: totalOf(ofBinary),

@@ -10,7 +10,7 @@ import { Selection } from "./selection.js";
 /** @typedef {keyof View | "selection" | "matches" | "current" | "ignored"} Topic */
 
 /** @type {Partial<View>} */
-export const EVERYTHING = { processes: [], threads: [], binaries: [], range: null, root: -1 };
+const EVERYTHING = { processes: [], threads: [], binaries: [], range: null, root: -1 };
 
 export class State {
     /** @param {import("./profile.js").Profile} profile */
@@ -120,6 +120,10 @@ export class State {
     /** @param {number} selected @param {Partial<View>} changes @param {string} gesture */
     select(selected, changes = {}, gesture = "") {
         this.update({ selected, via: [], host: -1, places: [], wait: -1, ...changes }, gesture);
+    }
+
+    showEverything() {
+        this.update({ ...EVERYTHING, zoom: [], extent: null });
     }
 
     /** @param {number} root @param {boolean} inverted */

@@ -1,7 +1,6 @@
 // Why a part has nothing to show, and what to do about it.
 
 import { button, element } from "../base/dom.js";
-import { EVERYTHING } from "../model/state.js";
 
 /** @param {import("../base/dom.js").Content[]} children */
 export function absence(...children) {
@@ -10,7 +9,7 @@ export function absence(...children) {
 
 /** @param {import("../model/state.js").State} state */
 export function showEverythingLink(state) {
-    return button("link", () => state.update({ ...EVERYTHING, zoom: [] }), "Show everything");
+    return button("link", () => state.showEverything(), "Show everything");
 }
 
 /**

@@ -205,7 +205,7 @@ export class FlameGraph {
                     "Only its self time")];
         }
         if (!this.zoomed.parent)
-            return ["Self time, and below it the callers. Click a function for all its callers."];
+            return ["Innermost functions, by their self time. Click one for all its callers."];
         return [`Only the callers of ${profile.nameOf(zoom[0])}'s self time. `,
             button("link", () => state.rootAt(zoom[0], true), "All its callers")];
     }

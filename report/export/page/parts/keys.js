@@ -1,7 +1,6 @@
 // The keys that work anywhere, and where the keyboard is.
 
 import { byId } from "../base/dom.js";
-import { EVERYTHING } from "../model/state.js";
 
 /** @typedef {import("../model/state.js").State} State */
 
@@ -27,7 +26,7 @@ function stepBack(state) {
     } else if (tab === "flame" && zoom.length) {
         state.update({ zoom: [] });
     } else {
-        state.update({ ...EVERYTHING, extent: null });
+        state.showEverything();
     }
 }
 

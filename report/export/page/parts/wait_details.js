@@ -7,6 +7,9 @@ import { taskName } from "../model/tasks.js";
 
 /** @typedef {import("../model/profile.js").Profile} Profile */
 /** @typedef {import("../model/state.js").State} State */
+/** @typedef {import("./colours.js").Colours} Colours */
+
+const MOST_UNFOLDED_FRAMES = 3;
 
 /**
  * Such as "motor waited 118 ms for a futex in read_table".
@@ -30,19 +33,20 @@ export function tellSpan(profile, span) {
 export function nameCulprit({ schedule, threads }, span) {
     const [rival] = schedule.rivals.get(span) || [];
     const thread = rival ? rival.thread : schedule.waker[span];
-    return thread >= 0 ? taskName(threads[thread])
-        : schedule.flags[span] & SPAN_FLAGS.wokenByInterrupt ? "an interrupt" : "";
+    return thread >= 0 ? taskName(threads[thread]) : schedule.reasonOf(span).interrupt || "";
 }
 
 /**
- * @param {State} state @param {import("./colours.js").Colours} colours
+ * Innermost first. The kernel's frames are many and alike in every wait, so they are folded.
+ * @param {State} state @param {Colours} colours
  * @param {number} stack @param {number} place The function to stress.
  */
 function listStack(state, colours, stack, place) {
     const { profile } = state;
     if (stack < 0)
         return [element("p", "muted", "The recording has no stack for it.")];
-    return profile.framesOf(stack).map(id => {
+    const ids = profile.framesOf(stack);
+    const frames = ids.map(id => {
         const frame = button(`neighbour ${id === place ? "own" : ""}`,
             () => state.update({ search: profile.nameOf(id), pattern: false }),
             swatch(colours.ofFunction(id)), nameLabel(profile.nameOf(id)));
@@ -50,23 +54,41 @@ function listStack(state, colours, stack, place) {
         frame.disabled = !profile.isCode(id);
         return frame;
     });
+    const inKernel = ids.findIndex(id => profile.binaryOf(id).kind !== "kernel");
+    return inKernel <= MOST_UNFOLDED_FRAMES ? frames : [
+        element("details", "", element("summary", "muted", `${inKernel} frames in the kernel`),
+            ...frames.slice(0, inKernel)),
+        ...frames.slice(inKernel),
+    ];
 }
 
-/** @param {State} state @param {import("./colours.js").Colours} colours @param {number} span */
-function describeWaker(state, colours, span) {
+/**
+ * Such as "saver from save_table", or "".
+ * @param {Profile} profile @param {number} span
+ */
+function nameWaker(profile, span) {
+    const { schedule, threads } = profile;
+    const [waker, place] = [schedule.waker[span], schedule.wakerPlace[span]];
+    return waker < 0 ? schedule.reasonOf(span).interrupt || ""
+        : taskName(threads[waker]) + (place < 0 ? "" : ` from ${profile.nameOf(place)}`);
+}
+
+/** @param {State} state @param {number} span */
+function describeEnd(state, span) {
     const { profile, profile: { schedule } } = state;
-    const [waker, cause] = [nameCulprit(profile, span), schedule.cause[span]];
+    const [waker, cause] = [nameWaker(profile, span), schedule.cause[span]];
+    if (schedule.reasonOf(span).kind === "cpu")
+        return describeRivals(profile, span);
     if (!waker) {
-        return [element("h3", "", "Waker"), element("p", "muted",
+        return [element("p", "muted",
             schedule.flags[span] & SPAN_FLAGS.endedLater ? "It was still waiting at the end."
                 : profile.knowsWakers ? "No recorded thread woke it. Record with -a to see all."
                     : "The recording has no wake-ups. Record with --sched, as root.")];
     }
     return [
-        element("h3", "", "Woken by ", element("span", "as-is", waker)),
-        ...cause < 0 ? [] : [element("p", "cause", "Meanwhile ",
-            button("link", () => state.update({ wait: cause }), tellSpan(profile, cause)))],
-        ...listStack(state, colours, schedule.wakerStack[span], -1),
+        element("p", "", `Woken by ${waker}.`),
+        ...cause < 0 ? [] : [button("link", () => state.update({ wait: cause }),
+            `Meanwhile ${tellSpan(profile, cause)}`)],
     ];
 }
 
@@ -79,28 +101,32 @@ function describeRivals({ schedule, threads }, span) {
         : [element("p", "muted", "No recorded thread. Record with --sched -a to see them all.")]];
 }
 
-/** @param {State} state @param {import("./colours.js").Colours} colours */
+/** @param {State} state @param {Colours} colours */
 export function describeWait(state, colours) {
     const { profile, profile: { schedule }, view: { wait: span, range } } = state;
     const [start, length] = [schedule.start[span], schedule.length[span]];
+    const wakerStack = schedule.wakerStack[span];
     const inRange = schedule.lengthWithin(span, range);
     const remarks = [
         `From ${formatTime(start, length / 100)}.`,
         schedule.flags[span] & SPAN_FLAGS.preempted ? "It was preempted." : "",
         inRange < length ? `${formatWeight(inRange, "ns")} of it is in the selected time.` : "",
     ];
+    const [first, last] = profile.extent;
     const selectTime = () => state.update({
         range: [start, start + length],
-        extent: [Math.max(0, start - length), Math.min(profile.duration, start + 2 * length)],
+        extent: [Math.max(first, start - length), Math.min(last, start + 2 * length)],
     });
     return [
         element("h2", "", tellSpan(profile, span)),
         element("p", "muted", remarks.join(" ")),
         element("div", "actions", button("link", selectTime, "Select its time"),
             button("link", () => state.update({ wait: -1 }), "Close")),
-        element("section", "wait-stack", element("h3", "", "Stack"),
+        element("section", "ending", ...describeEnd(state, span)),
+        element("section", "wait-stack", element("h3", "", "Its stack"),
             ...listStack(state, colours, schedule.stack[span], schedule.place[span])),
-        element("section", "waker", ...schedule.reasonOf(span).kind === "cpu"
-            ? describeRivals(profile, span) : describeWaker(state, colours, span)),
+        ...wakerStack < 0 ? [] : [
+            element("section", "waker-stack", element("h3", "", "Its waker's stack"),
+                ...listStack(state, colours, wakerStack, schedule.wakerPlace[span]))],
     ];
 }

@@ -83,6 +83,8 @@ export class CodePane {
 
     whyNoSamples() {
         const { state, state: { selection, current } } = this;
+        if (selection.event.isWaiting)
+            return absence("A wait runs no instructions. Choose an event that samples the CPU.");
         if (selection.runs[this.run].inclusive.weight[current]) {
             return absence("It has no samples of its own: its time is in its callees. ",
                 button("link", () => state.rootAt(current, false), "Show them"));

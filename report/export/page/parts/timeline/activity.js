@@ -68,7 +68,7 @@ export class Activity {
             for (let sample = buckets.start[bucket]; sample < buckets.start[bucket + 1]; sample++) {
                 const layer = !isSelected ? LAYERS.rest
                     : length[sample] ? LAYERS.waiting : isKernel ? LAYERS.kernel : LAYERS.user;
-                const left = (time[sample] * tick - extent[0]) * scale;
+                const left = (profile.extent[0] + time[sample] * tick - extent[0]) * scale;
                 const right = left + length[sample] * scale;
                 // A wait is shared among the bars that it crosses.
                 for (let bar = Math.max(0, Math.floor(left)); bar <= right && bar < bars; bar++) {
@@ -78,9 +78,12 @@ export class Activity {
                 }
             }
         }
-        tracks.forEach(({ isOpen, threads }, track) => {
-            for (const thread of isOpen ? threads : [])
-                ofThread[thread].forEach((sum, at) => counts[track][at] += sum);
+        let process = counts[0];
+        tracks.forEach(({ kind }, track) => {
+            if (kind === "processes")
+                process = counts[track];
+            else
+                counts[track].forEach((sum, at) => process[at] += sum);
         });
         return counts;
     }

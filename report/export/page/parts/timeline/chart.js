@@ -31,8 +31,7 @@ export class Chart {
         this.state = state;
         this.tracks = tracks;
         this.width = width;
-        /** @type {import("../../model/selection.js").Range} */
-        this.extent = view.extent || [0, profile.duration];
+        this.extent = view.extent || profile.extent;
         this.duration = this.extent[1] - this.extent[0];
 
         const samples = selection.event.totals[0].samples * this.duration / profile.duration;
@@ -159,14 +158,15 @@ export class Chart {
 
     /** What the colours in use mean. */
     key() {
-        const { schedule, isComparison } = this.state.profile;
+        const { schedule, isComparison, knowsCpuWaits } = this.state.profile;
         /** @param {string} colour @param {string} title */
         const entry = (colour, title) => element("span", "", swatch(colour), title);
         const states = Object.entries(STATES)
             .filter(([kind]) => schedule.reasons.some(reason => reason.kind === kind))
-            .map(([kind, title]) => entry(stateColour(kind), title));
+            .map(([kind, title]) => entry(stateColour(kind),
+                kind === "running" && !knowsCpuWaits ? "Running or ready" : title));
         if (states.length > 1)
-            states.splice(1, 0, element("span", "", "Waiting for:"));
+            states.splice(1, 0, element("span", "", "Waits:"));
         return [
             ...isComparison ? [element("span", "", "Before above, After below")] : [],
             ...Object.entries(LAYER_TITLES).filter((_, layer) => this.activity.layers.has(layer))

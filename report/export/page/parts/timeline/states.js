@@ -30,13 +30,15 @@ export function stateColour(kind) {
  */
 export function paintStates(context, schedule, thread, extent, { top, height, width }) {
     const scale = width / (extent[1] - extent[0]);
-    const fills = schedule.reasons.map(({ kind }) => themeValue(`--state-${kind}`));
+    const kinds = Object.keys(STATES);
+    const fills = kinds.map(kind => themeValue(`--state-${kind}`));
     const times = fills.map(() => new Float32Array(width));
     for (const span of schedule.spansIn(thread, extent)) {
         const left = Math.max(0, (schedule.start[span] - extent[0]) * scale);
         const right = Math.min(width, (schedule.endOf(span) - extent[0]) * scale);
+        const ofKind = times[kinds.indexOf(schedule.reasonOf(span).kind)];
         for (let x = Math.floor(left); x < right; x++)
-            times[schedule.reason[span]][x] += Math.min(right, x + 1) - Math.max(left, x);
+            ofKind[x] += Math.min(right, x + 1) - Math.max(left, x);
     }
     for (let x = 0; x < width; x++) {
         const most = times.reduce((best, time, at) => time[x] > times[best][x] ? at : best, 0);

@@ -120,7 +120,7 @@ export class Timeline {
         byId("more-tracks").hidden = !view.tall && inView >= tracks.length;
         byId("more-tracks").textContent =
             `${inView} of ${formatPlural(tracks.length, "track")}` +
-            (leftOut ? `, and ${formatCount(leftOut)} processes only in their table` : "") +
+            (leftOut ? `, and ${formatCount(leftOut)} more only in the tables` : "") +
             `: show ${view.tall ? "fewer" : "more"}`;
         this.showRange(view.range);
         this.chart.paint(scroller.scrollTop,
@@ -186,14 +186,14 @@ export class Timeline {
         if (!direction || !this.chart)
             return;
         key.preventDefault();
-        const [[start, end], { duration }] = [this.chart.extent, this.state.profile];
+        const [[start, end], [first, last]] = [this.chart.extent, this.state.profile.extent];
         const step = Math.ceil(KEY_STEP * (end - start));
         let [from, to] = this.state.view.range || [start, start];
         if (key.shiftKey || from === to) {
-            to = Math.min(duration, Math.max(from + step, to + direction * step));
+            to = Math.min(last, Math.max(from + step, to + direction * step));
         } else {
             const shift = Math.min(end - to, Math.max(start - from, direction * step));
-            [from, to] = [Math.max(0, from + shift), to + shift];
+            [from, to] = [Math.max(first, from + shift), to + shift];
         }
         this.state.update({ range: [from, to] }, "range");
     }

@@ -2,7 +2,6 @@
 
 import { button, element, showPressed } from "../../base/dom.js";
 import { formatCount } from "../../base/format.js";
-import { MISSES } from "../../model/selection.js";
 import { taskIds, taskName } from "../../model/tasks.js";
 
 /** @typedef {import("../../model/profile.js").Profile} Profile */
@@ -18,16 +17,16 @@ import { taskIds, taskName } from "../../model/tasks.js";
  */
 
 /** The tables list the rest. */
-const MOST_PROCESSES = 1000;
+const [MOST_PROCESSES, MOST_THREADS] = [1000, 1000];
 /** With more threads than this, only the busiest process starts with its threads shown. */
 const MOST_OPEN_THREADS = 24;
 const DEEPEST_INDENT = 8;
 
-/** @param {State} state @returns {number[]} For each thread, its weight in the whole event. */
-function weighThreads({ profile: { buckets, samples, threads }, selection: { misses } }) {
+/** @param {Profile} profile @param {number[]} events @returns {number[]} For each thread. */
+function weighThreads({ buckets, samples, threads }, events) {
     const weights = threads.map(() => 0);
     for (let bucket = 0; bucket < buckets.count; bucket++) {
-        const end = misses[bucket] & MISSES.event ? 0 : buckets.start[bucket + 1];
+        const end = events.includes(buckets.event[bucket]) ? buckets.start[bucket + 1] : 0;
         for (let sample = buckets.start[bucket]; sample < end; sample++)
             weights[buckets.thread[bucket]] += samples.weight[sample];
     }
@@ -38,9 +37,9 @@ function weighThreads({ profile: { buckets, samples, threads }, selection: { mis
  * Each after its parent and its elder siblings.
  * @param {Profile} profile @param {number[]} ids @returns {[id: number, depth: number][]}
  */
-function arrangeAsTree({ processes }, ids) {
+function arrangeAsTree({ processes, extent }, ids) {
     /** @param {number} id */
-    const lifeOf = id => processes[id].lifetimes[0] || { start: 0, pid: -1, parent: 0 };
+    const lifeOf = id => processes[id].lifetimes[0] || { start: extent[0], pid: -1, parent: 0 };
     /** @type {[number, number[]][]} Each with the ranks of its ancestors and itself. */
     const paths = [];
     const pathOfPid = new Map();
@@ -59,9 +58,13 @@ function arrangeAsTree({ processes }, ids) {
 /** @param {State} state @returns {{tracks: Track[], leftOut: number}} */
 export function chooseTracks(state) {
     const { profile, profile: { processes, schedule }, view } = state;
-    const weights = weighThreads(state);
+    const { event } = state.selection;
+    const ofEvent = weighThreads(profile, event.parts);
+    // By their time off the CPU, the idlest would come first.
+    const busy = event.isWaiting && profile.events.find(other => !other.isWaiting);
+    const weights = busy ? weighThreads(profile, busy.parts) : ofEvent;
     const threadsOf = processes.map(({ threads }) => threads
-        .filter(id => weights[id] || schedule.ofThread.has(id))
+        .filter(id => ofEvent[id] || schedule.ofThread.has(id))
         .sort((a, b) => weights[b] - weights[a]));
     const totals = threadsOf.map(ids => ids.reduce((sum, id) => sum + weights[id], 0));
     const lengths = processes.map(
@@ -80,13 +83,16 @@ export function chooseTracks(state) {
         const isOpen = threads.length < 2 ? undefined
             : (areFew || id === all[0]) !== view.toggled.includes(id);
         /** @type {Track[]} */
-        const members = !isOpen ? [] : threads.map(
+        const members = !isOpen ? [] : threads.slice(0, MOST_THREADS).map(
             thread => ({ kind: "threads", id: thread, threads: [thread], depth: depth + 1 }));
         /** @type {Track} */
         const whole = { kind: "processes", id, threads, depth, isOpen };
         return [whole, ...members];
     });
-    return { tracks, leftOut: all.length - arranged.length };
+    const leftOut = tracks.filter(track => track.isOpen).reduce(
+        (sum, { threads }) => sum + Math.max(0, threads.length - MOST_THREADS),
+        all.length - arranged.length);
+    return { tracks, leftOut };
 }
 
 /** @param {State} state @param {Track} track */

@@ -46,7 +46,7 @@ static const struct cli_option table[] = {
     {"addr2line", 0, "TOOL", "the target's addr2line, if it is not found", cli_set_text, SHARED(symbols.addr2line)},
 
     {.help = "Filters (each takes a list with commas)"},
-    {"event", 'e', "NAMES", "only these events", cli_add_text, SHARED(filter.events)},
+    {"event", 'e', "NAMES", "only these events; on big.LITTLE, cycles is the sum over clusters", cli_add_text, SHARED(filter.events)},
     {"comm", 'c', "NAMES", "only threads of these names", cli_add_text, SHARED(filter.comms)},
     {"comms", 0, "NAMES", NULL, cli_add_text, SHARED(filter.comms)},
     {"pid", 0, "PIDS", "only these processes", filter_add_numbers, SHARED(filter.pids)},
@@ -57,7 +57,7 @@ static const struct cli_option table[] = {
     {.help = "Filters by code (each takes a list with commas)"},
     {"dso", 'd', "NAMES", "only these binaries, by path or file name", cli_add_text, SHARED(filter.dsos)},
     {"dsos", 0, "NAMES", NULL, cli_add_text, SHARED(filter.dsos)},
-    {"symbol", 'S', "NAMES", "only these functions", cli_add_text, SHARED(filter.symbols)},
+    {"symbol", 'S', "NAMES", "only these functions: full or short names, or patterns such as '*parse*'", cli_add_text, SHARED(filter.symbols)},
     {"symbols", 0, "NAMES", NULL, cli_add_text, SHARED(filter.symbols)},
 };
 /* clang-format on */
@@ -71,4 +71,24 @@ bool options_include(unsigned takes, const struct cli_option *row)
     for (; row > table; row--)
         heading += !row->name;
     return heading == 0 || (takes & BIT(heading));
+}
+
+static const char *const format_names[] = {"text", "json", "csv", "html"}; /* As in enum format. */
+
+enum format options_find_format(const char *name)
+{
+    for (unsigned i = 0; i < COUNT_OF(format_names); i++)
+        if (strcmp(name, format_names[i]) == 0)
+            return (enum format)BIT(i);
+    return 0;
+}
+
+char *options_list_formats(unsigned formats)
+{
+    struct buffer names = {0};
+
+    for (unsigned i = 0; i < COUNT_OF(format_names); i++)
+        if (formats & BIT(i))
+            buffer_put_listed(&names, format_names[i]);
+    return buffer_text(&names);
 }

@@ -43,6 +43,10 @@ extern const struct cli shared_options;
 
 /* Whether a row of `shared_options` stands under one of the headings in `takes`. */
 bool options_include(unsigned takes, const struct cli_option *row);
+/* 0 if there is none of that name. */
+enum format options_find_format(const char *name);
+/* "text, json". The caller frees it. */
+char *options_list_formats(unsigned formats);
 bool options_set_weight(void *field, const char *value, const char *option);
 
 /* Rows for a view's own table. */

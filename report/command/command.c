@@ -173,21 +173,14 @@ static bool check_export_format(const struct view *view, const struct options *o
 
 static bool choose_format(const struct view *view, struct options *options)
 {
-    static const char *const names[] = {"text", "json", "csv", "html"}; /* As in enum format. */
-    const char *wanted = options->format_name ? options->format_name : names[0];
-    struct buffer offered = {0};
+    char *offered = options_list_formats(view->formats);
 
-    for (unsigned i = 0; i < COUNT_OF(names); i++) {
-        if (!(view->formats & BIT(i)))
-            continue;
-        buffer_put_listed(&offered, names[i]);
-        if (strcmp(wanted, names[i]) == 0)
-            options->format = (enum format)BIT(i);
-    }
-    bool ok =
-        options->format || fail("%s has no format '%s'; it has %s, and `report export` has others",
-                                view->name, wanted, buffer_text(&offered));
-    buffer_deinit(&offered);
+    options->format =
+        options->format_name ? options_find_format(options->format_name) : FORMAT_TEXT;
+    bool ok = (options->format & view->formats) ||
+              fail("%s has no format '%s'; it has %s, and `report export` has others", view->name,
+                   options->format_name, offered);
+    free(offered);
     return ok;
 }
 

@@ -25,18 +25,19 @@ static void print_everything(void)
             printf("\nOptions of %s%s:\n", view_prefix(view), view->name);
         cli_print_options(&view->own, stdout);
     }
-    puts("\n"
-         "Examples:\n"
-         "  report run --device pi@lab --push build/app -g -- ./app\n"
-         "  report --sysroot rootfs --binaries build\n"
-         "  report tree --callers --symbol memcpy\n"
-         "  report annotate --symbol decode_frame --source src\n"
-         "  report diff before.data after.data --fail-above 2\n"
-         "  report export --format html -o profile.html\n"
-         "  ssh device record -g -o - ./app | report -\n"
-         "\n"
-         "Exit status: 0 on success, 1 on failure, 2 on bad usage, 3 if --fail-above is passed.\n"
-         "run passes on the status of record.");
+    puts(
+        "\n"
+        "Examples:\n"
+        "  report run --device pi@lab --push build/app -g -- ./app\n"
+        "  report --sysroot rootfs --binaries build\n"
+        "  report tree --callers --symbol memcpy\n"
+        "  report annotate --symbol decode_frame --source src\n"
+        "  report diff before.data after.data --fail-cost-above 10\n"
+        "  report export --format html -o profile.html\n"
+        "  ssh device record -g -o - ./app | report -\n"
+        "\n"
+        "Exit status: 0 on success, 1 on failure, 2 on bad usage, 3 if a limit of diff is passed.\n"
+        "run passes on the status of record.");
 }
 
 /* A line for each heading. */
@@ -59,6 +60,11 @@ static void print_view(const struct view *view)
            view->summary);
     if (view == &export_view)
         print_choices(true);
+    if (view->formats & ~(unsigned)FORMAT_TEXT) {
+        char *names = options_list_formats(view->formats);
+        printf("--format is one of %s.\n", names);
+        free(names);
+    }
     if (view->own.option_count)
         puts("\nOptions:");
     cli_print_options(&view->own, stdout);

@@ -63,7 +63,7 @@ static char *short_form_of(const char *name)
 }
 
 /* A star goes wherever a short form may have left something out. Inside brackets only an ellipsis
- * does that, so `f(int)` does not fit `f(int, int)`. */
+ * does that, so `f(int)` does not fit `f(int, int)`, unless they hold a lambda's short form. */
 static char *details_of(const char *text)
 {
     struct buffer details = {0};
@@ -75,7 +75,7 @@ static char *details_of(const char *text)
         if (at >= brackets_end &&
             (at == text || !name_is_word_character(*at) || !name_is_word_character(at[-1])))
             buffer_put_u8(&details, '*');
-        if (behind && !is_scope)
+        if (behind && !is_scope && !memchr(at, '{', (size_t)(behind - at)))
             brackets_end = behind;
 
         if (strncmp(at, NAME_ELLIPSIS, 3) == 0 || strncmp(at, "...", 3) == 0) {

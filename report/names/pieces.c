@@ -4,7 +4,7 @@
 
 #define DIGITS "0123456789"
 
-enum { RUST_HASH_DIGITS = 16, DEEPEST_TYPE = 8 };
+enum { RUST_HASH_DIGITS = 16, DEEPEST_TYPE = 8, MOST_WORDS_BEFORE_NAME = 16 };
 
 struct parser {
     const char *name, *at;
@@ -129,13 +129,18 @@ static bool take_rust_type(struct parser *parser)
     return parser->depth++ < DEEPEST_TYPE && take_path(parser);
 }
 
+/* Past one character, or past the brackets that it opens. Those that never close take the rest. */
+static const char *skip_item(const char *at)
+{
+    const char *behind = strchr("<([{", *at) ? name_skip_brackets(at) : at + 1;
+    return behind ? behind : at + strlen(at);
+}
+
 /* `word` outside any brackets, or else `end`. */
 static const char *find_outside(const char *at, const char *end, const char *word)
 {
-    while (at < end && !starts(at, word)) {
-        const char *behind = name_skip_brackets(at);
-        at = behind ? behind : at + 1;
-    }
+    while (at < end && !starts(at, word))
+        at = skip_item(at);
     return MIN(at, end);
 }
 
@@ -305,11 +310,13 @@ static bool take_cpp_or_rust(struct parser *parser)
     size_t kept = parser->pieces->count;
     const char *start = parser->at, *end = start + strlen(start);
 
-    for (const char *at = start; at < end; at = find_outside(at, end, " ") + 1) {
+    const char *at = start;
+    for (int words = 0; at < end && words <= MOST_WORDS_BEFORE_NAME; words++) {
         parser->at = at;
         parser->pieces->count = kept;
         if (take_path(parser) && take_ending(parser))
             return at == start || (strchr(at, '<') && strchr(at, '('));
+        at = find_outside(at, end, " ") + 1;
     }
     return false;
 }
@@ -368,13 +375,12 @@ const char *name_skip_scope(const char *name)
 {
     bool by_dots = is_go(name) || starts(name, "(*");
 
-    for (const char *at = name, *behind; *at && skip_operator(at) == at;) {
+    for (const char *at = name; *at && skip_operator(at) == at;) {
         if (starts(at, "::") && !is_lambda(at + 2))
             return at + 2;
         if (by_dots && *at == '.' && !continues_go_name(at + 1))
             return at + 1;
-        behind = name_is_word_character(*at) ? skip_word(at) : name_skip_brackets(at);
-        at = behind ? behind : at + 1;
+        at = name_is_word_character(*at) ? skip_word(at) : skip_item(at);
     }
     return NULL;
 }

@@ -27,6 +27,36 @@ static void put_range(struct buffer *out, const char *start, const char *end)
     buffer_put(out, start, (size_t)(end - start));
 }
 
+/* Where `f(int) const::{lambda(int)` starts, given the `#` behind it. */
+static const char *start_of_lambda(const char *number, const char *first)
+{
+    const char *at = number;
+
+    for (int depth = 1; at > first; at--) {
+        depth += (strchr(")>}", at[-1]) != NULL) - (strchr("(<{", at[-1]) != NULL);
+        if (depth < 0 || (depth == 0 && at[-1] == ' ' && strncmp(at, "const::", 7) != 0))
+            break;
+    }
+    return at;
+}
+
+/* A lambda's number alone says little, so it comes with the function around it. */
+static void put_lambda(struct buffer *out, const char **written, const char *number,
+                       const char *end)
+{
+    const char *start = start_of_lambda(number, *written), *part;
+    char *full = xstrndup(start, (size_t)(end - start));
+    struct buffer text = {0};
+
+    short_name_put(&text, full);
+    for (part = buffer_text(&text); name_skip_scope(part);)
+        part = name_skip_scope(part);
+    buffer_format(out, "%s%s", start > *written ? NAME_ELLIPSIS : "", part);
+    *written = end;
+    buffer_deinit(&text);
+    free(full);
+}
+
 /* What to show of a difference at `mark`: the signs there and the name that follows, which keeps
  * its scopes only if `qualified`. */
 static void put_difference(struct buffer *out, const char **written, const char *mark,
@@ -46,6 +76,10 @@ static void put_difference(struct buffer *out, const char **written, const char 
         if (*end == ':' && !qualified)
             last_part = end + 1;
 
+    if (*start == '#' && end < last && *end == '}') {
+        put_lambda(out, written, start, end + 1);
+        return;
+    }
     if (start > *written)
         buffer_format(out, NAME_ELLIPSIS);
     put_range(out, start, word);

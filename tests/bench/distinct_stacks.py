@@ -15,7 +15,7 @@ from support.named_recording import PID, NamedRecording  # noqa: E402
 from support.programs import program  # noqa: E402
 
 STACKS, LAYERS, WIDTH, RUNS = 10**6, 16, 30, 3
-VIEWS = ["tree", "tree --format json", "tree --format csv", "export --format firefox"]
+VIEWS = ["tree", "tree --format json", "export --format firefox"]
 
 
 def write_recording(path):

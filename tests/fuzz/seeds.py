@@ -130,6 +130,15 @@ def tracing_data(_):
                    + tracing.tracing_data([tracepoint], order, long_size, strings={0xC0DE: "why"}))
 
 
+def function_names(_):
+    yield b"t<...Pear>::a[b-d]*\n" + b"\n".join(
+        b"void std::__1::t<std::less<(1)<(2)>, app::%s>::add[abi:x]<int>(int) const" % fruit
+        for fruit in (b"Apple", b"Pear"))
+    yield b"f\n(anonymous namespace)::f()::{lambda(int)#1}::operator()() [clone .cold]\noperator<<"
+    yield b"fmt\n<&a::Id<T> as b::Debug<u8>>::fmt::h0123456789abcdef\nc::<impl D for u8>::fmt"
+    yield b"Push\nexample.org/list/v2.(*List[go.shape.int]).Push.func1"
+
+
 SPE_PACKETS = (spe.operation(0x400010, spe.LOAD, 0x7FC, 90, 0x7F000000, ticks=9, context=10)
                + spe.operation(0xFFFF800008000000, spe.BRANCH, spe.BRANCH_MISS))
 

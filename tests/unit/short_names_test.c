@@ -44,6 +44,17 @@ static const char *const forms[][3] = {
     {""},
 };
 
+static enum name_fit fit(const char *typed, const char *name)
+{
+    struct name_pattern pattern;
+
+    name_pattern_init(&pattern, (struct span){(const uint8_t *)typed, strlen(typed)});
+    enum name_fit result = name_pattern_fit(&pattern, name);
+    name_pattern_distance(&pattern, name);
+    name_pattern_deinit(&pattern);
+    return result;
+}
+
 UNIT_TEST(each_kind_of_name_has_its_short_form)
 {
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -73,6 +84,10 @@ UNIT_TEST(look_alikes_keep_what_tells_them_apart)
          "table<" DOTS "Pear" DOTS ">::add"},
         {"<app::Id as core::fmt::Debug>::fmt", "<app::Id as Debug>::fmt"},
         {"<app::Id as core::fmt::Display>::fmt", "<app::Id as Display>::fmt"},
+        {"void sort<int*, less<a::run(int) const::{lambda(int)#1}> >(int*)",
+         "sort<" DOTS "run::{lambda#1}" DOTS ">"},
+        {"void sort<int*, less<a::run(int) const::{lambda(int)#2}> >(int*)",
+         "sort<" DOTS "run::{lambda#2}" DOTS ">"},
         {"math/rand.Read", "math/rand.Read"},
         {"crypto/rand.Read", "crypto/rand.Read"},
     };
@@ -82,20 +97,11 @@ UNIT_TEST(look_alikes_keep_what_tells_them_apart)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         names[i] = cases[i][0];
     short_names_replace(names, COUNT_OF(names), &storage);
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_string_equal(names[i], cases[i][1]);
+        assert_in_range(fit(names[i], cases[i][0]), FIT_SHORT, FIT_EXACT);
+    }
     arena_deinit(&storage);
-}
-
-static enum name_fit fit(const char *typed, const char *name)
-{
-    struct name_pattern pattern;
-
-    name_pattern_init(&pattern, (struct span){(const uint8_t *)typed, strlen(typed)});
-    enum name_fit result = name_pattern_fit(&pattern, name);
-    name_pattern_distance(&pattern, name);
-    name_pattern_deinit(&pattern);
-    return result;
 }
 
 /* Real names with stretches swapped, so that most are nearly well formed. */

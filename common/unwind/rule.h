@@ -55,6 +55,13 @@ static inline bool rule_is_firm(const struct rule *rule)
     return rule->kind != RULE_NONE && rule->trust > TRUST_GUESS;
 }
 
+/* Whether it is firm, and has no more than a register plus a constant for its CFA and slots. */
+static inline bool rule_is_simple(const struct rule *rule)
+{
+    return rule->kind == RULE_CALL && rule_is_firm(rule) && !rule->indirect && !rule->from_base &&
+           !rule->interrupted && !rule->may_be_root && rule->precision == SP_EXACT;
+}
+
 /* Whether the CFA is the sp plus a constant and the return address is in a slot, as for most. */
 static inline bool rule_is_plain(const struct rule *rule, const struct machine *machine)
 {

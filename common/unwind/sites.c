@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/process/mapping_path.h"
 #include "common/unwind/code/analysis.h"
+#include "common/unwind/code/from_start.h"
 #include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/sweep.h"
 #include "common/unwind/code/to_return.h"
@@ -82,13 +83,17 @@ static struct rule table_rule(void *context)
                                    sites->code.address + position);
 }
 
-static const struct rule *known_rule(void *context, uint32_t position, bool exact)
+/* Known code also tells its instruction set, which a pc does not. */
+static bool take_known_rule(const struct question *question, struct site *site)
 {
-    const struct sites *sites = ((const struct lesson *)context)->sites;
-    uint32_t id = sites_find(sites, sites->object,
-                             sites->segment_offset + (exact ? position & ~1U : position), exact);
+    uint32_t thumb_bit = question->code->machine->thumb_bit;
+    uint32_t id = known_code_find(question->known, question->position | thumb_bit);
 
-    return id == NO_ID ? NULL : &sites->all.items[id].rule;
+    if (id == NO_ID && thumb_bit)
+        id = known_code_find(question->known, question->position);
+    if (id != NO_ID)
+        site->rule = question->known->rules.items[id];
+    return id != NO_ID;
 }
 
 /* Sets what stands before a return address. False if that is no call. */
@@ -104,8 +109,6 @@ static bool learn_call(const struct sites *sites, struct site *site, uint32_t po
     site->call = site->callee_size ? SITE_STACK_SWITCH
                  : site->is_direct ? SITE_DIRECT_CALL
                                    : SITE_ANY_CALLEE;
-    if (site->callee_size)
-        site->callee &= ~1U;
     site->may_start_function = target != position && landmark_prologue(&sites->code, position);
     return true;
 }
@@ -136,18 +139,22 @@ static void learn_from_code(struct sites *sites, struct site *site)
         .code = &sites->code,
         .position = site->offset - sites->segment_offset,
         .exact = site->exact,
+        .known = &sites->known,
         .context = &lesson,
         .table_rule = table_rule,
-        .known_rule = known_rule,
     };
     struct go_function function;
 
+    sites->known.object = sites->object;
+    sites->known.segment_offset = sites->segment_offset;
     site->rule = landmark_signal_return(question.code, question.position);
     if (site->rule.kind != RULE_NONE)
         return;
 
     bool is_go =
         go && go_table_find(go, sites->code.address + question.position - !site->exact, &function);
+    if (site->exact && !is_go && take_known_rule(&question, site))
+        return;
     if (site->exact)
         question.position =
             is_go ? question.position : code_instruction_set(question.code, question.position);
@@ -211,24 +218,19 @@ uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t 
     return keep(sites, site);
 }
 
-static const struct rule *no_known_rule(void *context, uint32_t position, bool exact)
-{
-    (void)context, (void)position, (void)exact;
-    return NULL;
-}
-
 /* JIT code has no tables and no known starts, and what lies beside it may be anything. So only the
  * way to a return is believed. Failing that, the code is taken to keep a frame pointer. */
 static void learn_generated(struct site *site, const struct code *code, uint64_t pc)
 {
-    struct question question = {code, code_position(code, pc), site->exact,
-                                .known_rule = no_known_rule};
+    struct known_code known = {0};
+    struct question question = {code, code_position(code, pc), site->exact, .known = &known};
 
     if (site->exact)
         question.position = code_instruction_set(code, question.position);
     else if (!landmark_call_before(code, question.position, &(uint32_t){0}))
         return;
     struct rule rule = rule_by_return(&question);
+    known_code_deinit(&known);
     if (rule.kind == RULE_CALL && rule_is_firm(&rule))
         site->rule = rule;
 }
@@ -295,6 +297,26 @@ static bool has_landing_pad_that_leaves(const struct code *code, uint32_t end, u
     return false;
 }
 
+/* A function saves its return address at most once. So if just the save that the rule needs lies
+ * between the callee's start and the pc, no other function does. Few functions are so large that
+ * it pays to look further than their beginning. */
+bool sites_reach_callee(struct sites *sites, const struct machine *machine, struct site *site,
+                        const struct site *callee)
+{
+    enum { LOOK_MAX = 2048, DISTANCE_MAX = 1 << 16 };
+    uint32_t distance = (callee->offset & ~1U) - (site->callee & ~1U);
+
+    if (callee->object != site->object || distance > DISTANCE_MAX || !rule_is_firm(&callee->rule) ||
+        !open_segment(sites, machine, site))
+        return false;
+    uint32_t start = site->callee - sites->segment_offset;
+    if (count_link_saves(&sites->code, start, start + MIN(distance, LOOK_MAX)) !=
+        (callee->rule.return_register == NO_REGISTER))
+        return false;
+    site->callee_size = (distance < LOOK_MAX ? distance : DISTANCE_MAX) + 2;
+    return true;
+}
+
 void sites_measure_callee(struct sites *sites, const struct machine *machine, struct site *site)
 {
     const struct sweep_options options = {.limit = NO_POSITION, .stop_if_it_may_leave = true};
@@ -310,7 +332,6 @@ void sites_measure_callee(struct sites *sites, const struct machine *machine, st
     if (sweep.saves_link && has_landing_pad_that_leaves(&sites->code, sweep.end, start & 1))
         return;
     site->call = SITE_KNOWN_CALLEE;
-    site->callee &= ~1U;
     site->callee_size = sweep.end - (start & ~1U) + 2; /* A last call returns to the very end. */
 }
 
@@ -321,6 +342,7 @@ static void forget_all(struct sites *sites)
     sites->objects.count = sites->all.count = 0;
     key_set_deinit(&sites->object_keys);
     hash_index_deinit(&sites->index);
+    known_code_deinit(&sites->known);
 }
 
 void sites_trim(struct sites *sites)

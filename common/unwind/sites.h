@@ -7,6 +7,7 @@
 #include "common/go_table.h"
 #include "common/machine/code.h"
 #include "common/perf/sample.h"
+#include "common/unwind/code/known_code.h"
 #include "common/unwind/code_window.h"
 #include "common/unwind/rule.h"
 
@@ -40,7 +41,7 @@ enum site_call {
     SITE_STACK_SWITCH, /* A call to `callee`, which comes back on another stack. */
     SITE_NO_CALL,
     SITE_ANY_CALLEE,   /* A call that could have led anywhere. */
-    SITE_DIRECT_CALL,  /* A call to `callee`, whose end has not been looked for. */
+    SITE_DIRECT_CALL,  /* A call to `callee`, which has at least `callee_size` bytes. */
     SITE_KNOWN_CALLEE, /* A call that stays within `callee_size` bytes of `callee`. */
 };
 
@@ -70,6 +71,7 @@ struct sites {
     struct rule_source source;
     VEC(struct site) all;
     struct hash_index index;
+    struct known_code known;
 
     /* The segment of the last site learnt, which the next is likely to share. */
     uint32_t object, segment_offset;
@@ -93,6 +95,9 @@ uint32_t sites_find_generated(struct sites *sites, const struct machine *machine
 /* Whether `callee` lies in a function that starts at the return address `site`. */
 bool sites_starts_function_of(struct sites *sites, const struct machine *machine,
                               const struct site *site, const struct site *callee);
+/* For a SITE_DIRECT_CALL: whether a quick look shows that `callee` is in the function called. */
+bool sites_reach_callee(struct sites *sites, const struct machine *machine, struct site *site,
+                        const struct site *callee);
 /* Turns a SITE_DIRECT_CALL into one of the other two kinds of call. */
 void sites_measure_callee(struct sites *sites, const struct machine *machine, struct site *site);
 /* Empties a cache that has grown past its limit, which voids all indexes. */
@@ -128,7 +133,8 @@ static inline bool site_is_generated(const struct site *site)
 /* Whether the call before `site` is known to be one that could have led to `callee`. */
 static inline bool site_may_call(const struct site *site, const struct site *callee)
 {
-    if (site->call == SITE_KNOWN_CALLEE || site->call == SITE_STACK_SWITCH)
-        return callee->object == site->object && callee->offset - site->callee < site->callee_size;
+    if (site->call >= SITE_DIRECT_CALL || site->call == SITE_STACK_SWITCH)
+        return callee->object == site->object &&
+               callee->offset - (site->callee & ~1U) < site->callee_size;
     return site->call == SITE_ANY_CALLEE;
 }

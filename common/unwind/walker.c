@@ -88,12 +88,17 @@ static inline enum stack_end follow_call_rule(struct frames *frames, size_t fram
 static inline bool call_fits(struct frames *frames, const struct site *callee, struct site *site)
 {
     enum { NEARBY = 1 << 17 };
+    const struct machine *machine = frames->request.machine;
     bool needs_proof = callee->rule.trust == TRUST_GUESS && frames->sites.source.only_certain &&
                        site->object == callee->object &&
                        site->offset - callee->offset + NEARBY < 2 * NEARBY;
 
-    if (UNLIKELY(site->call == SITE_DIRECT_CALL))
-        sites_measure_callee(&frames->sites, frames->request.machine, site);
+    if (UNLIKELY(site->call == SITE_DIRECT_CALL)) {
+        if (!needs_proof && (site_may_call(site, callee) ||
+                             sites_reach_callee(&frames->sites, machine, site, callee)))
+            return true;
+        sites_measure_callee(&frames->sites, machine, site);
+    }
     return site_may_call(site, callee) && (site->call == SITE_KNOWN_CALLEE || !needs_proof);
 }
 

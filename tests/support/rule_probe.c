@@ -44,15 +44,12 @@ static struct rule no_table(void *context)
     return (struct rule){.kind = RULE_NONE};
 }
 
-static const struct rule *nothing_known(void *context, uint32_t position, bool exact)
-{
-    (void)context, (void)position, (void)exact;
-    return NULL;
-}
+/* Answers build on earlier ones, as they do in a walker. */
+static struct known_code known;
 
 static void print_analysis(const struct code *code, uint32_t position, bool exact)
 {
-    struct question question = {code, position, exact, NULL, no_table, nothing_known};
+    struct question question = {code, position, exact, &known, NULL, no_table};
     print_rule(analysis_rule(&question), code->machine);
 }
 

@@ -33,12 +33,6 @@ static struct rule no_table(void *context)
     return (struct rule){.kind = RULE_NONE};
 }
 
-static const struct rule *no_rule(void *context, uint32_t position, bool exact)
-{
-    (void)context, (void)position, (void)exact;
-    return NULL;
-}
-
 UNIT_TEST(a_row_without_a_decoder_never_gets_another)
 {
     /* AArch64: bl; ldp x29, x30, [sp], #16; ret */
@@ -50,13 +44,15 @@ UNIT_TEST(a_row_without_a_decoder_never_gets_another)
         bool is_its_code = machines[i] == ELF_AARCH64;
         struct code code = {
             machine_of_elf(machines[i]), {bytes, sizeof bytes}, .entry = NO_POSITION};
-        struct question question = {&code, 4, true, NULL, no_table, no_rule};
+        struct known_code known = {0};
+        struct question question = {&code, 4, true, &known, NULL, no_table};
         struct decoded instruction;
 
         instruction_decode(&code, 0, &(uint8_t){0}, &instruction);
         assert_int_equal(instruction.operation, is_its_code ? DO_CALL : DO_INVALID);
         assert_int_equal(landmark_call_before(&code, 4, &(uint32_t){0}), is_its_code);
         assert_int_equal(analysis_rule(&question).kind, is_its_code ? RULE_CALL : RULE_NONE);
+        known_code_deinit(&known);
         assert_int_equal(
             sweep_function(&code, 0, &(struct sweep_options){.limit = NO_POSITION}).end ==
                 sizeof bytes,

@@ -100,5 +100,14 @@ struct rule analysis_rule(const struct question *question)
 {
     if (!question->code->machine->decode)
         return rule_without_decoder(question);
-    return question->exact ? rule_for_exact_pc(question) : rule_for_return_address(question);
+    if (question->exact)
+        return rule_for_exact_pc(question);
+
+    struct known_code *known = question->known;
+    struct rule rule = rule_for_return_address(question);
+    if (rule_is_simple(&rule) && known_code_find(known, question->position - 2) == NO_ID)
+        known_code_cover(
+            known, question->position - 2, question->position,
+            known_code_add_rule(known, &rule, known_code_find(known, question->position)));
+    return rule;
 }

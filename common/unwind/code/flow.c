@@ -14,6 +14,7 @@ void flow_init(struct flow *flow, const struct code *code, uint32_t position)
     flow->path.position = position;
     flow->path.assumed = ALWAYS;
     flow->path.last_call = NO_POSITION;
+    flow->path.stretch = NO_ID;
     values_init(&flow->path.values, code->machine);
 }
 

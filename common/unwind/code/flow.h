@@ -17,10 +17,12 @@ struct path {
     uint32_t position;
     uint32_t last_call;  /* The last that it has assumed to return, or NO_POSITION. */
     uint32_t cases_left; /* While it waits at a switch, for each of whose cases it stands. */
+    uint32_t stretch;    /* Its latest, for a trail. */
     uint8_t if_then;
     uint8_t assumed; /* A condition that holds since the last unconditional instruction. */
     bool branched;   /* It has been past a branch or a call. */
     bool doubtful;   /* It has guessed where a jump leads. */
+    bool off_trail;  /* It has begun to take its frame down. */
     struct values values;
 };
 

@@ -242,6 +242,15 @@ static bool saves_link_at(const struct code *code, uint32_t position)
     return instruction_saves_link(code, &instruction);
 }
 
+unsigned count_link_saves(const struct code *code, uint32_t start, uint32_t end)
+{
+    unsigned count = 0;
+
+    for (uint32_t at = start; at < end && count < 2; at += start & 1 ? 2 : 4)
+        count += saves_link_at(code, at);
+    return count;
+}
+
 /* Each save of the link register before the position, nearest first, is tried as its function's
  * prologue. One is believed only if a path leads from it to the position, and none contradicts it.
  */

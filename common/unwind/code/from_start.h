@@ -18,3 +18,5 @@ struct rule rule_before_any_call(const struct code *code, uint32_t position);
 
 /* Where the prologue begins whose instruction at `position` saves the return address. */
 uint32_t prologue_start(const struct code *code, uint32_t position);
+/* How often the code from `start` up to `end` puts the return address on the stack, up to 2. */
+unsigned count_link_saves(const struct code *code, uint32_t start, uint32_t end);

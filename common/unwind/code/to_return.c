@@ -1,6 +1,6 @@
 #include "common/unwind/code/to_return.h"
 
-#include "common/unwind/code/flow.h"
+#include "common/unwind/code/trail.h"
 
 static const struct rule none = {.kind = RULE_NONE};
 
@@ -146,37 +146,33 @@ static struct rule consider_jump(struct flow *flow)
     return rule;
 }
 
-/* A rule that is known for where the path has got to saves going further. In a large function that
- * makes each analysis cheaper than the last. */
-static bool take_known_rule(const struct question *question, const struct flow *flow,
-                            struct rule *rule)
+/* The rule, by its id, that is known for where the path has got to. A call's rule may be known only
+ * from its return address, and so only for its end. */
+static uint32_t find_known(const struct known_code *known, const struct flow *flow)
+{
+    const struct path *path = &flow->path;
+
+    if (path->doubtful || path->if_then || path->assumed != ALWAYS)
+        return NO_ID;
+    return known_code_find(known, path->position + flow->instruction.size - 2);
+}
+
+static struct rule rule_through(const struct rule *known, struct flow *flow)
 {
     const struct machine *machine = flow->code->machine;
-    const struct path *path = &flow->path;
-    bool is_call = flow->instruction.operation == DO_CALL;
+    struct value return_address = values_unwind(&flow->path.values, machine, known);
 
-    /* Only a path that has assumed nothing is sure to be in the same function still. */
-    if (path->last_call != NO_POSITION || path->doubtful || path->if_then ||
-        path->assumed != ALWAYS)
-        return false;
-    const struct rule *known = question->known_rule(
-        question->context, path->position + (is_call ? flow->instruction.size : 0), !is_call);
-    if (!known || known->kind != RULE_CALL || !rule_is_firm(known) || known->indirect ||
-        known->from_base || known->precision != SP_EXACT)
-        return false;
-
-    struct values values;
-    values_copy(&values, &path->values);
-    struct value return_address = values_unwind(&values, machine, known);
-    *rule = better(*rule, rule_at_exit(&values, machine, return_address));
-    return rule_is_firm(rule);
+    flow_abandon_path(flow);
+    return rule_at_exit(&flow->path.values, machine, return_address);
 }
 
 struct rule rule_by_return(const struct question *question)
 {
     const struct code *code = question->code;
     struct rule best = none;
+    struct trail trail = {0};
     struct flow flow;
+    uint32_t met = NO_ID;
 
     if (!question->exact && code_is_literal_pool(code, question->position))
         return none;
@@ -184,17 +180,27 @@ struct rule rule_by_return(const struct question *question)
     if (!question->exact)
         values_execute(&flow.path.values, code->machine, &(struct decoded){.operation = DO_CALL});
 
-    while (!rule_is_firm(&best) && flow_next(&flow) && !take_known_rule(question, &flow, &best)) {
+    for (bool starts_block = true; !rule_is_firm(&best) && flow_next(&flow);) {
         enum system_call system_call = system_call_of(&flow);
+        bool is_call = flow.instruction.operation == DO_CALL;
 
-        if (system_call == SYSTEM_CALL_ENDS_THREAD && !question->exact && !flow.path.branched &&
-            follows_system_call(code, question->position))
+        trail_extend(&trail, &flow);
+        met = starts_block || is_call ? find_known(question->known, &flow) : NO_ID;
+        if (met != NO_ID)
+            best = better(best, rule_through(&question->known->rules.items[met], &flow));
+        else if (system_call == SYSTEM_CALL_ENDS_THREAD && !question->exact &&
+                 !flow.path.branched && follows_system_call(code, question->position))
             best = (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
         else if (system_call != SYSTEM_CALL_RETURNS)
             flow_abandon_path(&flow);
         else if (flow_execute(&flow))
             best = better(best, consider_jump(&flow));
+        starts_block = !flow.on_path || flow.instruction.operation == DO_JUMP;
     }
+    if (rule_is_simple(&best))
+        trail_teach(&trail, &flow, known_code_add_rule(question->known, &best, met),
+                    question->known);
+    trail_deinit(&trail);
     flow_deinit(&flow);
     return best;
 }

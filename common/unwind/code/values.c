@@ -7,7 +7,7 @@ void values_init(struct values *values, const struct machine *machine)
     for (unsigned number = 0; number < COUNT_OF(values->registers); number++)
         values->registers[number] = (struct value){.kind = VALUE_SUM, .base = (uint8_t)number};
     values->registers[machine->pc] = unknown;
-    values->store_count = 0;
+    values->changed = values->store_count = 0;
 }
 
 void values_copy(struct values *copy, const struct values *values)
@@ -113,8 +113,20 @@ static void transfer(struct values *values, const struct machine *machine,
 
 static void forget(struct values *values, uint32_t mask)
 {
+    values->changed |= mask;
     for (; mask; mask &= mask - 1)
         values->registers[lowest_bit(mask)] = unknown;
+}
+
+static inline uint32_t results_of(const struct decoded *instruction)
+{
+    uint32_t mask = instruction->clobbers;
+
+    if (instruction->operation >= DO_CONSTANT && instruction->operation <= DO_ADD_SCALED)
+        mask |= 1U << instruction->destination;
+    if (instruction->operation == DO_LOAD)
+        mask |= instruction->registers;
+    return instruction->writeback ? mask | 1U << instruction->source : mask;
 }
 
 void values_execute(struct values *values, const struct machine *machine,
@@ -123,6 +135,7 @@ void values_execute(struct values *values, const struct machine *machine,
     struct value *destination = &values->registers[instruction->destination];
     struct value source = values->registers[instruction->source];
 
+    values->changed |= results_of(instruction);
     switch (instruction->operation) {
     case DO_CONSTANT:
         *destination = (struct value){.kind = VALUE_CONSTANT, .offset = instruction->value};
@@ -155,15 +168,7 @@ void values_execute(struct values *values, const struct machine *machine,
 
 void values_forget_results(struct values *values, const struct decoded *instruction)
 {
-    uint32_t mask = instruction->clobbers;
-
-    if (instruction->operation >= DO_CONSTANT && instruction->operation <= DO_ADD_SCALED)
-        mask |= 1U << instruction->destination;
-    if (instruction->operation == DO_LOAD)
-        mask |= instruction->registers;
-    if (instruction->writeback)
-        mask |= 1U << instruction->source;
-    forget(values, mask);
+    forget(values, results_of(instruction));
 }
 
 const struct store *values_find_saved(const struct values *values, const struct machine *machine,

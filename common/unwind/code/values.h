@@ -21,6 +21,7 @@ enum { STORES_MAX = 24 };
 
 struct values {
     struct value registers[REGISTER_COUNT];
+    uint32_t changed; /* The mask of those that have been written, even if with the same value. */
     uint32_t store_count;
     struct store {
         struct value address, value;

@@ -1,0 +1,78 @@
+#include "common/unwind/code/known_code.h"
+
+enum { PIECE_SIZE = 64, IN_PIECE = PIECE_SIZE - 2 };
+
+/* In 32-bit arithmetic, for small CPUs. */
+static uint32_t hash_of(uint32_t object, uint32_t piece)
+{
+    uint32_t hash = (piece + (object << 20)) * 0x9e3779b1U;
+    return hash ^ hash >> 16;
+}
+
+static uint32_t halfwords_from(uint32_t offset)
+{
+    return UINT32_MAX << (offset & IN_PIECE) / 2;
+}
+
+uint32_t known_code_find(const struct known_code *known, uint32_t position)
+{
+    uint32_t offset = known->segment_offset + position, piece = offset & ~(uint32_t)IN_PIECE;
+    struct hash_probe probe = hash_index_probe(&known->index, hash_of(known->object, piece));
+
+    while (hash_index_next(&known->index, &probe)) {
+        const struct patch *patch = &known->patches.items[probe.id];
+        if (patch->piece == piece && patch->object == known->object &&
+            patch->halfwords >> (offset & IN_PIECE) / 2 & 1)
+            return patch->rule;
+    }
+    return NO_ID;
+}
+
+uint32_t known_code_add_rule(struct known_code *known, const struct rule *rule, uint32_t likely)
+{
+    if (likely != NO_ID && memcmp(&known->rules.items[likely], rule, sizeof *rule) == 0)
+        return likely;
+    vec_push(&known->rules, *rule);
+    return (uint32_t)known->rules.count - 1;
+}
+
+static void add_patch(struct known_code *known, struct patch patch)
+{
+    struct hash_probe probe = hash_index_probe(&known->index, hash_of(patch.object, patch.piece));
+    struct patch *alike = NULL;
+
+    while (hash_index_next(&known->index, &probe)) {
+        struct patch *other = &known->patches.items[probe.id];
+        if (other->piece != patch.piece || other->object != patch.object)
+            continue;
+        if (other->rule == patch.rule)
+            alike = other;
+        patch.halfwords &= ~other->halfwords;
+    }
+    if (alike) {
+        alike->halfwords |= patch.halfwords;
+    } else if (patch.halfwords) {
+        hash_index_add(&known->index, probe.hash, known->patches.count);
+        vec_push(&known->patches, patch);
+    }
+}
+
+void known_code_cover(struct known_code *known, uint32_t start, uint32_t end, uint32_t rule)
+{
+    uint32_t offset = known->segment_offset + start;
+
+    for (uint32_t left = end - start, size; left; left -= size, offset += size) {
+        uint32_t room = PIECE_SIZE - (offset & IN_PIECE);
+        size = MIN(left, room);
+        uint32_t beyond = size < room ? halfwords_from(offset + size) : 0;
+        add_patch(known, (struct patch){known->object, offset & ~(uint32_t)IN_PIECE,
+                                        halfwords_from(offset) & ~beyond, rule});
+    }
+}
+
+void known_code_deinit(struct known_code *known)
+{
+    vec_deinit(&known->rules);
+    vec_deinit(&known->patches);
+    hash_index_deinit(&known->index);
+}

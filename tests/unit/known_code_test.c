@@ -1,0 +1,55 @@
+#include "tests/unit/unit.h"
+
+#include "common/machine/table.h"
+#include "common/unwind/code/to_return.h"
+
+enum { OBJECTS = 3, POSITIONS = 1024 };
+
+/* The first rule that is given for a halfword stays. Odd positions are Thumb code. */
+UNIT_TEST(it_agrees_with_a_plain_array)
+{
+    static uint32_t rule_plus_one[OBJECTS][POSITIONS];
+    struct known_code known = {.segment_offset = 0x1f2};
+
+    for (int step = 0; step < 200; step++) {
+        uint32_t start = random_below(POSITIONS - 200), end = start + 2 * random_below(100);
+        uint32_t rule = random_below(5);
+
+        known.object = random_below(OBJECTS);
+        known_code_cover(&known, start, end, rule);
+        for (uint32_t at = start; at < end; at += 2)
+            if (!rule_plus_one[known.object][at])
+                rule_plus_one[known.object][at] = rule + 1;
+        for (known.object = 0; known.object < OBJECTS; known.object++)
+            for (uint32_t at = 0; at < POSITIONS; at++)
+                assert_int_equal(known_code_find(&known, at), rule_plus_one[known.object][at] - 1);
+    }
+    known_code_deinit(&known);
+}
+
+UNIT_TEST(one_analysis_answers_for_the_body_and_for_no_more)
+{
+    /* push {r4, lr}; sub sp, #8; adds r0, #1; bl; adds r0, #1; add sp, #8; pop {r4, pc} */
+    static const uint8_t bytes[] = {0x10, 0xb5, 0x82, 0xb0, 0x01, 0x30, 0x00, 0xf0,
+                                    0x10, 0xf8, 0x01, 0x30, 0x02, 0xb0, 0x10, 0xbd};
+    struct code code = {machine_of_elf(ELF_ARM), {bytes, sizeof bytes}, .entry = NO_POSITION};
+    struct known_code known = {0};
+
+    assert_int_equal(rule_by_return(&(struct question){&code, 5, true, .known = &known}).offset,
+                     16);
+    for (uint32_t at = 1; at < sizeof bytes; at += 2)
+        assert_int_equal(known_code_find(&known, at), at >= 5 && at <= 13 ? 0 : NO_ID);
+
+    /* The prologue's way leads into the body. */
+    assert_int_equal(rule_by_return(&(struct question){&code, 3, true, .known = &known}).offset, 8);
+    known_code_deinit(&known);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_agrees_with_a_plain_array),
+        cmocka_unit_test(one_analysis_answers_for_the_body_and_for_no_more),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -57,6 +57,7 @@ bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *
         recording, &(struct replay_settings){
                        .profile = &analysis->profile,
                        .filter = &analysis->filter,
+                       .locator = analysis->locator,
                        .unwinder = analysis->unwinder,
                        .joiner = analysis->joiner,
                        .schedule = has_schedule ? &analysis->schedule : NULL,

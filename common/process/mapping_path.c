@@ -20,3 +20,18 @@ bool path_is_anonymous(const char *path)
     /* Some recorders name JIT code after the file that lists its symbols. */
     return !path[0] || (text_starts_with(text, "/tmp/perf-") && strstr(path, ".map"));
 }
+
+bool path_is_memfd(const char *path)
+{
+    return text_starts_with(text_of(path), "/memfd:");
+}
+
+bool path_names_archive(const char *path)
+{
+    static const char *const ends[] = {".apk", ".hap", ".hsp", ".zip"};
+
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (text_ends_with(text_of(path), ends[i]))
+            return true;
+    return false;
+}

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/build_id.h"
-#include "common/text.h"
 #include "report/input/recording_info.h"
 
 /* The kind says what a frame's `location` is. */
@@ -33,16 +32,3 @@ struct binary {
      * there under the kernel's path. */
     const struct recording_info *recording;
 };
-
-static inline bool path_is_memfd(const char *path)
-{
-    return text_starts_with(text_of(path), "/memfd:");
-}
-
-/* By its name, a package from which libraries are mapped. */
-static inline bool path_names_archive(const char *path)
-{
-    struct span text = text_of(path);
-    return text_ends_with(text, ".apk") || text_ends_with(text, ".hap") ||
-           text_ends_with(text, ".hsp") || text_ends_with(text, ".zip");
-}

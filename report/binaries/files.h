@@ -30,6 +30,9 @@ struct located_file {
     uint64_t modified; /* When it was found. */
 };
 
+/* For one with a path. A tool that opens it later may else have read another file. */
+bool located_file_is_untouched(const struct located_file *file);
+
 /* Either may be NULL, and both may be the same file. */
 struct binary_files {
     const struct located_file *code;  /* It has the instructions and the true segments. */

@@ -5,6 +5,7 @@
 #include "common/containers/key_set.h"
 #include "common/diag.h"
 #include "common/memory.h"
+#include "common/process/mapping_path.h"
 #include "common/text.h"
 #include "common/zip.h"
 #include "report/binaries/companions.h"

@@ -207,13 +207,12 @@ static char *objection_now(const struct search *search, const struct located_fil
 {
     if (!file || !file->path)
         return NULL;
-    struct host_file_status status = host_status(file->path, true);
-    bool is_same = status.kind != HOST_REGULAR ||
-                   (status.modified == file->modified && status.size == file->elf.image.size);
+    bool is_same =
+        located_file_is_untouched(file) || host_status(file->path, true).kind != HOST_REGULAR;
     struct span image;
     struct elf elf;
 
-    /* It may only have been touched. */
+    /* One that is gone stays whole in our mapping. Another may only have been touched. */
     if (!is_same && host_map(file->path, &image)) {
         is_same = image.size == file->elf.image.size && elf_init(&elf, image) &&
                   (!search->id.size || identity_fits(&search->id, &elf));

@@ -1,5 +1,6 @@
 #include "report/profile/profile.h"
 
+#include "common/identity.h"
 #include "common/memory.h"
 
 enum frame_role { ROLE_EXACT, ROLE_RETURN, ROLE_INLINED };
@@ -38,8 +39,8 @@ uint32_t profile_binary(struct profile *profile, const struct binary *binary)
 {
     /* Recordings share a binary only where a build id proves it the same, and its frames do not
      * depend on where it was loaded. */
-    bool shared =
-        binary->kind == BINARY_LABEL || (binary->kind == BINARY_FILE && binary->build_id.size);
+    bool shared = binary->kind == BINARY_LABEL ||
+                  (binary->kind == BINARY_FILE && identity_is_known(&binary->build_id));
     uint64_t key[7] = {
         blob_set_intern_text(&profile->strings, binary->path),
         (uint64_t)binary->kind << 32 | (uint32_t)binary->pid,

@@ -2,20 +2,23 @@
 
 #include <stdio.h>
 
+#include "common/identity.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
 #include "common/process/mapping_path.h"
+#include "report/binaries/archives.h"
 
 static bool starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-void device_init(struct device *device, struct profile *profile,
+void device_init(struct device *device, struct profile *profile, struct locator *locator,
                  const struct recording_info *recording)
 {
     *device = (struct device){
         .profile = profile,
+        .locator = locator,
         .recording = recording,
         .kernel = NO_ID,
         .cache = xcalloc(BIT(FRAME_CACHE_BITS), sizeof *device->cache),
@@ -70,7 +73,9 @@ static void apply_map(struct device *device, const struct map_record *map)
     struct binary binary = {.path = map->path, .build_id = map->build_id};
 
     if (!map->in_kernel) {
-        binary.kind = kind_of_path(map->path);
+        /* A memfd holds either an ELF file, which the recorder has identified, or JIT code. */
+        bool is_loaded = path_is_memfd(map->path) && identity_is_known(&map->build_id);
+        binary.kind = is_loaded ? BINARY_FILE : kind_of_path(map->path);
         binary.pid = binary.kind == BINARY_ANONYMOUS ? map->pid : 0;
         tasks_apply_map(&device->tasks, map, add_binary(device, binary));
     } else if (starts_with(map->path, KERNEL_PATH)) {
@@ -82,12 +87,23 @@ static void apply_map(struct device *device, const struct map_record *map)
     }
 }
 
+static void apply_map_or_member(struct device *device, struct map_record map)
+{
+    char *member = archive_resolve_map(device->locator, device->recording, &map);
+
+    if (strcmp(map.path, UNMAPPED_PATH) == 0)
+        tasks_apply_map(&device->tasks, &map, NO_ID);
+    else
+        apply_map(device, &map);
+    free(member);
+}
+
 void device_apply(struct device *device, const struct entry *entry)
 {
     device->last_task = NULL;
     switch (entry->kind) {
     case ENTRY_MAP:
-        apply_map(device, &entry->map);
+        apply_map_or_member(device, entry->map);
         break;
     case ENTRY_COMM:
         tasks_apply_comm(&device->tasks, &entry->comm);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/process/tasks.h"
+#include "report/binaries/locator.h"
 #include "report/input/recording.h"
 #include "report/profile/profile.h"
 
@@ -16,6 +17,7 @@ struct cached_frame {
 
 struct device {
     struct profile *profile;
+    struct locator *locator;
     const struct recording_info *recording;
     struct tasks tasks;
     struct task *last_task; /* NULL after any change. */
@@ -25,7 +27,7 @@ struct device {
 };
 
 /* The arguments outlive the device. */
-void device_init(struct device *device, struct profile *profile,
+void device_init(struct device *device, struct profile *profile, struct locator *locator,
                  const struct recording_info *recording);
 void device_deinit(struct device *device);
 

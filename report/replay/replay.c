@@ -240,7 +240,7 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
     };
     replay.no_ending_id = profile_ending(settings->profile, replay.last_ending);
     replay.last_ending_id = replay.no_ending_id;
-    device_init(&replay.device, settings->profile, recording_info(recording));
+    device_init(&replay.device, settings->profile, settings->locator, recording_info(recording));
     if (settings->schedule)
         replay.feed = schedule_feed_create(settings->schedule, &replay.device, settings->filter,
                                            &replay.window);

@@ -21,6 +21,7 @@ typedef bool sample_visitor(void *context, const struct replayed_sample *sample)
 struct replay_settings {
     struct profile *profile;
     struct filter *filter;
+    struct locator *locator;
     struct host_unwinder *unwinder;
     struct joiner *joiner;     /* May be NULL. */
     struct schedule *schedule; /* May be NULL. */

@@ -128,7 +128,7 @@ void symbol_reading_end(struct symbol_reading *reading)
 {
     bool stored = false;
     vec_for_each (struct job, job, &reading->jobs) {
-        if (job->is_worth_keeping && job->cache_entry) {
+        if (job->is_worth_keeping && job->cache_entry && located_file_is_untouched(job->file)) {
             symbol_cache_store(reading->cache_directory, job->cache_entry, &job->sources->symbols);
             stored = true;
         }

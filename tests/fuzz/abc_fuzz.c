@@ -20,6 +20,9 @@ static void fuzz(struct span input)
     struct abc abc;
     uint32_t bad_offset;
 
+    struct zip_member member;
+    if (zip_find_mapped(input, input.size / 2, &member))
+        touch_span(zip_packed_bytes(input, &member));
     if ((!zip_recognize(input) ||
          zip_extract(input, "classes.abc", &inflated, &input) == ZIP_FOUND) &&
         abc_init(&abc, input)) {

@@ -7,6 +7,7 @@
  *     move HOW             moves its own hot code to anonymous memory: by `copy` or by `mremap`, or
  *                          puts `other` code there
  *     scatter N            makes and unmakes N mappings of code, each at a new address
+ *     churn FILE N         loads and deletes N links to a library, each with a name of its own
  *     run MS               calls the entry for so much CPU time
  *     stop, continue       its parent, which is record
  *     sh COMMAND           runs that
@@ -122,6 +123,17 @@ static void scatter(size_t count)
     }
 }
 
+static void churn(const char *source, long count)
+{
+    for (long i = 0; i < count; i++) {
+        char path[256];
+        snprintf(path, sizeof path, "./%0200ld.so", i);
+        require(link(source, path) == 0, path);
+        void *copy = dlopen(path, RTLD_NOW);
+        require(copy && dlclose(copy) == 0 && unlink(path) == 0, path);
+    }
+}
+
 static void run(long milliseconds)
 {
     volatile unsigned sink = 0;
@@ -161,6 +173,10 @@ static int take_step(char **words)
         require(start != MAP_FAILED, words[1]);
         set_entry(start + number(words[3]));
         return 4;
+    }
+    if (strcmp(*words, "churn") == 0) {
+        churn(words[1], number(words[2]));
+        return 3;
     }
     if (strcmp(*words, "open") == 0) {
         open_library(words[1]);

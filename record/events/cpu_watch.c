@@ -70,11 +70,15 @@ bool cpu_watch_look(struct cpu_watch *watch, uint64_t now, struct cpu_set *retur
         if (sentinel_is_whole(sentinel))
             continue;
         sentinel_close(sentinel);
-        if (!sentinel_open(sentinel))
-            continue;
-        cpu_set_add(returned, sentinel->cpu);
-        caveat("CPU %d came online during the run; each time, about its first 0.1 s is missing",
-               sentinel->cpu);
+        if (sentinel_open(sentinel))
+            cpu_set_add(returned, sentinel->cpu);
     }
     return cpu_set_count(returned) > 0;
+}
+
+void cpu_watch_tell(const struct cpu_set *returned)
+{
+    cpu_set_for_each (cpu, returned)
+        caveat("CPU %d came online during the run; each time, about its first 0.1 s is missing",
+               cpu);
 }

@@ -16,6 +16,8 @@ struct cpu_watch {
 void cpu_watch_init(struct cpu_watch *watch, const struct cpu_set *cpus);
 void cpu_watch_deinit(struct cpu_watch *watch);
 
-/* Whether some CPUs need their events opened anew, and which. It says that they have a gap. Before
- * `next_look` it does nothing. */
+/* Whether some CPUs need their events opened anew, and which. Before `next_look` it does nothing.
+ */
 bool cpu_watch_look(struct cpu_watch *watch, uint64_t now, struct cpu_set *returned);
+/* Once their events run again: warns of the gap. */
+void cpu_watch_tell(const struct cpu_set *returned);

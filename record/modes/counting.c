@@ -130,6 +130,7 @@ static void follow_cpus(struct counting *c, uint64_t now)
     struct target part = target_on_cpus(&c->run.target, &returned);
     counters_open(&c->plan.events, &part, FOR_COUNTING, false);
     enable_events(c, !c->run.paused);
+    cpu_watch_tell(&returned);
     target_deinit(&part);
 }
 

@@ -321,6 +321,7 @@ static void follow_cpus(struct recording *r, uint64_t now)
         caveat("some events could not be opened on a CPU that came online, and miss what it ran");
     if (!r->run.paused)
         enable_events(r, true);
+    cpu_watch_tell(&returned);
     target_deinit(&part);
 }
 

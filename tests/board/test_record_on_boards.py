@@ -52,18 +52,20 @@ STEPS |= {f"perf_{name}": f"perf report -f --stdio -i {name}.data >/dev/null && 
 # Counting instructions is too slow with two CPUs, so these count page faults instead of time.
 FAULTS = "-e faults:u -c 1 -o $F"
 ON_EACH_CPU = "sh -c 'taskset 1 ./scenes faults 300; taskset 2 ./scenes faults 500'"
-# record says when it has found the CPU, and has opened its events by the time that it writes again.
-RETURN = (f"echo 0 >{ONLINE}; echo 1 >{ONLINE}; until grep -q online ${{F%data}}out; do sleep 0.1; "
-          "done; sleep 1; taskset 2 ./scenes faults 5000")
+# record's warning comes once it has taken the CPU up again.
+RETURN = (f"echo 1 >{ONLINE}; until grep -q online ${{F%data}}out; do sleep 0.2; done; "
+          "taskset 2 ./scenes faults 1000")
+LEAVE = f"echo 0 >{ONLINE}"
 TWO_CPU_STEPS = {
     "both": f"./record {FAULTS} {ON_EACH_CPU}",
     "second": f"./record -C 1 {FAULTS} {ON_EACH_CPU}",
     "offline": f"echo 0 >{ONLINE} && ./record -a -e cycles:u {FAULTS} ./scenes faults 300",
     "only_offline": "./record -C 1 -o $F true",
     "comes_online": f"./record {FAULTS} sh -c 'echo 1 >{ONLINE}; taskset 2 ./scenes faults 500'",
-    "returns": f"export F; ./record -a -m 4M {FAULTS} sh -c '{RETURN}'",
-    "returns_counted": f"export F; ./record -C 1 --count-only -e faults:u sh -c '{RETURN}'",
-    "first_online": f"export F; echo 0 >{ONLINE}; ./record -a -m 4M {FAULTS} sh -c '{RETURN}'",
+    "returns": f"export F; ./record -a -m 4M {FAULTS} sh -c '{LEAVE}; {RETURN}'",
+    "returns_counted": "export F; ./record -C 1 --count-only -e faults:u "
+                       f"sh -c '{LEAVE}; {RETURN}'",
+    "first_online": f"export F; {LEAVE}; ./record -a -m 4M {FAULTS} sh -c '{RETURN}'",
     "wide": f"./other -g -m 8M {FAULTS} ./scenes faults 100",
     "wide_advice": f"./record -g -m 8M {FAULTS} ./scenes faults 100",
 }
@@ -150,9 +152,9 @@ def test_chosen_and_offline_cpus(two_cpus):
     assert "offline" in two_cpus.text("only_offline", 125)
     assert faults_by_cpu("comes_online") == pytest.approx({1: 500}, abs=2)
     for step in ("returns", "first_online"):
-        assert faults_by_cpu(step) == pytest.approx({1: 5000}, abs=2)
+        assert faults_by_cpu(step) == pytest.approx({1: 1000}, abs=2)
         assert "CPU 1 came online" in report(two_cpus.file(step)).stderr
-    assert int(re.search(r"(\d+)  faults", two_cpus.text("returns_counted"))[1]) > 5000
+    assert int(re.search(r"(\d+)  faults", two_cpus.text("returns_counted"))[1]) > 1000
 
 
 def test_a_32_bit_record_gets_the_stacks_of_a_64_bit_process(two_cpus):

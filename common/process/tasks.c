@@ -24,6 +24,7 @@ struct task *tasks_find(const struct tasks *tasks, int32_t tid)
 
 static void task_destroy(struct task *task)
 {
+    task->process->dead_count -= task->exit != 0;
     if (--task->process->thread_count == 0) {
         address_space_deinit(&task->process->space);
         buffer_deinit(&task->process->command);
@@ -108,6 +109,7 @@ void tasks_apply_comm(struct tasks *tasks, const struct comm_record *comm)
     set_comm(task, comm->name);
     if (comm->exec) {
         /* An exec from another thread takes over the tid of the leader, which has just exited. */
+        task->process->dead_count -= task->exit != 0;
         task->exit = 0;
         address_space_deinit(&task->process->space);
     }
@@ -140,6 +142,7 @@ void tasks_apply_fork(struct tasks *tasks, const struct fork_record *fork)
         inherited.parent = inherited.pid;
         inherited.pid = fork->pid;
         inherited.thread_count = 1;
+        inherited.dead_count = 0;
         inherited.command = (struct buffer){0};
         *child->process = inherited;
     } else {
@@ -170,6 +173,15 @@ static void bury(struct tasks *tasks, struct task *task)
         forget(tasks, leader->tid);
 }
 
+struct task *tasks_find_dead(const struct tasks *tasks, uint32_t age)
+{
+    uint64_t number = tasks->exits - age;
+    struct task *task =
+        age < tasks->exits ? tasks_find(tasks, tasks->dead[number % TASKS_DEAD_KEPT]) : NULL;
+
+    return task && task->exit == number ? task : NULL;
+}
+
 void tasks_apply_exit(struct tasks *tasks, const struct fork_record *exit)
 {
     struct task *task = tasks_find(tasks, exit->tid);
@@ -177,10 +189,10 @@ void tasks_apply_exit(struct tasks *tasks, const struct fork_record *exit)
         return;
 
     task->exit = ++tasks->exits;
-    int32_t *grave = &tasks->dead[tasks->exits % TASKS_DEAD_KEPT];
-    struct task *oldest = tasks->exits > TASKS_DEAD_KEPT ? tasks_find(tasks, *grave) : NULL;
-    *grave = exit->tid;
-    if (oldest && oldest->exit == tasks->exits - TASKS_DEAD_KEPT)
+    task->process->dead_count++;
+    struct task *oldest = tasks_find_dead(tasks, TASKS_DEAD_KEPT);
+    tasks->dead[tasks->exits % TASKS_DEAD_KEPT] = exit->tid;
+    if (oldest)
         bury(tasks, oldest);
 }
 

@@ -11,9 +11,9 @@
 #include "common/process/address_space.h"
 
 struct process {
-    int32_t pid, parent;   /* The parent is 0 if unknown. */
-    struct buffer command; /* As a comm_record has it, since the last exec. */
-    uint32_t thread_count;
+    int32_t pid, parent;               /* The parent is 0 if unknown. */
+    struct buffer command;             /* As a comm_record has it, since the last exec. */
+    uint32_t thread_count, dead_count; /* The first includes the second. */
     struct address_space space;
 
     /* For the recorder, which may miss mappings. A fork passes them on. */
@@ -52,6 +52,8 @@ void tasks_apply_map(struct tasks *tasks, const struct map_record *map, uint32_t
 void tasks_apply_comm(struct tasks *tasks, const struct comm_record *comm);
 void tasks_apply_fork(struct tasks *tasks, const struct fork_record *fork);
 void tasks_apply_exit(struct tasks *tasks, const struct fork_record *exit);
+/* The task whose exit was `age` exits before the latest, or NULL. */
+struct task *tasks_find_dead(const struct tasks *tasks, uint32_t age);
 void tasks_deinit(struct tasks *tasks);
 
 struct mapping mapping_of_record(const struct map_record *map, uint32_t object);

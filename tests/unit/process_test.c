@@ -57,8 +57,10 @@ UNIT_TEST(spaces_agree_with_a_model_through_overlaps_and_forks)
 
 static void map(struct tasks *tasks, int32_t pid, uint32_t object)
 {
-    tasks_apply_map(tasks, &(struct map_record){.pid = pid, .tid = pid, .start = 16, .size = 16},
-                    object);
+    tasks_apply_map(
+        tasks,
+        &(struct map_record){.pid = pid, .tid = pid, .start = 16, .size = 16, .path = "/app"},
+        object);
 }
 
 static uint32_t object_seen_by(struct tasks *tasks, int32_t pid, int32_t tid)

@@ -10,13 +10,13 @@ static const struct {
 } section_kinds[DWARF_SECTION_COUNT] = {
     [DWARF_INFO] = {"info", 1},
     [DWARF_ABBREVIATIONS] = {"abbrev", 3},
-    [DWARF_STRINGS] = {"str"},
+    [DWARF_STRINGS] = {"str", 0},
     [DWARF_STRING_OFFSETS] = {"str_offsets", 6},
     [DWARF_RANGE_LISTS] = {"rnglists", 8},
-    [DWARF_RANGES] = {"ranges"},
-    [DWARF_ADDRESSES] = {"addr"},
-    [DWARF_LINES] = {"line"},
-    [DWARF_LINE_STRINGS] = {"line_str"},
+    [DWARF_RANGES] = {"ranges", 0},
+    [DWARF_ADDRESSES] = {"addr", 0},
+    [DWARF_LINES] = {"line", 0},
+    [DWARF_LINE_STRINGS] = {"line_str", 0},
 };
 
 void dwarf_sections_init(struct dwarf_sections *sections, const struct located_file *file,

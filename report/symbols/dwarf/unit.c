@@ -12,20 +12,19 @@ enum { NO_BYTES = 9, AS_ADDRESS, AS_OFFSET, AS_ULEB, AS_SLEB, AS_TEXT, AS_16_BYT
 struct form {
     uint8_t storage; /* 0 for a form that we do not know. */
     enum dwarf_class class;
-    bool is_block; /* The number counts the bytes that follow. */
 };
 
 /* DWARF 5, table 7.6. */
 static const struct form standard_forms[] = {
     [0x01] = {AS_ADDRESS, VALUE_ADDRESS},
-    [0x03] = {2, .is_block = true},
-    [0x04] = {4, .is_block = true},
+    [0x03] = {2, VALUE_BLOCK},
+    [0x04] = {4, VALUE_BLOCK},
     [0x05] = {2, VALUE_NUMBER},
     [0x06] = {4, VALUE_NUMBER},
     [0x07] = {8, VALUE_NUMBER},
     [0x08] = {AS_TEXT, VALUE_STRING},
-    [0x09] = {AS_ULEB, .is_block = true},
-    [0x0a] = {1, .is_block = true},
+    [0x09] = {AS_ULEB, VALUE_BLOCK},
+    [0x0a] = {1, VALUE_BLOCK},
     [0x0b] = {1, VALUE_NUMBER},
     [0x0c] = {1, VALUE_ABSENT}, /* A flag. */
     [0x0d] = {AS_SLEB, VALUE_NUMBER},
@@ -38,7 +37,7 @@ static const struct form standard_forms[] = {
     [0x14] = {8, VALUE_ENTRY_IN_UNIT},
     [0x15] = {AS_ULEB, VALUE_ENTRY_IN_UNIT},
     [0x17] = {AS_OFFSET, VALUE_NUMBER},
-    [0x18] = {AS_ULEB, .is_block = true},
+    [0x18] = {AS_ULEB, VALUE_BLOCK},
     [0x19] = {NO_BYTES, VALUE_ABSENT}, /* A flag that is set. */
     [0x1a] = {AS_ULEB, VALUE_STRING_INDEX},
     [0x1b] = {AS_ULEB, VALUE_ADDRESS_INDEX},
@@ -132,7 +131,7 @@ struct dwarf_value dwarf_take_value(const struct dwarf_unit *unit, struct cursor
     default: /* A size of 0 overruns: nothing behind an unknown form can be found. */
         value.number = known.storage == 3 ? take_three_bytes(c) : cursor_uint(c, known.storage);
     }
-    if (known.is_block)
+    if (known.class == VALUE_BLOCK)
         cursor_skip(c, value.number);
     return value;
 }

@@ -45,6 +45,7 @@ enum dwarf_attribute {
 enum dwarf_class {
     VALUE_ABSENT,
     VALUE_NUMBER,
+    VALUE_BLOCK, /* The size of bytes that we skip. */
     VALUE_ADDRESS,
     VALUE_ADDRESS_INDEX,
     VALUE_RANGE_LIST_INDEX,

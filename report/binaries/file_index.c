@@ -72,6 +72,30 @@ static bool add_libraries(struct file_index *index, const char *path, struct spa
     return any;
 }
 
+/* The kernel knows a module by the start of its file's name, with `_` for `-`. Takes that of a file
+ * or the kernel's own, in brackets. NULL if it is neither. */
+static char *key_of_module(const char *name)
+{
+    const char *start = name + (name[0] == '['), *end = strstr(start, name[0] == '[' ? "]" : ".ko");
+    if (!end || (name[0] != '[' && end[3] != '\0' && end[3] != '.'))
+        return NULL;
+
+    char *key = xformat("[%.*s]", (int)(end - start), start);
+    for (char *dash = key; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return key;
+}
+
+/* It is not opened: there are thousands, and most are packed. */
+static bool add_module(struct file_index *index, const char *path)
+{
+    char *key = key_of_module(path_last_part(path));
+    if (key)
+        file_under(index, key,
+                   (struct indexed_file){.path = arena_copy(&index->paths, path, strlen(path))});
+    return key;
+}
+
 static bool add_file(struct file_index *index, const char *path, bool was_named)
 {
     struct span image;
@@ -106,26 +130,39 @@ static void enter_folder(struct folder_walk *walk, const char *folder)
               compare_backwards);
 }
 
-void file_index_add(struct file_index *index, const char *path)
+static void add_tree(struct file_index *index, const char *path, bool only_modules)
 {
     struct folder_walk walk = {0};
     if (host_status(path, true).kind == HOST_DIRECTORY)
         enter_folder(&walk, path);
-    else if (!add_file(index, path, true))
+    else if (add_module(index, path) + add_file(index, path, true) == 0)
         warn("--binaries %s is not an ELF file, or a zip with one; if it is a package, unpack it",
              path);
 
     while (walk.waiting.count) {
         char *next = walk.waiting.items[--walk.waiting.count];
-        if (host_status(next, false).kind == HOST_DIRECTORY)
+        if (host_status(next, false).kind == HOST_DIRECTORY) {
             enter_folder(&walk, next);
-        else if (host_status(next, true).kind == HOST_REGULAR)
-            add_file(index, next, false);
+        } else {
+            add_module(index, next);
+            if (!only_modules && host_status(next, true).kind == HOST_REGULAR)
+                add_file(index, next, false);
+        }
         free(next);
         progress_show("searching for binaries", -1);
     }
     progress_clear();
     vec_deinit(&walk.waiting);
+}
+
+void file_index_add(struct file_index *index, const char *path)
+{
+    add_tree(index, path, false);
+}
+
+void file_index_add_modules(struct file_index *index, const char *folder)
+{
+    add_tree(index, folder, true);
 }
 
 void file_index_deinit(struct file_index *index)
@@ -153,4 +190,10 @@ indexed_files file_index_by_id(const struct file_index *index, const struct buil
 indexed_files file_index_by_name(const struct file_index *index, const char *name)
 {
     return filed_under(index, xformat("/%s", name));
+}
+
+indexed_files file_index_by_module(const struct file_index *index, const char *name)
+{
+    char *key = key_of_module(name);
+    return key ? filed_under(index, key) : (indexed_files){0};
 }

@@ -56,11 +56,17 @@ static bool ask_file(struct lookup *lookup)
     return settle_on_symbol(lookup, &sources->symbols, symbol, address);
 }
 
-static bool ask_jit_map(struct lookup *lookup)
+static bool ask_map(struct lookup *lookup, const struct symbol_table *map)
 {
-    const struct symbol_table *map = &lookup->sources->symbols;
     return settle_on_symbol(lookup, map, symbol_table_find_newest(map, lookup->location),
                             lookup->location);
+}
+
+/* A file of that name may be another process's, so the stored lines come first. */
+static bool ask_jit_map(struct lookup *lookup)
+{
+    return ask_map(lookup, &lookup->sources->stored_jit_map) ||
+           ask_map(lookup, &lookup->sources->symbols);
 }
 
 static bool ask_kernel_list(struct lookup *lookup)

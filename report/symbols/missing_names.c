@@ -29,6 +29,13 @@ static char *cause_in_kernel(const struct name_library *library, const struct na
     const char *refusal = locator_refusal(library->locator, sources->binary);
     if (refusal && sources->binary->kind == BINARY_KERNEL)
         return xformat("%s; pass the matching --vmlinux, or --kallsyms", refusal);
+    if (sources->binary->kind == BINARY_MODULE)
+        return xformat(
+            "%s; pass the device's /proc/kallsyms from the recorded boot with --kallsyms%s",
+            refusal ? refusal : "no kernel symbols",
+            locator_find(library->locator, sources->binary).debug
+                ? ""
+                : ", or its .ko file with --binaries");
     return xstrdup("no kernel symbols; pass the device's /proc/kallsyms with --kallsyms, or "
                    "--vmlinux");
 }
@@ -41,7 +48,9 @@ static char *cause_of(const struct name_library *library, const struct name_sour
     if (binary->kind == BINARY_KERNEL || binary->kind == BINARY_MODULE)
         return cause_in_kernel(library, sources);
     if (binary->kind == BINARY_ANONYMOUS)
-        return xstrdup("JIT code; put a perf-PID.map that lists it in tmp/ under --sysroot");
+        return xstrdup(
+            "JIT code; have the runtime write perf-PID.map, as node --perf-basic-prof does, "
+            "and record again or put that in tmp/ under --sysroot");
     if (binary->kind == BINARY_UNKNOWN)
         return xstrdup("in no recorded mapping");
     if (binary->kind == BINARY_VDSO && sources->files.debug)
@@ -56,6 +65,10 @@ static char *cause_of(const struct name_library *library, const struct name_sour
         return xstrdup("no symbol covers that code");
 
     struct absence absence = locator_explain(library->locator, binary);
+    /* Our recorder found no name in the device's file, so a copy of that would not help. */
+    if (!refusal && sources->stored.count && binary->recording->stores_symbols)
+        return xstrdup("stripped on the device; pass unstripped or debug files with --binaries, or "
+                       "the file itself if it has MiniDebugInfo");
     return xformat("%s; %s", absence.reason, absence.remedy);
 }
 

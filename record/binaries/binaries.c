@@ -119,6 +119,16 @@ bool binary_is_intact(struct binary *binary)
     return true;
 }
 
+const struct elf *binaries_intact_elf(const struct binaries *binaries, uint32_t id)
+{
+    struct binary *binary = binaries_find(binaries, id);
+
+    if (!binary || (binary->intact_before_round <= binaries->round && !binary_is_intact(binary)))
+        return NULL;
+    binary->intact_before_round = binaries->round + 1;
+    return &binary->elf;
+}
+
 bool binary_holds_file_of(const struct binary *binary, const struct map_record *map)
 {
     return binary->image.fd >= 0 && mapped_file_has_inode(map, &binary->image.file) &&

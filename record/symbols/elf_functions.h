@@ -1,10 +1,13 @@
-/* The functions at some addresses of a binary. One pass over its symbol table answers them all, so
- * nothing is sorted or kept, however large the table is. */
+/* The function at an address of a binary. One pass over its symbol table chains the functions by
+ * where they start, so nothing is sorted, and a symbol costs five bytes. */
 #pragma once
 
 #include "common/elf.h"
 #include "record/symbols/function.h"
 
-/* `addresses` rise. Fills one of `functions` for each; the names point into the binary. */
-void elf_functions_find(const struct elf *elf, const uint64_t *addresses, size_t count,
-                        struct function *functions);
+/* `elf` outlives it. */
+NEVER_NULL struct elf_functions *elf_functions_create(const struct elf *elf);
+void elf_functions_destroy(struct elf_functions *functions);
+
+/* The name points into the binary. Where there is none, the bounds are those of the gap. */
+struct function elf_functions_find(const struct elf_functions *functions, uint64_t address);

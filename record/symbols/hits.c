@@ -10,6 +10,7 @@
 #include "record/system/clock.h"
 
 #define URGENT_AGE SECOND
+#define URGENT_INTERVAL (50 * MILLISECOND) /* Each time wakes the writer. */
 
 enum { PENDING_MAX = 32768, RECENT_BITS = 12, JIT_ROOM = 4 << 20 };
 
@@ -26,6 +27,7 @@ struct hits {
     struct kernel_image *kernel;
     uintptr_t recent[1 << RECENT_BITS];
     bool is_urgent;
+    uint64_t next_urgent;
 
     pthread_mutex_t lock;
     hit_list pending;
@@ -38,6 +40,12 @@ struct hits {
     uint32_t edition;
     struct buffer ready; /* Symbols that the sampler's thread has had to look up. */
 };
+
+static void forget_functions(struct binary *binary)
+{
+    elf_functions_destroy(binary->functions);
+    binary->functions = NULL;
+}
 
 struct hits *hits_create(const struct binaries *binaries, struct kernel_image *kernel)
 {
@@ -55,8 +63,10 @@ void hits_destroy(struct hits *hits)
 {
     if (!hits)
         return;
-    vec_for_each (struct binary *, binary, &hits->binaries->all)
+    vec_for_each (struct binary *, binary, &hits->binaries->all) {
         jit_map_destroy((*binary)->jit_map, &hits->jit_room);
+        forget_functions(*binary);
+    }
     vec_for_each (address_ranges, known, &hits->looked_up_in_kernel)
         vec_deinit(known);
     vec_deinit(&hits->looked_up_in_kernel);
@@ -196,27 +206,17 @@ static size_t place_in_jit_code(const struct hits *hits, const struct binary *bi
 static void store_elf_symbols(struct binary *binary, const struct hit *hits, size_t count,
                               struct listing *listing)
 {
-    VEC(uint64_t) addresses = {0}, biases = {0};
-
-    for (size_t i = 0; i < count; i++) {
+    listing->binary = (struct extension_binary){binary->path, binary->identity};
+    for (const struct hit *hit = hits; hit < hits + count; hit++) {
         uint64_t address;
-        if (elf_address_of_offset(&binary->elf, hits[i].location, &address) &&
-            !listing_knows(listing, address) &&
-            (!addresses.count || address > *vec_last(&addresses))) {
-            vec_push(&addresses, address);
-            vec_push(&biases, address - hits[i].location);
-        }
+        if (!elf_address_of_offset(&binary->elf, hit->location, &address) ||
+            listing_knows(listing, address))
+            continue;
+        if (!binary->functions)
+            binary->functions = elf_functions_create(&binary->elf);
+        listing_add_function(listing, elf_functions_find(binary->functions, address),
+                             address - hit->location);
     }
-    if (addresses.count && binary_is_intact(binary)) {
-        struct function *functions = xcalloc(addresses.count, sizeof *functions);
-        elf_functions_find(&binary->elf, addresses.items, addresses.count, functions);
-        listing->binary = (struct extension_binary){binary->path, binary->identity};
-        for (size_t i = 0; i < addresses.count; i++)
-            listing_add_function(listing, functions[i], biases.items[i]);
-        free(functions);
-    }
-    vec_deinit(&addresses);
-    vec_deinit(&biases);
 }
 
 static int compare_hits(const void *left, const void *right)
@@ -240,10 +240,16 @@ static void store_binary(const struct hits *hits, const struct hit *first, size_
     if (binary->edition != hits->edition)
         binary->looked_up.count = 0;
     binary->edition = hits->edition;
+    size_t known_before = binary->looked_up.count;
     store_elf_symbols(binary, first, count, &listing);
     listing_close(&listing);
-    if (out->size > before && !binary_is_intact(binary)) /* It was overwritten meanwhile. */
+
+    /* What was read of a file that has been overwritten is void. It may yet be put back. */
+    if (binary->looked_up.count > known_before && !binary_is_intact(binary)) {
         out->size = before;
+        binary->looked_up.count = 0;
+        forget_functions(binary);
+    }
 }
 
 /* Frees the batch. */
@@ -280,11 +286,12 @@ static void catch_up(struct hits *hits)
 
 bool hits_end_round(struct hits *hits)
 {
-    bool is_urgent = hits->is_urgent;
-
-    hits->is_urgent = false;
     hits->kernel->modules.uevents_are_fresh = false;
-    return is_urgent;
+    if (!hits->is_urgent || clock_now() < hits->next_urgent)
+        return false;
+    hits->is_urgent = false;
+    hits->next_urgent = clock_now() + URGENT_INTERVAL;
+    return true;
 }
 
 bool hits_release(struct hits *hits, struct binary *binary)
@@ -303,6 +310,7 @@ bool hits_release(struct hits *hits, struct binary *binary)
     }
     hits->pending.count = kept;
     store_batch(hits, &batch, &hits->ready);
+    forget_functions(binary);
 
     size_t place = place_in_jit_code(hits, binary);
     if (place < hits->jit_code.count) {

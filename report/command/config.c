@@ -141,6 +141,10 @@ bool config_parse(struct config *config, struct span text)
 
     text_take_prefix(&text, "\xef\xbb\xbf"); /* Notepad's byte order mark. */
     for (unsigned number = 1; text_take_line(&text, &line); number++) {
+        line = trimmed(line);
+        if (text_find(line, '\r') < line.size)
+            return fail("%s:%u: a line ends in CR alone; save the file with LF or CR LF",
+                        config->path, number);
         line = trimmed(without_comment(line));
         if (line.size && !parse_line(config, line, number))
             return false;

@@ -76,7 +76,7 @@ def test_it_remembers_the_device(configure, monkeypatch, tmp_path):
     ("devcie = lab", "unknown key 'devcie'"), ("push = /etc/passwd", "unknown key 'push'"),
     ("objdump = ./evil", "objdump names a program"), ("recorder = x", "recorder names a program"),
     ("sysroot", "expected `option = value`"), ("sysroot = # none", "sysroot needs a value"),
-    ("d\0e\0", "this is not text")])
+    ("d\0e\0", "this is not text"), ("# A\rbinaries = .", "a line ends in CR alone")])
 def test_a_bad_line_is_named(configure, line, complaint):
     configure(f"# One.\r\n\r\n{line}\r\n")
     assert f"thumbprof.conf:3: {complaint}" in report(status=2).stderr

@@ -176,6 +176,11 @@ def recordings():
 def dialects():
     """Stand-ins for each kind of record and feature, from which mutation finds the real shapes."""
     yield NamedRecording().add({"main run": 1})
+    packed = NamedRecording()
+    for kind, payload in ((16, b"\7\0\0\0\1"), (17, b"main\0"),
+                          (18, b"/bin/app\0\0" + bytes(4) + b"\7\x48\1\2\3\2" + bytes(7))):
+        packed.record(65, b"THUMBPRF" + packed.pack("II", kind, 0) + payload.ljust(64, b"\0"))
+    yield packed.add({"main run": 1})
     filler = struct.pack("<8I", 1, 0, 8, 0, 0, 0, 0, 0) + bytes(32)
     for kinds, features in ((range(1, 22), range(7, 20)), ([67, 69, 72, 73, 74, 78], range(20, 33)),
                             (range(32769, 32779), range(128, 134)), ([], range(192, 200))):
@@ -237,3 +242,8 @@ def go_table(scratch):
             output(f"{prefix}gcc", "-shared", "-nostdlib", "-Wl,-z,max-page-size=16,-z,norelro",
                    "-xassembler", "-", "-o", scratch / "go.so", input=source.encode())
             yield (scratch / "go.so").read_bytes()
+
+
+def run_text(_):
+    yield b'\xef\xbb\xbf# A\r\ndevice = a@b # B\nbinaries="a #b\\c"\nsource = /a=~/b\nobjdump = x'
+    yield b"Welcome mark:mark:1:0\r\na\r\r\nmark:1:130\r\n"

@@ -1,13 +1,15 @@
 """`record -p NAME`."""
 
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 from support.binaries import script
 from support.programs import record
-from support.recorder import read_until, rows, running, scenes
+from support.recorder import read_until, rows, running, scenes, wait_until
 
 BUSY = ("say", "ready", "early", 10**6)
 
@@ -50,3 +52,12 @@ def test_a_script_goes_by_its_own_long_name(tmp_path):
 def test_a_name_that_nothing_has_is_refused():
     assert "no process named 'no such'" in record("-p", "no such", status=125).stderr
     assert not os.listdir()
+
+
+def test_an_idle_parent_points_at_its_children_and_the_advice_works():
+    with running("sh", "-c", '"$@"; :', "sh", scenes(), *BUSY) as parent:
+        read_until(parent.stdout, "ready")
+        wait_until(lambda: Path(f"/proc/{parent.pid}/wchan").read_text() == "do_wait")
+        message = record("-p", parent.pid, "--duration", "0.1").stderr
+        [child] = re.findall(r"has children.*: (\d+) \(scenes\)", message)
+        assert sampled_pids(f"{parent.pid},{child}") == {int(child)}

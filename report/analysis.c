@@ -40,19 +40,27 @@ static void look_ahead(void *context, double done)
         progress_show("reading", done);
 }
 
-bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *visit,
-                   void *context)
+struct recording *analysis_open(struct analysis *analysis, const char *path)
 {
     const struct input_settings *settings = &analysis->options->input;
     struct recording *recording = analysis->feed.read
                                       ? recording_open_feed(analysis->feed, settings)
                                       : recording_open(path, settings);
+    if (recording) {
+        vec_push(&analysis->recordings, recording);
+        namer_add_recording(analysis->namer, recording_info(recording));
+    }
+    return recording;
+}
+
+bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *visit,
+                   void *context)
+{
+    struct recording *recording = analysis_open(analysis, path);
     if (!recording)
         return false;
 
     bool has_schedule = analysis->needs & (NEED_PROCESSES | NEED_SCHEDULE);
-    vec_push(&analysis->recordings, recording);
-    namer_add_recording(analysis->namer, recording_info(recording));
     return replay_recording(
         recording, &(struct replay_settings){
                        .profile = &analysis->profile,

@@ -49,6 +49,8 @@ void analysis_deinit(struct analysis *analysis);
 /* The steps of analysis_init(), for a view that streams. Naming and finishing may be repeated
  * as samples come, even from inside a visit. */
 bool analysis_begin(struct analysis *analysis, const struct options *options, unsigned needs);
+/* It stays the analysis's. Only for one who reads the entries without analysis_read(). */
+struct recording *analysis_open(struct analysis *analysis, const char *path);
 bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *visit,
                    void *context);
 /* The usual visitor, whose context is the analysis. */

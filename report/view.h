@@ -16,6 +16,7 @@ typedef void view_writer(struct analysis *analysis, struct output *out);
 struct view {
     const char *name, *summary;
     const char *operands; /* NULL for "[FILE...]". */
+    const char *remarks;  /* Lines for its help. May be NULL. */
     const char *examples; /* A command on each line. */
     unsigned takes;       /* Of the shared options. */
     struct cli own; /* If its first operand ends the options, it has a command line of its own. */

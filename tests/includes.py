@@ -17,7 +17,7 @@ LAYERS = {
     "record": "exit_status system . targets binaries symbols unwind events writer sampler "
               "modes main",
     "report": "host names device output input binaries profile unwind symbols disassembly schedule "
-              "replay . compare export views run command main",
+              "replay . compare export views pack|run command main",
 }
 
 

@@ -19,6 +19,14 @@ size_t extension_begin(struct buffer *out, enum extension_kind kind)
     return start;
 }
 
+void extension_put_version(struct buffer *out, uint32_t flags)
+{
+    size_t start = extension_begin(out, EXTENSION_VERSION);
+
+    buffer_put(out, (uint32_t[]){FORMAT_VERSION, flags}, 8);
+    record_end(out, start);
+}
+
 void extension_put_parts(struct buffer *out, enum extension_kind kind, struct span whole)
 {
     for (size_t offset = 0; offset < whole.size; offset += PART_SIZE) {

@@ -19,6 +19,11 @@ enum extension_kind {
     EXTENSION_CAVEAT = 7,       /* A string: a warning that record gave about the figures. */
     EXTENSION_IDENTITY = 8,     /* A binary, whose identity is no build id. */
     EXTENSION_BREAK = 9,        /* u64 time. Switches just before or after it may be missing. */
+
+    /* From `report pack`; see report/input/packed.h. */
+    EXTENSION_PACKED = 16, /* u32 PACKED_ flags, then for each event: u8 its periods are time. */
+    EXTENSION_STRING = 17,
+    EXTENSION_PLACES = 18,
 };
 
 enum {
@@ -33,6 +38,7 @@ enum {
 
 /* Appends the head of a record. Append the payload, then call record_end() with the result. */
 size_t extension_begin(struct buffer *out, enum extension_kind kind);
+void extension_put_version(struct buffer *out, uint32_t flags);
 /* Appends as many records as `whole` needs, for the kinds that come in parts. */
 void extension_put_parts(struct buffer *out, enum extension_kind kind, struct span whole);
 /* Takes the head off the body of a type 65 record. 0 if the record is not ours. */

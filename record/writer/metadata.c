@@ -4,21 +4,10 @@
 #include <sys/utsname.h>
 
 #include "common/perf/extension.h"
-#include "common/perf/task_records.h"
+#include "common/perf/stream.h"
 #include "record/events/tracepoints.h"
 #include "record/records.h"
 #include "record/system/clock.h"
-
-enum { STRING_UNIT = 64, EVENT_UPDATE_NAME = 2, CLOCK_DATA_VERSION = 1 };
-
-static void put_string(struct buffer *out, const char *text)
-{
-    size_t length = strlen(text), size = ALIGN_UP(length + 1, STRING_UNIT);
-
-    buffer_put_u32(out, (uint32_t)size);
-    buffer_put(out, text, length);
-    buffer_put_zeros(out, size - length);
-}
 
 /* The first of these that /proc/cpuinfo has. arm64 has only a number. */
 static void put_cpu_description(struct buffer *out)
@@ -30,7 +19,7 @@ static void put_cpu_description(struct buffer *out)
         struct buffer text = {0};
         if (value) {
             buffer_format(&text, "%s%s", strncmp(value, "0x", 2) == 0 ? "CPU part " : "", value);
-            put_string(out, buffer_text(&text));
+            stream_put_string(out, buffer_text(&text));
         }
         buffer_deinit(&text);
         free(value);
@@ -43,9 +32,9 @@ static void describe_machine(struct buffer *features)
     struct cpu_set present = machine_present_cpus(), online = machine_online_cpus();
 
     uname(&system);
-    put_string(&features[FEATURE_HOSTNAME], system.nodename);
-    put_string(&features[FEATURE_OS_RELEASE], system.release);
-    put_string(&features[FEATURE_ARCH], system.machine);
+    stream_put_string(&features[FEATURE_HOSTNAME], system.nodename);
+    stream_put_string(&features[FEATURE_OS_RELEASE], system.release);
+    stream_put_string(&features[FEATURE_ARCH], system.machine);
     buffer_put_u32(&features[FEATURE_CPU_COUNT], cpu_set_count(&present));
     buffer_put_u32(&features[FEATURE_CPU_COUNT], cpu_set_count(&online));
     put_cpu_description(&features[FEATURE_CPU_DESCRIPTION]);
@@ -60,7 +49,7 @@ static void describe_command_line(char *const *arguments, struct buffer *out)
         count++;
     buffer_put_u32(out, count);
     for (uint32_t i = 0; i < count; i++)
-        put_string(out, arguments[i]);
+        stream_put_string(out, arguments[i]);
 }
 
 /* One moment on both clocks, which gives every sample a time of day. */
@@ -85,7 +74,7 @@ static void describe_pmus(const pmu_list *pmus, struct buffer *out)
         buffer_put_u32(out, (uint32_t)pmus->count);
     vec_for_each (const struct pmu, pmu, pmus) {
         buffer_put_u32(out, pmu->type);
-        put_string(out, pmu->name);
+        stream_put_string(out, pmu->name);
     }
 }
 
@@ -107,7 +96,7 @@ static void describe_events(struct metadata *metadata, const struct plan *plan)
 
         buffer_put(out, &attr, sizeof attr);
         buffer_put_u32(out, 1);
-        put_string(out, plan->events.items[i].name);
+        stream_put_string(out, plan->events.items[i].name);
         buffer_put_u64(out, stored_id(i));
     }
 }
@@ -121,7 +110,7 @@ static void describe_groups(const event_list *events, struct buffer *out)
         size = event_list_group_size(events, leader);
         if (size == 1)
             continue;
-        put_string(&groups, "{anon_group}");
+        stream_put_string(&groups, "{anon_group}");
         buffer_put(&groups, (uint32_t[]){(uint32_t)leader, (uint32_t)size}, 8);
         count++;
     }
@@ -135,28 +124,21 @@ static void describe_groups(const event_list *events, struct buffer *out)
 static void put_version(const struct plan *plan, struct buffer *out)
 {
     uint32_t flags = plan->call_graph == CALL_GRAPH_UNWIND ? RECORDING_UNWOUND : 0;
-    size_t start = extension_begin(out, EXTENSION_VERSION);
 
     if (event_list_find(&plan->events, EVENT_OFF_CPU))
         flags |= RECORDING_OFF_CPU;
     if (event_list_find(&plan->events, EVENT_BYSTANDERS))
         flags |= RECORDING_BYSTANDERS;
-    buffer_put_u32(out, FORMAT_VERSION);
-    buffer_put_u32(out, flags);
-    record_end(out, start);
+    extension_put_version(out, flags);
 }
 
 static void put_feature_record(enum feature feature, struct span body, struct buffer *out)
 {
     /* Linux perf takes its own record for this only in pipe mode. */
-    if (feature == FEATURE_TRACING_DATA) {
+    if (feature == FEATURE_TRACING_DATA)
         extension_put_parts(out, EXTENSION_TRACING_DATA, body);
-    } else if (body.size <= RECORD_SIZE_MAX - 16) {
-        size_t start = record_begin(out, RECORD_HEADER_FEATURE, 0);
-        buffer_put_u64(out, feature);
-        buffer_put(out, body.data, body.size);
-        record_end(out, start);
-    }
+    else
+        stream_put_feature(out, feature, body);
 }
 
 static void write_preamble(struct metadata *metadata, const struct plan *plan)
@@ -164,12 +146,8 @@ static void write_preamble(struct metadata *metadata, const struct plan *plan)
     struct buffer *out = &metadata->preamble;
 
     put_version(plan, out);
-    for (size_t i = 0; i < plan->events.count; i++) {
-        size_t start = record_begin(out, RECORD_EVENT_UPDATE, 0);
-        buffer_put(out, (uint64_t[]){EVENT_UPDATE_NAME, stored_id(i)}, 16);
-        buffer_put_string(out, plan->events.items[i].name);
-        record_end(out, start);
-    }
+    for (size_t i = 0; i < plan->events.count; i++)
+        stream_put_event_name(out, stored_id(i), plan->events.items[i].name);
     for (size_t i = 0; i < COUNT_OF(metadata->features); i++)
         if (metadata->features[i].size)
             put_feature_record((enum feature)i, buffer_span(&metadata->features[i]), out);
@@ -181,7 +159,7 @@ void metadata_init(struct metadata *metadata, const struct plan *plan, char *con
 
     *metadata = (struct metadata){0};
     describe_machine(features);
-    put_string(&features[FEATURE_VERSION], "thumbprof " THUMBPROF_VERSION);
+    stream_put_string(&features[FEATURE_VERSION], "thumbprof " THUMBPROF_VERSION);
     describe_command_line(arguments, &features[FEATURE_COMMAND_LINE]);
     describe_clock(plan->clock, features);
     describe_pmus(&plan->pmus, &features[FEATURE_PMU_MAPPINGS]);

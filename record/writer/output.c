@@ -5,6 +5,7 @@
 #include "common/diag.h"
 #include "common/memory.h"
 #include "common/perf/extension.h"
+#include "common/perf/stream.h"
 #include "common/perf/task_records.h"
 #include "record/records.h"
 #include "record/writer/destination.h"
@@ -233,22 +234,10 @@ static void begin_file(struct output *output, struct buffer *out)
 
 static void begin_stream(const struct metadata *metadata, struct buffer *out)
 {
-    buffer_put(out, (uint64_t[]){PERF_MAGIC, PIPE_HEADER_SIZE}, PIPE_HEADER_SIZE);
-    for (size_t i = 0; i < metadata->attrs.count; i++) {
-        size_t start = record_begin(out, RECORD_HEADER_ATTR, 0);
-        buffer_put(out, &metadata->attrs.items[i], sizeof(struct attr));
-        buffer_put_u64(out, stored_id(i));
-        record_end(out, start);
-    }
-
-    struct span tracing = buffer_span(&metadata->features[FEATURE_TRACING_DATA]);
-    if (tracing.size) {
-        size_t start = record_begin(out, RECORD_HEADER_TRACING_DATA, 0);
-        buffer_put_u32(out, (uint32_t)ALIGN_UP(tracing.size, 8));
-        record_end(out, start);
-        buffer_put(out, tracing.data, tracing.size);
-        buffer_put_zeros(out, ALIGN_UP(tracing.size, 8) - tracing.size);
-    }
+    stream_put_header(out);
+    for (size_t i = 0; i < metadata->attrs.count; i++)
+        stream_put_attr(out, &metadata->attrs.items[i], stored_id(i));
+    stream_put_tracing_data(out, buffer_span(&metadata->features[FEATURE_TRACING_DATA]));
 }
 
 struct output *output_open(const struct output_settings *settings)

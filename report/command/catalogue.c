@@ -1,8 +1,8 @@
 #include "report/command/catalogue.h"
 
 extern const struct view top_view, tree_view, annotate_view, diff_view, script_view, waits_view,
-    processes_view, info_view, dump_view, run_view, folded_view, svg_view, html_view, pprof_view,
-    firefox_view, trace_view, lnt_view;
+    processes_view, info_view, dump_view, run_view, pack_view, folded_view, svg_view, html_view,
+    pprof_view, firefox_view, trace_view, lnt_view;
 
 const struct view export_view = {
     .name = "export",
@@ -13,8 +13,8 @@ const struct view export_view = {
 };
 
 const struct view *const catalogue[] = {
-    &top_view,     &tree_view,      &annotate_view, &diff_view, &script_view,
-    &waits_view,   &processes_view, &info_view,     &dump_view, &run_view,
-    &export_view,  &folded_view,    &svg_view,      &html_view, &pprof_view,
-    &firefox_view, &trace_view,     &lnt_view,      NULL,
+    &top_view,   &tree_view,      &annotate_view, &diff_view, &script_view,
+    &waits_view, &processes_view, &info_view,     &dump_view, &run_view,
+    &pack_view,  &export_view,    &folded_view,   &svg_view,  &html_view,
+    &pprof_view, &firefox_view,   &trace_view,    &lnt_view,  NULL,
 };

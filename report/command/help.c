@@ -40,14 +40,24 @@ static void print_everything(void)
         "run passes on the status of record.");
 }
 
-/* A line for each heading. */
-static void print_shared_names(unsigned takes)
+static bool is_overridden(const struct view *view, const struct cli_option *shared)
 {
+    cli_for_each (row, &view->own)
+        if (row->name && strcmp(row->name, shared->name) == 0)
+            return true;
+    return false;
+}
+
+/* A line for each heading. */
+static void print_shared_names(const struct view *view)
+{
+    unsigned takes = view->takes;
+
     printf("\nShared options, which `report --help` describes:");
     cli_for_each (row, &shared_options) {
         if (options_include(takes, row) && !row->name)
             printf("\n ");
-        else if (options_include(takes, row) && row->help)
+        else if (options_include(takes, row) && row->help && !is_overridden(view, row))
             printf(" --%s", row->name);
     }
     putchar('\n');
@@ -68,7 +78,9 @@ static void print_view(const struct view *view)
     if (view->own.option_count)
         puts("\nOptions:");
     cli_print_options(&view->own, stdout);
-    print_shared_names(view->takes);
+    if (view->remarks)
+        printf("\n%s", view->remarks);
+    print_shared_names(view);
 
     puts("\nExamples:");
     for (struct span rest = text_of(view->examples), line; text_take_line(&rest, &line);)

@@ -57,6 +57,7 @@ struct recorded_binary *recording_info_add_binary(struct recording_info *info, c
 
     if (!binary) {
         binary = xcalloc(1, sizeof *binary);
+        binary->number = (uint32_t)info->binaries.count;
         binary->path = blob_set_text(&info->strings, path_number);
         vec_push(&info->binaries, binary);
         file_under(info, path_number, ANY_ID, binary);
@@ -84,6 +85,8 @@ void recording_info_deinit(struct recording_info *info)
     vec_deinit(&info->binaries);
     vec_deinit(&info->events);
     vec_deinit(&info->caveats);
+    place_table_deinit(&info->places);
+    buffer_deinit(&info->tracing_data);
     vec_deinit(&info->breaks);
     vec_deinit(&info->binary_of_key);
     key_set_deinit(&info->binary_keys);

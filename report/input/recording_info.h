@@ -5,6 +5,7 @@
 #include "common/containers/blob_set.h"
 #include "common/containers/key_set.h"
 #include "common/perf/extension.h"
+#include "report/input/packed.h"
 
 struct recorded_event {
     const char *name; /* Never NULL. */
@@ -23,6 +24,7 @@ enum symbol_space {
 
 /* A binary that the recording has facts about. The kernel is KERNEL_PATH. */
 struct recorded_binary {
+    uint32_t number; /* In recording_info.binaries. */
     const char *path;
     struct build_id build_id;
 
@@ -51,6 +53,9 @@ struct recording_info {
     bool weighs_waits;      /* Its recorder meant some samples to stand for waits. */
     bool has_bystanders;    /* RECORDING_BYSTANDERS. */
     VEC(uint64_t) breaks;   /* EXTENSION_BREAK. Each is known before the entries that follow it. */
+    bool is_packed;
+    struct place_table places;  /* Of a packed one, by the numbers of its binaries. */
+    struct buffer tracing_data; /* As it is stored. */
     bool has_wall_clock;
     int64_t wall_clock_offset; /* Add to a sample's time for nanoseconds since 1970. */
 

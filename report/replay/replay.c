@@ -145,7 +145,7 @@ static bool counts_as_leaf(const struct replay *replay, const struct entry *entr
     const struct attr *attr = &info->events.items[entry->event].attr;
 
     return replay->settings.count_leaves && entry->span == SPAN_NONE &&
-           (attr->sample_type & SAMPLE_IP) && !info->unwound_on_device &&
+           (attr->sample_type & SAMPLE_IP) && !info->unwound_on_device && !info->is_packed &&
            !sample_can_unwind(attr, &entry->sample);
 }
 
@@ -275,10 +275,5 @@ const struct recording_info *replayed_recording(const struct replayed_sample *sa
 
 uint32_t replayed_frame(const struct replayed_sample *sample, uint64_t address)
 {
-    const struct address_space *space = &sample->task->process->space;
-    bool may_be_kernel = sample->entry->mode == MODE_KERNEL || (address & BIT(63));
-
-    if (may_be_kernel && !address_space_find(space, address))
-        space = NULL;
-    return device_frame(&sample->replay->device, space, address, false);
+    return frame_in_sample(&sample->replay->device, sample->entry, sample->task, address);
 }

@@ -144,13 +144,53 @@ static enum stack_end end_of_chain(const struct recording_info *recording, const
     return recording->unwound_on_device ? STACK_WHOLE : STACK_UNVERIFIED;
 }
 
+/* In a packed recording the chain is the whole stack. A marker makes the next address an exact one.
+ */
+static struct ending add_packed(struct stack_builder *builder, const struct entry *entry,
+                                const struct task *task)
+{
+    struct packed_tag tag = packed_tag_decode(entry->sample.transaction);
+    const struct address_space *space = NULL;
+    bool is_return = false;
+
+    builder->frames.count = 0;
+    for (size_t i = 0; i < entry->sample.chain.count; i++) {
+        uint64_t address = words_at(entry->sample.chain, i);
+        bool is_marker = address >= CONTEXT_FIRST_MARKER;
+        if (is_marker)
+            space = space_of_mode(task, mode_of_marker(address));
+        else
+            vec_push(&builder->frames, device_frame(builder->device, space, address, is_return));
+        is_return = !is_marker;
+    }
+    const struct mapping *blamed =
+        tag.blamed ? address_space_find(&task->process->space, tag.blamed) : NULL;
+    return (struct ending){tag.end, blamed ? blamed->object : NO_ID, .joint = NO_ID};
+}
+
+uint32_t frame_in_sample(struct device *device, const struct entry *entry, const struct task *task,
+                         uint64_t address)
+{
+    const struct address_space *space = &task->process->space;
+    bool may_be_kernel = entry->mode == MODE_KERNEL || (address & BIT(63));
+
+    if (may_be_kernel && !address_space_find(space, address))
+        space = NULL;
+    return device_frame(device, space, address, false);
+}
+
 struct stack stack_build(struct stack_builder *builder, const struct entry *entry,
                          struct task *task, struct ending *ending)
 {
     struct device *device = builder->device;
     const struct attr *attr = &device->recording->events.items[entry->event].attr;
-    struct chain_shape shape = add_chain(builder, attr, entry, task);
 
+    if (device->recording->is_packed && entry->sample.chain.count) {
+        *ending = add_packed(builder, entry, task);
+        if (builder->frames.count)
+            return frames_from(builder, 0);
+    }
+    struct chain_shape shape = add_chain(builder, attr, entry, task);
     if (sample_can_unwind(attr, &entry->sample)) {
         *ending = add_walk(builder, entry, task, shape);
     } else {

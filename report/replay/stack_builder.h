@@ -18,6 +18,10 @@ struct stack_builder {
 struct stack stack_build(struct stack_builder *builder, const struct entry *entry,
                          struct task *task, struct ending *ending);
 
+/* The frame of another address in a sample, such as a branch's. It may be the kernel's. */
+uint32_t frame_in_sample(struct device *device, const struct entry *entry, const struct task *task,
+                         uint64_t address);
+
 /* The maps in which an address of this mode is looked up, as device_frame() takes them. */
 static inline const struct address_space *space_of_mode(const struct task *task, enum cpu_mode mode)
 {

@@ -194,9 +194,10 @@ static enum exit_status run_command(struct options *options)
     const char *usual_path = own->record.prints_text ? "-" : "perf.data";
     struct run run = {own, options, .path = options->output ? options->output : usual_path};
 
+    if (options->files.count)
+        return fail_usage("run makes its own recording, so it takes no --input; -o names the file");
     /* From here on the options are top's: it reads the recording, and writes to standard output. */
     options->output = NULL;
-    options->files.count = 0;
     vec_push(&options->files, run.path);
     if (own->device && !own->device[0])
         own->device = NULL;
@@ -233,7 +234,10 @@ static const struct cli_option own_options[] = {
 
 const struct view run_view = {
     .name = "run",
-    .summary = "a new recording, made on a device or here; takes record's and top's options",
+    .summary = "a new recording, made on a device or on this machine",
+    .remarks =
+        "It takes all of record's options, such as -g, -p, -a and --duration, and top's others,\n"
+        "such as --sort and --limit. Its exit status is record's.\n",
     .operands = "[--] [COMMAND...]",
     .examples = "report run --device pi@lab --push build/app -g -- ./app\n"
                 "report run --device adb -g -p camerad --duration 10 --open\n"

@@ -233,10 +233,37 @@ void name_library_look_ahead(struct name_library *library)
     read_kernel_lists_ahead(library);
 }
 
+static const struct packed_place *packed_in(const struct recording_info *recording,
+                                            const struct binary *binary, uint64_t location)
+{
+    const struct recorded_binary *recorded =
+        recording && recording->is_packed
+            ? recording_info_binary(recording, binary->path, &binary->build_id)
+            : NULL;
+    bool is_same = recorded && build_id_equal(&recorded->build_id, &binary->build_id);
+
+    if (!recorded || (!is_same && recording != binary->recording))
+        return NULL;
+    return place_table_find(&recording->places, recorded->number, binary->pid, location);
+}
+
+/* Merged recordings share a file that they know by its identity. */
+const struct packed_place *name_library_packed(const struct name_library *library,
+                                               const struct binary *binary, uint64_t location)
+{
+    const struct packed_place *place = packed_in(binary->recording, binary, location);
+
+    if (binary->kind == BINARY_FILE && binary->build_id.size)
+        for (size_t i = 0; i < library->recordings.count && !place; i++)
+            place = packed_in(library->recordings.items[i], binary, location);
+    return place;
+}
+
 static bool check_tools(const struct name_library *library, const struct name_sources *sources)
 {
     bool is_fatal =
-        sources->blame == BLAME_OPTION || (sources->blame == BLAME_TOOL && !sources->stored.count);
+        sources->blame == BLAME_OPTION || (sources->blame == BLAME_TOOL && !sources->stored.count &&
+                                           !sources->binary->recording->is_packed);
     if (!is_fatal || library->settings->tools_optional)
         return true;
     return fail("cannot read the symbols of %s: %s", sources->binary->path, sources->trouble);

@@ -37,6 +37,9 @@ bool name_library_load(struct name_library *library);
 /* The list for a kernel or module, opened at the first call, and ready for use. */
 struct kernel_list *name_library_kernel_list(struct name_library *library,
                                              struct name_sources *sources);
+/* What a packed recording says of this place, or NULL. */
+const struct packed_place *name_library_packed(const struct name_library *library,
+                                               const struct binary *binary, uint64_t location);
 /* Runs the demangler on what it has been given. */
 void name_library_demangle(struct name_library *library);
 void name_library_deinit(struct name_library *library);

@@ -59,6 +59,22 @@ static const char *stand_in_name(struct namer *namer, const struct binary *binar
     return buffer_text(&namer->text);
 }
 
+/* A packed recording has the answer of its day. Only one without a name is worth improving. */
+static struct placement find_placement(struct namer *namer, struct name_sources *sources,
+                                       uint64_t location)
+{
+    const struct packed_place *packed =
+        name_library_packed(&namer->library, sources->binary, location);
+    const char *name = packed && packed->steps[0].function[0] ? packed->steps[0].function : NULL;
+    struct placement found = {0};
+
+    if (!name)
+        found = lookup_location(&namer->library, sources, location);
+    if (!packed || found.name)
+        return found;
+    return (struct placement){packed->address, name, packed->bounded, packed->offset, packed->size};
+}
+
 static void name_frame(struct namer *namer, uint32_t id)
 {
     struct frame *frame = &namer->profile->frames.items[id];
@@ -66,7 +82,7 @@ static void name_frame(struct namer *namer, uint32_t id)
 
     /* A call may be the last instruction of its function. */
     uint64_t back = frame->is_return && frame->location ? 1 : 0;
-    struct placement place = lookup_location(&namer->library, sources, frame->location - back);
+    struct placement place = find_placement(namer, sources, frame->location - back);
     uint64_t offset = place.bounded ? place.offset + back : 0;
     bool has_address = place.address != NO_ADDRESS;
 
@@ -136,7 +152,7 @@ void namer_name_places(struct namer *namer, struct named_place *places, size_t c
 {
     for (struct named_place *place = places; place < places + count; place++) {
         struct name_sources *sources = namer->library.of_binary.items[place->binary];
-        struct placement found = lookup_location(&namer->library, sources, place->location);
+        struct placement found = find_placement(namer, sources, place->location);
         if (!found.name && found.bounded)
             found.name = stand_in_name(namer, sources->binary, place->location - found.offset);
         place->name = found.name ? profile_string(namer->profile, found.name) : NULL;

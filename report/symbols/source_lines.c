@@ -62,6 +62,25 @@ static void take_answer(void *context, const struct line_question *question,
     }
 }
 
+/* Returns whether a packed recording has the frame's lines. */
+static bool take_packed(struct inquiry *inquiry, const struct name_library *library, uint32_t id)
+{
+    struct frame *frame = &inquiry->profile->frames.items[id];
+    const struct packed_place *place =
+        name_library_packed(library, inquiry->profile->binaries.items[frame->binary],
+                            frame->location - frame->is_return);
+
+    if (!place || !place->steps[place->step_count - 1].file[0])
+        return false;
+    const struct packed_step *end = place->steps + place->step_count;
+    const struct packed_step *step = inquiry->inlined ? place->steps : end - 1;
+    set_line(frame, keep(inquiry, text_of(step->file)), step->line);
+    while (++step < end)
+        vec_push(&inquiry->steps, (struct inlined_step){id, step->line, step->function,
+                                                        keep(inquiry, text_of(step->file))});
+    return true;
+}
+
 static void add_inlined_frames(const struct inquiry *inquiry, struct name_library *library)
 {
     struct profile *profile = inquiry->profile;
@@ -94,15 +113,17 @@ static void tell_if_lines_are_missing(const struct profile *profile,
 {
     size_t *places = xcalloc(profile->binaries.count, sizeof *places);
     const struct binary *busiest = NULL;
+    bool has_packed_lines = false;
     vec_for_each (const struct frame, frame, &profile->frames) {
         const struct binary *binary = profile->binaries.items[frame->binary];
         if (frame->is_return || binary->kind != BINARY_FILE || binary_is_bytecode(binary))
             continue;
         places[binary->id]++;
+        has_packed_lines |= frame->file != NULL;
         if (!busiest || places[binary->id] > places[busiest->id])
             busiest = binary;
     }
-    if (busiest && !has_lines(library, busiest->id))
+    if (busiest && !has_packed_lines && !has_lines(library, busiest->id))
         note("%s has no source lines; build it with -g, and pass the unstripped or debug file with "
              "--binaries",
              busiest->name);
@@ -117,11 +138,10 @@ bool source_lines_find(struct profile *profile, struct name_library *library, si
                                  inlined,          library->settings->tools_optional,
                                  take_answer,      .context = &inquiry};
 
-    if (first == 0)
-        tell_if_lines_are_missing(profile, library);
     for (uint32_t i = (uint32_t)first; i < profile->frames.count; i++) {
         const struct frame *frame = &profile->frames.items[i];
-        if (frame->address == NO_ADDRESS || !has_lines(library, frame->binary))
+        if (take_packed(&inquiry, library, i) || frame->address == NO_ADDRESS ||
+            !has_lines(library, frame->binary))
             continue;
         /* A demangled name has its parameters. */
         bool is_cplusplus = strchr(profile_frame_function(profile, i)->name, '(');
@@ -129,6 +149,8 @@ bool source_lines_find(struct profile *profile, struct name_library *library, si
                  (struct line_question){profile->binaries.items[frame->binary],
                                         frame->address - frame->is_return, i, is_cplusplus});
     }
+    if (first == 0)
+        tell_if_lines_are_missing(profile, library);
     bool ok = line_finder_run(&finder);
     add_inlined_frames(&inquiry, library);
 

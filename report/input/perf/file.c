@@ -25,6 +25,8 @@ bool perf_file_add_event(struct perf_file *file, const struct attr *attr, uint64
 
 void perf_file_add_tracing_data(struct perf_file *file, struct cursor *c)
 {
+    if (!file->info->tracing_data.size)
+        buffer_put(&file->info->tracing_data, c->at, cursor_left(c));
     tracing_formats_read(&file->formats, c);
     vec_for_each (struct event, event, &file->events.all) {
         if (event->attr.type != TYPE_TRACEPOINT)

@@ -8,8 +8,6 @@
 
 enum { RECORD_CALLCHAIN_DEFERRED = 22 };
 
-#define ATTR_DEFER_CHAIN BIT(38)
-
 struct late_chains {
     bool expected; /* Samples may lack their user frames. */
     struct key_set keys;

@@ -1,9 +1,9 @@
 /* One record of a perf.data, as it is stored. */
 #pragma once
 
-#include "common/perf/sample.h"
+#include "common/perf/stream.h"
 
-enum { RECORD_HEADER_SIZE = sizeof(struct record_header), EVENT_UPDATE_NAME = 2 };
+enum { RECORD_HEADER_SIZE = sizeof(struct record_header) };
 
 /* simpleperf's own records. For these, `misc` holds the upper half of the size. */
 enum {

@@ -134,7 +134,7 @@ static bool is_plain(const struct perf_file *file, const struct event *event)
 {
     return event->plain.applies && !event->weighed_by_time && !event->weighs_past_wait &&
            !file->swap && file->dialect != DIALECT_HIPERF && !file->late_chains.expected &&
-           !least_period(file, event);
+           !least_period(file, event) && !file->info->is_packed;
 }
 
 /* Linux perf dates its off-CPU totals at the end of time. */
@@ -143,6 +143,14 @@ static enum wait_span span_of(const struct event *event, uint64_t time)
     if (event->weighs_past_wait)
         return time && time <= INT64_MAX ? SPAN_ENDS : SPAN_UNDATED;
     return event->is_switch && event->weighed_by_time ? SPAN_STARTS : SPAN_NONE;
+}
+
+static enum wait_span packed_span(const struct perf_file *file, const struct sample *sample)
+{
+    enum wait_span span = packed_tag_decode(sample->transaction).span;
+    bool stays_count = file->recording->settings.switches_stay_counts && !file->info->weighs_waits;
+
+    return span == SPAN_STARTS && stays_count ? SPAN_NONE : span;
 }
 
 /* The first and the last sample always come this way. */
@@ -175,7 +183,8 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
     if (UNLIKELY(file->late_chains.expected) && file->dialect != DIALECT_HIPERF)
         late_chains_complete(&file->late_chains, &entry->sample, &samples->chain);
     note_time(file->info, entry->sample.time);
-    entry->span = span_of(event, entry->sample.time);
+    entry->span = file->info->is_packed ? packed_span(file, &entry->sample)
+                                        : span_of(event, entry->sample.time);
 
     if (UNLIKELY(event->weighed_by_time)) {
         entry->sample.period = switch_times_weight(times, record);

@@ -83,6 +83,8 @@ static void apply_list(struct recording_info *info, uint32_t kind, struct cursor
     if (strcmp(about.path, KERNEL_PATH) == 0)
         binary->symbol_space = SYMBOLS_BY_ADDRESS;
 
+    if (kind == EXTENSION_PLACES)
+        place_table_take_places(&info->places, binary->number, c);
     while (kind == EXTENSION_SYMBOLS && extension_take_symbol(c, &symbol)) {
         symbol.name = recording_info_keep(info, symbol.name);
         vec_push(&binary->symbols, symbol);
@@ -118,6 +120,19 @@ static void apply_caveat(struct recording_info *info, struct cursor *c)
     warn("%s: %s", info->path, text);
 }
 
+static void apply_packed(struct perf_file *file, struct cursor *c)
+{
+    struct recording_info *info = file->info;
+    uint32_t flags = cursor_u32(c);
+
+    info->is_packed = true;
+    info->of_bytecode = flags & PACKED_BYTECODE;
+    info->hides_losses = flags & PACKED_HIDES_LOSSES;
+    info->weighs_waits = flags & PACKED_WEIGHS_WAITS;
+    vec_for_each (struct recorded_event, event, &info->events)
+        event->in_nanoseconds = cursor_u8(c);
+}
+
 static void apply_extension_or_event_type(struct perf_file *file, const struct record *record,
                                           struct cursor *c)
 {
@@ -132,6 +147,7 @@ static void apply_extension_or_event_type(struct perf_file *file, const struct r
         break;
     case EXTENSION_SYMBOLS:
     case EXTENSION_STACK_ENDS:
+    case EXTENSION_PLACES:
         apply_list(file->info, kind, c);
         break;
     case EXTENSION_VDSO:
@@ -153,6 +169,12 @@ static void apply_extension_or_event_type(struct perf_file *file, const struct r
         break;
     case EXTENSION_BREAK:
         vec_push(&file->info->breaks, cursor_u64(c));
+        break;
+    case EXTENSION_PACKED:
+        apply_packed(file, c);
+        break;
+    case EXTENSION_STRING:
+        place_table_take_string(&file->info->places, c);
         break;
     case EXTENSION_END:
         file->unfinished &= !file->piped;

@@ -18,6 +18,8 @@ void switch_times_begin(struct switch_times *times, struct perf_file *file)
 {
     bool samples_switches = false, names_next_thread = false;
 
+    if (file->info->is_packed) /* Its samples have been weighed. */
+        return;
     vec_for_each (struct event, event, &file->events.all) {
         const struct recorded_event *recorded = &file->info->events.items[event->number];
         const struct attr *attr = &event->attr;

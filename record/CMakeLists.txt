@@ -10,6 +10,12 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 
+# What runs once is made small, and what runs for each sample fast.
+if(THUMBPROF_STATIC AND CMAKE_BUILD_TYPE STREQUAL Release)
+    file(GLOB cold_sources *.c events/*.c modes/*.c system/*.c targets/*.c)
+    set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
+endif()
+
 add_library(record_parts STATIC ${sources})
 target_compile_definitions(record_parts PUBLIC _GNU_SOURCE)
 target_link_libraries(record_parts PUBLIC common Libunwind::Remote ZLIB::ZLIB Threads::Threads)

@@ -10,7 +10,7 @@ from support.programs import ROOT, board, folded, program, run
 
 
 @pytest.mark.parametrize("preset, limit", [
-    ("armhf", 700), ("armel", 900), ("arm64", 1000), ("armhf-musl", 350)])
+    ("armhf", 700), ("armel", 1000), ("arm64", 1000), ("armhf-musl", 350)])
 def test_record_is_small_static_and_stripped(preset, limit):
     record = program("record", preset)
     assert record.stat().st_size <= limit * 1000

@@ -3,6 +3,7 @@
  * versions as it loads them. A table there is an object of columns, and each track has its own. */
 #include "common/identity.h"
 #include "common/memory.h"
+#include "report/export/firefox_markers.h"
 #include "report/export/stack_table.h"
 #include "report/export/time_span.h"
 #include "report/output/json.h"
@@ -31,6 +32,7 @@ struct track {
     const struct thread *thread;
     VEC(const struct moment *) moments;
     bool is_out_of_order; /* As with several recordings. */
+    marker_list markers;  /* Its thread's waits, if it is that thread's first track. */
 };
 
 /* One track's tables. A row of `functions` is also a row of the frame table and a string. */
@@ -51,6 +53,7 @@ struct writer {
     const struct analysis *analysis;
     const struct profile *profile;
     struct time_span span;
+    struct storyteller teller;
     VEC(struct track) tracks;
     uint32_t *bucket_stacks; /* In the bucket's own track, plus one. */
     struct frame_row *frame_rows;
@@ -116,17 +119,24 @@ static uint32_t function_row(struct writer *writer, const struct track *track,
     return known->row;
 }
 
+static uint32_t add_stack(struct writer *writer, const struct track *track, struct tables *tables,
+                          struct stack stack)
+{
+    uint32_t row = NO_ID;
+
+    for (size_t i = stack.depth; i-- > 0;)
+        row = stack_table_intern(&tables->stacks, row,
+                                 function_row(writer, track, tables, stack.frames[i]));
+    return row;
+}
+
 static uint32_t stack_row(struct writer *writer, const struct track *track, struct tables *tables,
                           uint32_t bucket)
 {
     const struct profile *profile = writer->profile;
     if (!writer->bucket_stacks[bucket]) {
         struct stack stack = profile_stack_at(profile, profile->buckets.items[bucket].stack);
-        uint32_t row = NO_ID;
-        for (size_t i = stack.depth; i-- > 0;)
-            row = stack_table_intern(&tables->stacks, row,
-                                     function_row(writer, track, tables, stack.frames[i]));
-        writer->bucket_stacks[bucket] = row + 1;
+        writer->bucket_stacks[bucket] = add_stack(writer, track, tables, stack) + 1;
     }
     return writer->bucket_stacks[bucket] - 1;
 }
@@ -237,10 +247,22 @@ static void write_functions(struct writer *writer, const struct tables *tables)
         json_string(json, NULL, writer->profile->functions.items[row->a].name);
     vec_for_each (const struct key_pair, row, &tables->resources.keys)
         json_string(json, NULL, writer->profile->binaries.items[row->a]->name);
+    markers_write_names(json);
     json_end_array(json);
 }
 
-static void write_track(struct writer *writer, const struct track *track)
+/* Their stacks add to the tables, and their names follow all of those. */
+static void write_markers(struct writer *writer, struct track *track, struct tables *tables)
+{
+    vec_for_each (struct marker, marker, &track->markers)
+        marker->stack = add_stack(writer, track, tables,
+                                  schedule_stack(writer->teller.schedule, marker->wait->stack));
+    markers_write_table(&writer->json, &writer->teller, &track->markers,
+                        tables->functions.keys.count + tables->resources.keys.count,
+                        writer->span.first);
+}
+
+static void write_track(struct writer *writer, struct track *track)
 {
     static const char *const constants[][2] = {
         {"processType", "\"default\""},
@@ -249,8 +271,6 @@ static void write_track(struct writer *writer, const struct track *track)
         {"registerTime", "0"},
         {"unregisterTime", "null"},
         {"pausedRanges", "[]"},
-        {"markers", "{\"data\":[],\"name\":[],\"startTime\":[],\"endTime\":[],\"phase\":[],"
-                    "\"category\":[],\"length\":0}"},
         {"nativeSymbols",
          "{\"libIndex\":[],\"address\":[],\"name\":[],\"functionSize\":[],\"length\":0}"},
     };
@@ -274,6 +294,7 @@ static void write_track(struct writer *writer, const struct track *track)
 
     struct tables tables = {0};
     write_samples(writer, track, &tables);
+    write_markers(writer, track, &tables);
     write_stacks(writer, &tables);
     write_frames(writer, &tables);
     write_functions(writer, &tables);
@@ -307,7 +328,7 @@ static void write_meta(struct writer *writer)
     json_bool(json, "symbolicated", true);
     json_bool(json, "symbolicationNotSupported", true);
     json_bool(json, "usesOnlyOneStackType", true);
-    write_literal(json, "markerSchema", "[]");
+    markers_write_schema(json);
     json_begin_array(json, "categories");
     for (size_t i = 0; i < COUNT_OF(categories); i++) {
         json_begin_object(json, NULL);
@@ -352,6 +373,11 @@ static int compare_tracks(const void *left, const void *right)
     return a->event != b->event ? ORDER(a->event, b->event) : ORDER(a->thread, b->thread);
 }
 
+static uint64_t ids_of(const struct thread *thread)
+{
+    return (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid;
+}
+
 /* A thread keeps its track when it is renamed, and the track takes the last name. */
 static void gather_tracks(struct writer *writer)
 {
@@ -360,8 +386,7 @@ static void gather_tracks(struct writer *writer)
     vec_for_each (const struct moment, moment, &profile->timeline) {
         const struct bucket *bucket = &profile->buckets.items[moment->bucket];
         const struct thread *thread = &profile->threads.items[bucket->thread];
-        uint32_t id = key_set_intern(&keys, bucket->event,
-                                     (uint64_t)(uint32_t)thread->pid << 32 | (uint32_t)thread->tid);
+        uint32_t id = key_set_intern(&keys, bucket->event, ids_of(thread));
         if (id >= writer->tracks.count)
             vec_push(&writer->tracks,
                      (struct track){.event = &profile->events.items[bucket->event]});
@@ -379,6 +404,33 @@ static void gather_tracks(struct writer *writer)
             vec_sort(&track->moments, compare_moments);
 }
 
+/* A thread that has waits but no samples gets a track for them. */
+static void gather_markers(struct writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    struct key_set threads = {0};
+    VEC(size_t) first_tracks = {0};
+
+    for (size_t i = 0; i < writer->tracks.count; i++)
+        if (key_set_intern(&threads, ids_of(writer->tracks.items[i].thread), 0) ==
+            first_tracks.count)
+            vec_push(&first_tracks, i);
+    vec_for_each (struct wait *const, wait, &writer->analysis->schedule.waits) {
+        const struct thread *thread = &profile->threads.items[(*wait)->thread];
+        uint32_t id = key_set_intern(&threads, ids_of(thread), 0);
+        if (id == first_tracks.count) {
+            const struct event_total *event =
+                writer->tracks.count ? writer->tracks.items[0].event : profile->events.items;
+            vec_push(&first_tracks, writer->tracks.count);
+            vec_push(&writer->tracks, (struct track){.event = event, .thread = thread});
+        }
+        vec_push(&writer->tracks.items[first_tracks.items[id]].markers,
+                 (struct marker){*wait, NO_ID});
+    }
+    key_set_deinit(&threads);
+    vec_deinit(&first_tracks);
+}
+
 static void firefox_write(struct analysis *analysis, struct output *out)
 {
     struct writer writer = {
@@ -390,6 +442,9 @@ static void firefox_write(struct analysis *analysis, struct output *out)
         .frame_rows = xcalloc(analysis->profile.frames.count, sizeof(struct frame_row)),
     };
     gather_tracks(&writer);
+    if (analysis->profile.events.count)
+        gather_markers(&writer);
+    storyteller_init(&writer.teller, &analysis->schedule, &analysis->profile, true);
 
     json_begin_object(&writer.json, NULL);
     write_meta(&writer);
@@ -398,10 +453,12 @@ static void firefox_write(struct analysis *analysis, struct output *out)
     vec_for_each (struct track, track, &writer.tracks) {
         write_track(&writer, track);
         vec_deinit(&track->moments);
+        vec_deinit(&track->markers);
     }
     json_end_array(&writer.json);
     json_end_object(&writer.json);
 
+    storyteller_deinit(&writer.teller);
     vec_deinit(&writer.tracks);
     free(writer.bucket_stacks);
     free(writer.frame_rows);
@@ -419,5 +476,5 @@ const struct view firefox_view = {
     .own = CLI_OF(own_options),
     .suffix = ".json",
     .write = firefox_write,
-    .needs = NEED_STACKS | NEED_TIMELINE,
+    .needs = NEED_STACKS | NEED_TIMELINE | NEED_SCHEDULE,
 };

@@ -12,8 +12,10 @@ struct life {
 
 static uint32_t *life_id(struct lifetimes *lifetimes, int32_t pid)
 {
-    uint32_t key = key_set_intern(&lifetimes->pids, (uint32_t)pid, 0);
+    uint32_t key = lifetimes->last_key;
 
+    if (!lifetimes->pids.keys.count || lifetimes->pids.keys.items[key].a != (uint32_t)pid)
+        key = lifetimes->last_key = key_set_intern(&lifetimes->pids, (uint32_t)pid, 0);
     if (key == lifetimes->life_of_pid.count)
         vec_push(&lifetimes->life_of_pid, NO_ID);
     return &lifetimes->life_of_pid.items[key];

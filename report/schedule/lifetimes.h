@@ -14,6 +14,7 @@ struct lifetimes {
     VEC(struct life) all;
     struct key_set pids;
     VEC(uint32_t) life_of_pid; /* The latest, numbered like `pids`. */
+    uint32_t last_key;         /* In `pids`: each sample asks several times. */
 };
 
 void lifetimes_fork(struct lifetimes *lifetimes, const struct fork_record *fork, uint64_t time);

@@ -19,7 +19,7 @@ from support.named_recording import PID, SHOWN_NAMES, NamedRecording, hostile_re
 from support.programs import folded, program, report, report_json, run
 from support.thumb_app import ThumbApp
 
-FORMATS = ["folded", "svg", "html", "pprof", "firefox", "lnt"]
+FORMATS = ["folded", "svg", "html", "pprof", "firefox", "trace", "lnt"]
 SVG = "{http://www.w3.org/2000/svg}"
 
 

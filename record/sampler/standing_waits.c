@@ -48,27 +48,36 @@ static uint64_t find_function(const struct standing_waits *waits, struct span na
     return 0;
 }
 
-/* Lines of "[<0>] NAME+0xOFFSET/0xSIZE", for root alone. Returns the innermost address, or 0. */
+static void add_kernel_frame(struct standing_waits *waits, struct span name, uint64_t offset)
+{
+    uint64_t start = find_function(waits, name, offset);
+
+    if (start && waits->chain.size == 0)
+        buffer_put_u64(&waits->chain, CONTEXT_KERNEL);
+    if (start)
+        buffer_put_u64(&waits->chain, start + offset);
+}
+
+/* Lines of "[<0>] NAME+0xOFFSET/0xSIZE", for root alone and not on 32-bit ARM. Else there is the
+ * name of the innermost function. Returns that one's address, or 0. */
 static uint64_t read_kernel_stack(struct standing_waits *waits, const struct sample *sample)
 {
     struct buffer text = {0};
-    uint64_t innermost = 0;
 
     file_read(&text, "/proc/%d/task/%d/stack", sample->pid, sample->tid);
     for (struct span rest = buffer_span(&text), line; text_take_line(&rest, &line);) {
         text_take_until(&line, ' ');
         struct span name = text_take_until(&line, '+');
-        uint64_t offset, start;
-        if (!text_take_hex(&line, &offset) || !(start = find_function(waits, name, offset)))
-            continue;
-        if (!innermost) {
-            innermost = start + offset;
-            buffer_put_u64(&waits->chain, CONTEXT_KERNEL);
-        }
-        buffer_put_u64(&waits->chain, start + offset);
+        uint64_t offset;
+        if (text_take_hex(&line, &offset))
+            add_kernel_frame(waits, name, offset);
     }
+    text.size = 0;
+    if (waits->chain.size == 0 &&
+        file_read(&text, "/proc/%d/task/%d/wchan", sample->pid, sample->tid))
+        add_kernel_frame(waits, buffer_span(&text), 0);
     buffer_deinit(&text);
-    return innermost;
+    return waits->chain.size ? load_u64(waits->chain.data + 8) : 0;
 }
 
 /* They are the last two words, after the system call and its arguments. */

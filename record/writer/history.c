@@ -15,19 +15,19 @@ struct chunk {
 struct history {
     uint64_t window, now;
     size_t max_size, size;
-    struct attr attr;
+    const struct attr *attrs;
     struct chunk *oldest, *newest;
     uint64_t dropped_until; /* The time of the last record that had to go for lack of room. */
     struct past past;
 };
 
-struct history *history_create(uint64_t window, size_t max_size, const struct attr *attr)
+struct history *history_create(uint64_t window, size_t max_size, const struct attr *attrs)
 {
     struct history *history = xcalloc(1, sizeof *history);
 
     history->window = window;
     history->max_size = max_size;
-    history->attr = *attr;
+    history->attrs = attrs;
     return history;
 }
 
@@ -92,8 +92,27 @@ bool history_prune(struct history *history)
     for (const struct chunk *chunk = history->oldest; chunk; chunk = chunk->next)
         for (size_t at = chunk->start; at < chunk->size; at += header_at(chunk->bytes + at).size)
             past_note_need(&history->past, record_with_payload(chunk->bytes + at), &needs);
-    past_prune(&history->past, &history->attr, &needs);
+    past_prune(&history->past, history->attrs, &needs);
     return true;
+}
+
+/* A wait is kept for its end, but what it weighs from before the window would pass for part of it.
+ */
+static void cut_waits(const struct history *history, struct chunk *chunk)
+{
+    uint64_t start = MAX(history->now - MIN(history->window, history->now), history->dropped_until);
+
+    for (size_t at = chunk->start; at < chunk->size; at += header_at(chunk->bytes + at).size) {
+        uint8_t *record = chunk->bytes + at;
+        if (header_at(record).type != RECORD_SAMPLE)
+            continue;
+        const struct attr *attr = &history->attrs[load_u64(record + SAMPLE_ID_AT) - stored_id(0)];
+        uint64_t time = load_u64(record + SAMPLE_TIME_AT);
+        if (attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_CONTEXT_SWITCHES &&
+            (attr->sample_type & SAMPLE_PERIOD) && time > start)
+            store_u64(record + SAMPLE_PERIOD_AT,
+                      MIN(load_u64(record + SAMPLE_PERIOD_AT), time - start));
+    }
 }
 
 void history_write(struct history *history, struct output *output)
@@ -104,10 +123,12 @@ void history_write(struct history *history, struct output *output)
         warn("%zu KB of memory held only the last %.1f s; raise --max-size, or sample less often",
              history->max_size / 1024, (double)covered / SECOND);
     struct buffer state = {0};
-    past_describe(&history->past, &history->attr, &state);
+    past_describe(&history->past, history->attrs, &state);
     output_append(output, buffer_span(&state));
     buffer_deinit(&state);
-    for (const struct chunk *chunk = history->oldest; chunk; chunk = chunk->next)
+    for (struct chunk *chunk = history->oldest; chunk; chunk = chunk->next) {
+        cut_waits(history, chunk);
         output_append(output,
                       (struct span){chunk->bytes + chunk->start, chunk->size - chunk->start});
+    }
 }

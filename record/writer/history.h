@@ -5,9 +5,9 @@
 
 #include "record/writer/output.h"
 
-/* `attr` is any of the recording's, for the records' trailers. */
+/* `attrs` are the recording's, and outlive it. */
 NEVER_NULL struct history *history_create(uint64_t window, size_t max_size,
-                                          const struct attr *attr);
+                                          const struct attr *attrs);
 void history_destroy(struct history *history);
 
 /* `now` is on the records' clock. */

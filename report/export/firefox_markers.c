@@ -56,8 +56,10 @@ void markers_write_table(struct json *json, struct storyteller *teller, const ma
         json_begin_array(json, keys[column]);
         vec_for_each (const struct marker, marker, markers) {
             const struct wait *wait = marker->wait;
-            uint64_t row[COLUMNS] = {first_name + wait->state, wait->start - zero, wait_end(wait) - zero, PHASE_INTERVAL, CATEGORY};
-            (column == START || column == END ? json_millionths : json_unsigned)(json, NULL, row[column]);
+            uint64_t row[COLUMNS] = {first_name + wait->state, wait->start - zero,
+                                     wait_end(wait) - zero, PHASE_INTERVAL, CATEGORY};
+            (column == START || column == END ? json_millionths : json_unsigned)(json, NULL,
+                                                                                 row[column]);
         }
         json_end_array(json);
     }

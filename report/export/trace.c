@@ -98,7 +98,7 @@ static void write_wait(struct writer *writer, const struct wait *wait)
         buffer_format(&writer->text, "Runnable%s", wait->preempted ? " (preempted)" : "");
     else
         buffer_format(&writer->text, "Blocked %s", reason.phrase);
-    begin_slice(writer, "state", buffer_text(&writer->text), wait->thread, wait->start,
+    begin_slice(writer, "sched", buffer_text(&writer->text), wait->thread, wait->start,
                 wait->duration);
     json_string(&writer->json, "state", wait->state == WAIT_BLOCKED ? "blocked" : "runnable");
     json_string(&writer->json, "kind", wait_kind_name(reason.kind));
@@ -112,25 +112,24 @@ static void write_wait(struct writer *writer, const struct wait *wait)
     end_with_arguments(writer);
 }
 
-/* An arrow joins two slices, so the waker gets one of no length. Its tip lies a nanosecond within
- * the wait for a CPU, where no other slice can claim it. */
+/* An arrow joins two slices, so the waker gets one of no length. Chromium finds those slices by
+ * their start and their category. */
 static void write_wake_up(struct writer *writer, const struct wait *wait)
 {
     uint32_t waker = wait->waker.thread;
 
-    if (wait->state != WAIT_RUNNABLE || waker == NO_ID || wait->began_earlier)
+    if (wait->state != WAIT_RUNNABLE || waker == NO_ID || wait->began_earlier || wait->ended_later)
         return;
     writer->text.size = 0;
     buffer_format(&writer->text, "Wakes %s", writer->profile->threads.items[wait->thread].comm);
-    begin_slice(writer, "wake-up", buffer_text(&writer->text), waker, wait->start, 0);
+    begin_slice(writer, "sched", buffer_text(&writer->text), waker, wait->start, 0);
     write_stack(writer, "stack", wait->waker.stack);
     end_with_arguments(writer);
 
-    begin_event(writer, "s", "wake-up", "Wake-up", track_of(writer, waker), wait->start);
+    begin_event(writer, "s", "sched", "Wake-up", track_of(writer, waker), wait->start);
     json_unsigned(&writer->json, "id", ++writer->last_id);
     json_end_object(&writer->json);
-    begin_event(writer, "f", "wake-up", "Wake-up", track_of(writer, wait->thread),
-                wait->start + (wait->duration > 1));
+    begin_event(writer, "f", "sched", "Wake-up", track_of(writer, wait->thread), wait_end(wait));
     json_unsigned(&writer->json, "id", writer->last_id);
     json_string(&writer->json, "bp", "e");
     json_end_object(&writer->json);
@@ -177,7 +176,7 @@ static void write_events(struct writer *writer, const struct analysis *analysis)
     vec_for_each (const struct lifetime, process, &schedule->processes)
         write_process(writer, process);
     vec_for_each (const struct thread_run, run, &schedule->runs) {
-        begin_slice(writer, "state", "Running", run->thread, run->start, run->duration);
+        begin_slice(writer, "sched", "Running", run->thread, run->start, run->duration);
         json_string(&writer->json, "state", "running");
         json_signed(&writer->json, "cpu", run->cpu);
         end_with_arguments(writer);

@@ -386,7 +386,8 @@ void thread_states_add_part(struct thread_states *states, uint32_t thread, struc
             end_run(states, follower, start);
         begin(follower, WAITING, start, states->cpu);
         follower->departure = departure;
-        follower->began_earlier = part.last - part.first == STANDING_WAIT_PERIOD;
+        follower->began_earlier = part.last - part.first == STANDING_WAIT_PERIOD ||
+                                  (is_first && part.first <= states->unbroken_since);
     }
     follower->known_until = MAX(follower->known_until, part.last);
 }

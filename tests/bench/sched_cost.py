@@ -1,25 +1,25 @@
 #!/usr/bin/python3
-"""usage: tests/bench/sched_cost.py [ROUNDS]
+"""usage: tests/bench/sched_cost.py [armhf|arm64]
 
 What `record --sched` costs a program that switches about 2,000 times a second, beside
 `perf sched record --call-graph dwarf`, and how `report waits` grows with the switches.
 
-It runs on the emulated armhf board, where time counts instructions at 500 million a second. That
+It runs on an emulated board, where time counts instructions at 500 million a second. That
 has one CPU, so a recorder's own work slows the program too."""
 
 import os
 import re
 import shutil
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from support.board_steps import COMPILERS  # noqa: E402
 from support.programs import board, program, report_json, run  # noqa: E402
 from support.recorder import built  # noqa: E402
 
-RALLIES, STEPS = 2000, 34000  # Each rally is two switches.
+RALLIES, STEPS = 2000, 41000  # Each rally is two switches.
 RECORDERS = {
     "none": "",
     "record": "./record --sched -o record.data",
@@ -27,17 +27,16 @@ RECORDERS = {
 }
 
 
-def measure_recorders(folder, rounds):
-    shutil.copy(program("record", "armhf"), folder)
-    shutil.copy(built("workloads/stalls.c", compiler="arm-linux-gnueabihf-gcc"), folder)
+def measure_recorders(folder, arch):
+    shutil.copy(program("record", arch), folder)
+    shutil.copy(built("workloads/stalls.c", compiler=COMPILERS[arch]), folder)
     steps = [f"echo {name} $({command} ./stalls rally {RALLIES} {STEPS} 2>/dev/null)"
-             for _ in range(rounds) for name, command in RECORDERS.items()]
+             for name, command in RECORDERS.items()]
     script = ["cp record stalls /tmp", "cd /tmp", *steps, "cp record.data perf.data /mnt"]
-    text = board("armhf", folder, "; ".join(script), BOARD_CPUS=1, BOARD_TIMEOUT=850,
+    text = board(arch, folder, "; ".join(script), BOARD_CPUS=1, BOARD_TIMEOUT=850,
                  BOARD_QEMU="-icount shift=1,sleep=off").stdout
-    seconds = {name: statistics.median(int(length) / 1e9 for length in
-                                       re.findall(rf"{name} rally \d+ (\d+)", text))
-               for name in RECORDERS}
+    seconds = {name: int(length) / 1e9
+               for name, length in re.findall(r"(\w+) rally \d+ (\d+)", text)}
     print(f"alone: {seconds['none']:.3f} s, {2 * RALLIES / seconds['none']:.0f} switches a second")
     for name in "record", "perf":
         path = folder / f"{name}.data"
@@ -64,6 +63,6 @@ def measure_report(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        measure_recorders(Path(scratch), int(sys.argv[1]) if len(sys.argv) > 1 else 3)
+        measure_recorders(Path(scratch), sys.argv[1] if len(sys.argv) > 1 else "armhf")
         if os.geteuid() == 0:
             measure_report(Path(scratch))

@@ -34,7 +34,7 @@ def test_chromiums_trace_engine_finds_states_arrows_and_stacks(tmp_path):
         ("Running", 31), ("Runnable (preempted)", 449)]
     assert "read_table" in motor[2]["args"]["stack"] and motor[2]["args"]["waker"] == "saver"
     assert "save_table" in motor[2]["args"]["waker_stack"]
-    assert loaded["flows"] == [[[SAVER, "Wakes motor"], [MOTOR, "Runnable"]]]
+    assert [dict(flow) for flow in loaded["flows"]] == [{SAVER: "Wakes motor", MOTOR: "Running"}]
 
     running, = [state for state in loaded["threads"]["hog"] if state["name"] == "Running"]
     main, = running["children"]
@@ -44,7 +44,7 @@ def test_chromiums_trace_engine_finds_states_arrows_and_stacks(tmp_path):
 
 def test_the_trace_is_cut_to_the_window(tmp_path):
     path = exported(inversion(), tmp_path, "trace", "--time", "+0.35,+0.41", "--comm", "motor,hog")
-    assert sorted(slices(path, "state")) == [
+    assert sorted(slices(path, "sched")) == [
         ("Blocked for a futex", 350, 60), ("Blocked in a sleep", 404, 6), ("Running", 350, 54)]
     assert slices(path, "function") == [("main", 350, 53), ("burn", 350, 53)]
 

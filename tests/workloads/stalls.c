@@ -1,4 +1,4 @@
-/* Programs with planted stalls. Each prints what it measured itself: a name, then the start and the
+/* Programs with planted stalls. Most print what they measured: a name, then the start and the
  * length of the stall in nanoseconds on CLOCK_MONOTONIC. Threads are named for their parts. */
 #include <pthread.h>
 #include <sched.h>
@@ -220,7 +220,8 @@ SEEN static void write_answer(const char *path)
 
 SEEN static void read_journal(void)
 {
-    tell("ready", now());
+    printf("ready %d\n", gettid());
+    (void)fflush(stdout);
     pthread_mutex_lock(&journal);
     KEEP_FRAME();
 }

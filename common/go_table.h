@@ -18,6 +18,7 @@ struct go_table {
 enum {
     GO_TOP_FRAME = 1 << 0, /* Nothing calls it. */
     GO_WRITES_SP = 1 << 1, /* It may run on another stack than its caller's. */
+    GO_ASSEMBLY = 1 << 2,
 };
 
 struct go_function {

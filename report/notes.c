@@ -11,8 +11,8 @@ enum { CAUSES_SHOWN = 3, LARGEST_STACK_COPY = 65528 };
 static const char *const remedies[STACK_END_COUNT] = {
     [STACK_NO_MAPPING] = "as happens during an exec, or after lost records",
     [STACK_NO_BINARY] = "pass the device's files with --sysroot or --binaries",
-    [STACK_NO_RULE] = "build it with -g, and pass that file with --binaries",
-    [STACK_BAD_FRAME] = "build it with -g, and pass that file with --binaries",
+    [STACK_NO_RULE] = "record a build with -g, and pass it unstripped with --binaries",
+    [STACK_BAD_FRAME] = "record a build with -g, and pass it unstripped with --binaries",
     [STACK_TOO_DEEP] = "only the innermost frames are kept",
     [STACK_FRAME_POINTERS] = "record with -g, which needs none",
     [STACK_UNKNOWN_MACHINE] = "record with --call-graph fp",
@@ -48,8 +48,8 @@ static void describe_short_copy(const struct analysis *analysis, struct buffer *
 static const char *remedy_for(const struct analysis *analysis, const struct cut_total *cut)
 {
     if ((cut->end == STACK_NO_RULE || cut->end == STACK_BAD_FRAME) && cut->binary != NO_ID &&
-        host_unwinder_has_debug_info(analysis->unwinder, cut->binary))
-        return "its debug information is no help there; assembly needs .cfi directives";
+        host_unwinder_has_tables(analysis->unwinder, cut->binary, cut->end))
+        return "its own tables do not lead on from there; assembly needs .cfi directives";
     return remedies[cut->end];
 }
 

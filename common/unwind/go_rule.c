@@ -53,6 +53,13 @@ struct rule go_rule(const struct go_table *table, const struct go_function *func
         return (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_TABLE};
     if (flags & GO_WRITES_SP)
         return rule_across_stacks(question);
+    bool is_injected = is_one_of(function, WORD_LIST("asyncPreempt", "sigpanic", "sigpanic0"));
+    if (flags & GO_ASSEMBLY && !is_injected && machine->decode) {
+        /* The assembler does not count every way of moving the sp. */
+        struct rule rule = rule_by_return(question);
+        if (rule_is_firm(&rule))
+            return rule;
+    }
     if (size < 0 || size > INT32_MAX / 2)
         return (struct rule){.kind = RULE_NONE};
 
@@ -68,7 +75,7 @@ struct rule go_rule(const struct go_table *table, const struct go_function *func
     }
 
     /* A signal handler makes it seem that these were called, and pushes the link register first. */
-    rule.interrupted = is_one_of(function, WORD_LIST("asyncPreempt", "sigpanic", "sigpanic0"));
+    rule.interrupted = is_injected;
     if (rule.interrupted && has_link) {
         int32_t pushed = machine->word_size == 8 ? 16 : 4;
         rule.offset += pushed;

@@ -22,7 +22,7 @@ enum rule_trust {
 enum rule_precision {
     SP_EXACT,
     SP_AT_LEAST, /* A frame record tells nothing of what the frame has above it. */
-    SP_AT_MOST,  /* An exception's unwinder may have begun to pop the caller. */
+    SP_AT_MOST,  /* Some of the caller's frame, or all of this one, may be popped already. */
 };
 
 enum { RETURN_ADDRESS_INDEX = PRESERVED_MAX };

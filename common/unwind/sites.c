@@ -103,12 +103,13 @@ static bool learn_call(const struct sites *sites, struct site *site, uint32_t po
 
     if (!landmark_call_before(&sites->code, position, &target))
         return false;
-    site->is_direct = target != NO_POSITION;
+    bool is_direct = target != NO_POSITION;
     site->callee = sites->segment_offset + target;
-    site->callee_size = site->is_direct ? landmark_stack_switch(&sites->code, target) : 0;
+    site->callee_size = is_direct ? landmark_stack_switch(&sites->code, target) : 0;
     site->call = site->callee_size ? SITE_STACK_SWITCH
-                 : site->is_direct ? SITE_DIRECT_CALL
+                 : is_direct       ? SITE_DIRECT_CALL
                                    : SITE_ANY_CALLEE;
+    site->calls_prologue = is_direct && landmark_prologue(&sites->code, target);
     site->may_start_function = target != position && landmark_prologue(&sites->code, position);
     return true;
 }
@@ -175,6 +176,8 @@ static struct rule helper_rule(const struct machine *machine, uint32_t offset)
 
     if (address - helper->start - 1 >= helper->framed_size)
         return rule;
+    /* Kernels differ by an instruction or two in where it pops them. */
+    rule.precision = SP_AT_MOST;
     rule.offset = helper->pushed * machine->word_size;
     for (int i = 0; i < helper->pushed; i++)
         rule_place_register(&rule, machine, (size_t)i,

@@ -50,7 +50,7 @@ struct site {
     uint32_t object;
     bool exact;              /* Not a return address. */
     bool plain;              /* Its rule is plain and firm. */
-    bool is_direct;          /* The call names its target. */
+    bool calls_prologue;     /* The call is to a function that starts by making a frame. */
     bool may_start_function; /* As a return address it may have been planted: see judge(). */
     uint8_t call;
     struct rule rule;

@@ -85,12 +85,15 @@ static void lower_to_frame(struct frames *frames, size_t frame, int32_t size)
     const struct rule *entry = &frames_site(frames, frame - 1)->rule;
     uint64_t link = 0, *sp = &frames->walk.sps[frame], best = 0;
 
-    frames_read(frames,
-                frames->bases[frame - 1] + (uint32_t)entry->return_slot - machine->word_size,
-                &link);
-    for (int32_t popped = 0; popped <= MIN(size, POPPED_MAX); popped += machine->word_size) {
+    int32_t most = entry->indirect ? MIN(size, POPPED_MAX) : entry->offset;
+
+    if (entry->indirect)
+        frames_read(frames,
+                    frames->bases[frame - 1] + (uint32_t)entry->return_slot - machine->word_size,
+                    &link);
+    for (int32_t popped = 0; popped <= most; popped += machine->word_size) {
         struct candidate caller = {.sp = *sp - (uint32_t)popped};
-        if (caller.sp > frames->walk.sps[frame - 1] &&
+        if (caller.sp >= frames->walk.sps[frame - 1] &&
             finds_caller(frames, frame, caller.sp, &caller) && (!best || caller.pc == link))
             best = caller.sp;
     }

@@ -1,8 +1,8 @@
 /* A walk repeats one step: follow the last frame's rule to a candidate caller, find the candidate's
  * site, judge it, and push it. Between steps these hold:
  * - Every frame but the first has passed judge(). Nothing is pushed on trial, or taken back.
- * - The sp rises from frame to frame, except out of a frame that was interrupted before it made a
- *   frame of its own, and across a signal. With the depth limit, that ends every walk.
+ * - The sp rises from frame to frame, except where may_lack_frame() allows it to stay, and across a
+ *   signal. With the depth limit, that ends every walk.
  * - No register is restored. frames_register() looks back for one when a rule needs it.
  * Finding a site may move the array of sites, so frames hold indexes, never pointers. */
 #include "common/unwind/walker.h"
@@ -56,6 +56,13 @@ static inline uint64_t displaced(uint64_t address, int32_t offset)
     return address + (uint64_t)(int64_t)offset;
 }
 
+/* A function that has called has saved its return address, so its caller's sp is higher. Only
+ * assembly that calls a leaf may keep it in a register instead. */
+static bool may_lack_frame(const struct frames *frames, size_t frame, const struct rule *rule)
+{
+    return frames->walk.exact[frame] || (frame == 1 && rule->return_register != NO_REGISTER);
+}
+
 static inline enum stack_end follow_call_rule(struct frames *frames, size_t frame,
                                               const struct rule *rule, struct candidate *caller)
 {
@@ -73,8 +80,7 @@ static inline enum stack_end follow_call_rule(struct frames *frames, size_t fram
     if (end)
         return end;
 
-    /* A function that has called has saved its return address, so its caller's sp is higher. */
-    if (UNLIKELY(caller->sp <= sp) && (caller->sp < sp || !frames->walk.exact[frame]))
+    if (UNLIKELY(caller->sp <= sp) && (caller->sp < sp || !may_lack_frame(frames, frame, rule)))
         return STACK_BAD_FRAME;
     if (rule->return_register != NO_REGISTER)
         return frames_register(frames, frame, rule->return_register, &caller->pc);
@@ -127,8 +133,8 @@ static inline enum stack_end judge(struct frames *frames, size_t frame,
 
     if (UNLIKELY(is_planted(frames, callee, site)))
         return STACK_WHOLE;
-    /* JIT code is called through pointers. Here it has shown its caller's frame pointer. */
-    if (UNLIKELY(site_is_generated(callee)) && site->is_direct)
+    /* The function called has a frame, which is missing: the frame pointer was that function's. */
+    if (UNLIKELY(site_is_generated(callee)) && site->calls_prologue)
         return STACK_BAD_FRAME;
     if (LIKELY(site->call > SITE_NO_CALL))
         return callee->rule.trust == TRUST_TABLE || call_fits(frames, callee, site)

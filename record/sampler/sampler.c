@@ -210,7 +210,7 @@ static void take_sample(struct sampler *sampler, struct span record)
     note_hits(sampler, space, misc & MISC_MODE_MASK, &sample);
     const struct walk *walk = NULL;
     if (sampler->stacks.unwinder && sample.user_registers.abi != REGISTERS_NONE)
-        walk = stacks_walk(&sampler->stacks, space, &sample, &sampler->out);
+        walk = stacks_walk(&sampler->stacks, space, &event->attr, &sample, &sampler->out);
 
     size_t start = out->size;
     if (walk)
@@ -524,6 +524,8 @@ void sampler_end_round(struct sampler *sampler)
     sweep_tasks(sampler);
     record_end(&sampler->out, record_begin(&sampler->out, RECORD_FINISHED_ROUND, 0));
     sampler->round_is_empty = true;
+    if (sampler->stacks.unwinder)
+        device_unwinder_end_round(sampler->stacks.unwinder);
     if (hits_end_round(sampler->hits))
         submit(sampler, WRITER_GO_ON, sampler->newest_time);
 

@@ -46,9 +46,10 @@ static void store_end(struct stacks *stacks, const struct address_space *space,
 }
 
 const struct walk *stacks_walk(struct stacks *stacks, const struct address_space *space,
-                               const struct sample *sample, struct buffer *out)
+                               const struct attr *attr, const struct sample *sample,
+                               struct buffer *out)
 {
-    const struct walk *walk = device_unwinder_walk(stacks->unwinder, space, sample);
+    const struct walk *walk = device_unwinder_walk(stacks->unwinder, space, attr, sample);
 
     stacks->walked++;
     hits_add_walk(stacks->hits, space, walk);

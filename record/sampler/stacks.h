@@ -27,7 +27,8 @@ void stacks_deinit(struct stacks *stacks);
 /* For a sample that has registers. The result lasts until the next call. Appends why the walk
  * stopped, if that is news. */
 NEVER_NULL const struct walk *stacks_walk(struct stacks *stacks, const struct address_space *space,
-                                          const struct sample *sample, struct buffer *out);
+                                          const struct attr *attr, const struct sample *sample,
+                                          struct buffer *out);
 /* Appends the sample that was decoded from `record`, in the form that its walk allows. */
 void stacks_encode(struct stacks *stacks, const struct walk *walk, const struct attr *attr,
                    struct span record, struct sample *sample, struct buffer *out);

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "record/system/maps.h"
+#include "record/unwind/absent_pages.h"
 #include "record/unwind/libunwind_rules.h"
 
 /* Under a megabyte, and enough for all the hot code of a large program. */
@@ -11,6 +12,7 @@ struct device_unwinder {
     const struct binaries *binaries;
     struct libunwind_rules *libunwind;
     struct walker *walker;
+    struct absent_pages absent;
 };
 
 uint64_t device_unwinder_register_mask(void)
@@ -67,11 +69,42 @@ void device_unwinder_destroy(struct device_unwinder *unwinder)
         return;
     walker_destroy(unwinder->walker);
     libunwind_rules_destroy(unwinder->libunwind);
+    absent_pages_deinit(&unwinder->absent);
     free(unwinder);
 }
 
+void device_unwinder_end_round(struct device_unwinder *unwinder)
+{
+    unwinder->absent.round++;
+}
+
+/* Walks again with each page that the last walk missed. Only a whole and proven result is used. */
+static const struct walk *walk_past_absent_pages(struct device_unwinder *unwinder,
+                                                 const struct walk_request *request,
+                                                 const struct walk *walk)
+{
+    struct kept_pages *kept = absent_pages_find(&unwinder->absent, request, walk);
+    uint64_t first_missed = walk->missed;
+    struct walk_request again = *request;
+    struct sample longer = *request->sample;
+
+    again.sample = &longer;
+    again.copy_size = SIZE_MAX;
+    while (kept && walk->end == STACK_PAGE_ABSENT) {
+        struct span stack =
+            absent_pages_extend(&unwinder->absent, kept, request->sample->user_stack, walk->missed);
+        if (stack.size <= longer.user_stack.size)
+            break;
+        longer.user_stack = stack;
+        walk = walker_walk(unwinder->walker, &again);
+    }
+    if (walk->end == STACK_WHOLE && absent_pages_are_proven(&unwinder->absent, kept, first_missed))
+        return walk;
+    return walker_walk(unwinder->walker, request);
+}
+
 const struct walk *device_unwinder_walk(struct device_unwinder *unwinder,
-                                        const struct address_space *space,
+                                        const struct address_space *space, const struct attr *attr,
                                         const struct sample *sample)
 {
     /* Kernels that lose a 32-bit process's pc are 64-bit, so their own addresses are large. */
@@ -79,10 +112,13 @@ const struct walk *device_unwinder_walk(struct device_unwinder *unwinder,
         .machine = machine_of_process(machine_native(), sample->user_registers.abi),
         .space = space,
         .sample = sample,
+        .copy_size = attr->user_stack_size,
         .in_user_mode = sample->ip <= UINT32_MAX,
     };
     const struct walk *walk = walker_walk(unwinder->walker, &request);
 
+    if (walk->end == STACK_PAGE_ABSENT)
+        walk = walk_past_absent_pages(unwinder, &request, walk);
     if (walk->end != STACK_WHOLE)
         walker_prepare_resume(unwinder->walker);
     return walk;

@@ -13,4 +13,7 @@ void device_unwinder_destroy(struct device_unwinder *unwinder);
 /* Walks the user stack of a sample that has registers. The result lasts until the next call. */
 NEVER_NULL const struct walk *device_unwinder_walk(struct device_unwinder *unwinder,
                                                    const struct address_space *space,
+                                                   const struct attr *attr,
                                                    const struct sample *sample);
+/* Call this between two readings of the rings. */
+void device_unwinder_end_round(struct device_unwinder *unwinder);

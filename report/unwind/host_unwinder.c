@@ -5,6 +5,8 @@
 #include "report/unwind/unwind_tables.h"
 
 enum { SITES_MAX = 1 << 17 };
+/* A program without unwind tables still has those of the start-up code and the PLT. */
+enum { START_UP_ENTRIES_MAX = 8 };
 
 struct binary_state {
     bool located;
@@ -144,8 +146,12 @@ const struct walk *host_unwinder_walk(struct host_unwinder *unwinder,
     return walk;
 }
 
-bool host_unwinder_has_debug_info(struct host_unwinder *unwinder, uint32_t binary)
+bool host_unwinder_has_tables(struct host_unwinder *unwinder, uint32_t binary, enum stack_end end)
 {
-    const struct located_file *file = state_of(unwinder, binary)->tables.files.debug;
-    return file && elf_has_debug_section(&file->elf, "info");
+    struct unwind_tables *tables = &state_of(unwinder, binary)->tables;
+    struct binary_files files = tables->files;
+
+    return (files.debug && elf_has_debug_section(&files.debug->elf, "info")) ||
+           (files.code && go_table_init(&(struct go_table){0}, &files.code->elf) == GO_TABLE_READ) ||
+           (end == STACK_BAD_FRAME && cfi_table_count(&tables->eh_frame) > START_UP_ENTRIES_MAX);
 }

@@ -49,13 +49,13 @@ static struct rule rule_at_exit(const struct values *values, const struct machin
     return rule;
 }
 
-/* Thumb-1 cannot pop into lr, so it may return with `pop {r3}; bx r3`. */
+/* Thumb-1 cannot pop into lr, so it may return with `pop {r3}; bx r3`. Coroutines do that too. */
 static bool is_popped_return(const struct values *values, const struct machine *machine,
                              struct value target)
 {
     struct value link = values->registers[machine->link];
 
-    return machine->thumb_bit && link.kind != VALUE_LOADED &&
+    return link.kind != VALUE_LOADED &&
            place_of(target, values->registers[machine->sp]).kind == PLACE_FROM_CFA;
 }
 

@@ -511,6 +511,7 @@ static void store_dropped(struct sampler *sampler)
 
 void sampler_end_round(struct sampler *sampler)
 {
+    sampler->binaries->round++;
     sampler->is_in_gap = false;
     escapes_check(&sampler->escapes, &sampler->tasks);
     unused_binaries_drop(&sampler->unused, sampler->binaries, &sampler->tasks, sampler->hits);

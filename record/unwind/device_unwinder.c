@@ -23,9 +23,7 @@ uint64_t device_unwinder_register_mask(void)
 static const struct elf *open_object(void *context, uint32_t object)
 {
     const struct device_unwinder *unwinder = context;
-    struct binary *binary = binaries_find(unwinder->binaries, object);
-
-    return binary && binary_is_intact(binary) ? &binary->elf : NULL;
+    return binaries_intact_elf(unwinder->binaries, object);
 }
 
 static const char *path_of(void *context, uint32_t object)

@@ -54,7 +54,7 @@ struct rule go_rule(const struct go_table *table, const struct go_function *func
     if (flags & GO_WRITES_SP)
         return rule_across_stacks(question);
     bool is_injected = is_one_of(function, WORD_LIST("asyncPreempt", "sigpanic", "sigpanic0"));
-    if (flags & GO_ASSEMBLY && !is_injected && machine->decode) {
+    if (flags & GO_ASSEMBLY && !is_injected && !go_is_returned_into(function) && machine->decode) {
         /* The assembler does not count every way of moving the sp. */
         struct rule rule = rule_by_return(question);
         if (rule_is_firm(&rule))

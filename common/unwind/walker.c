@@ -143,6 +143,9 @@ static inline enum stack_end judge(struct frames *frames, size_t frame,
     if (caller->exact || site->rule.interrupted || site->call == SITE_STACK_SWITCH)
         return STACK_GOES_ON;
 
+    /* A link register that points into JIT code is not one of the function's own. */
+    if (site_is_generated(site))
+        return STACK_GOES_ON;
     /* If the caller's code is missing, nothing can be checked, and a firm rule is believed. */
     return site->call != SITE_NO_CALL && callee->rule.trust > TRUST_GUESS ? STACK_GOES_ON
                                                                           : STACK_BAD_FRAME;
@@ -158,6 +161,17 @@ static enum stack_end cross_vdso(struct walker *walker, size_t frame, struct can
     site->rule.kind = RULE_NONE;
     return rule.kind == RULE_NONE ? STACK_NO_BINARY
                                   : follow_call_rule(&walker->frames, frame, &rule, caller);
+}
+
+/* The last thing that an exception's unwinder puts in its copy of the pc is the handler's address.
+ */
+static bool is_landing_pad(const struct frames *frames, size_t frame,
+                           const struct candidate *caller)
+{
+    const struct rule *rule = &frames_site(frames, frame)->rule;
+
+    return rule->precision == SP_AT_MOST && rule->indirect &&
+           frames->sites.all.items[caller->site].call == SITE_NO_CALL;
 }
 
 /* Adds the caller of the last frame. */
@@ -188,6 +202,11 @@ static inline enum stack_end step(struct walker *walker)
             return STACK_BAD_FRAME;
         /* Start-up code and coroutines mark their roots with a return address of 0. */
         return caller.pc == 0 && !caller.exact ? STACK_WHOLE : STACK_NO_MAPPING;
+    }
+    if (UNLIKELY(is_landing_pad(frames, frame, &caller))) {
+        caller.exact = true;
+        caller.pc = machine_code_address(frames->request.machine, caller.pc);
+        frames_find_site(frames, &caller);
     }
     end = judge(frames, frame, &caller);
     if (UNLIKELY(end))

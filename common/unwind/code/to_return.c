@@ -28,8 +28,9 @@ static struct rule rule_at_exit(const struct values *values, const struct machin
 {
     struct value cfa = values->registers[machine->sp];
 
-    /* V8 pops a number of arguments that only it knows, but has a frame record. */
-    if (cfa.kind == VALUE_UNKNOWN && is_record_field(machine, values->registers[machine->fp], 0) &&
+    /* V8 reads its frame record through the fp, and moves the sp by other means. */
+    if ((cfa.kind == VALUE_UNKNOWN || cfa.base == machine->sp) &&
+        is_record_field(machine, values->registers[machine->fp], 0) &&
         is_record_field(machine, return_address, machine->word_size))
         return rule_of_frame_record(machine);
 

@@ -152,6 +152,7 @@ bool host_unwinder_has_tables(struct host_unwinder *unwinder, uint32_t binary, e
     struct binary_files files = tables->files;
 
     return (files.debug && elf_has_debug_section(&files.debug->elf, "info")) ||
-           (files.code && go_table_init(&(struct go_table){0}, &files.code->elf) == GO_TABLE_READ) ||
+           (files.code &&
+            go_table_init(&(struct go_table){0}, &files.code->elf) == GO_TABLE_READ) ||
            (end == STACK_BAD_FRAME && cfi_table_count(&tables->eh_frame) > START_UP_ENTRIES_MAX);
 }

@@ -18,5 +18,6 @@ NEVER_NULL const struct walk *host_unwinder_walk(struct host_unwinder *unwinder,
                                                  const struct address_space *space,
                                                  const struct entry *entry, bool resumed);
 
-/* Whether a binary at which walks ended so already has all the tables that a build could give it. */
+/* Whether a binary at which walks ended so already has all the tables that a build could give it.
+ */
 bool host_unwinder_has_tables(struct host_unwinder *unwinder, uint32_t binary, enum stack_end end);

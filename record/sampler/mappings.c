@@ -10,7 +10,7 @@
 
 /* Nothing reports an unmap, so a process is read again after this many mappings more than it had.
  */
-enum { SURPLUS_MAX = 4096 };
+enum { SURPLUS_MAX = 4096, FEW_MAPPINGS = 64 };
 /* Between moved text and the rest of its file there is at most what alignment leaves. */
 enum { MOVED_TEXT_GAP_MAX = 4 << 20 };
 
@@ -144,6 +144,24 @@ void mappings_take(struct mappings *mappings, struct span record, uint64_t now)
         mappings_reread(mappings, task, time, now);
 }
 
+/* Tasks that have ended are kept for their last samples. Of those with many mappings, only the
+ * latest keeps them. */
+static void note_exit(struct mappings *mappings, const struct fork_record *exit, uint64_t time)
+{
+    const struct task *task = tasks_find(mappings->tasks, exit->pid);
+    if (!task || exit->tid != exit->pid || task->process->surplus <= FEW_MAPPINGS)
+        return;
+
+    const struct task *before = tasks_find(mappings->tasks, mappings->large_and_ended);
+    if (before && before != task && before->exit) {
+        struct maps maps = maps_read(before->tid);
+        if (!maps.all.count) /* Else its other threads go on. */
+            store_unmapping(mappings, before->process, time);
+        maps_deinit(&maps);
+    }
+    mappings->large_and_ended = exit->pid;
+}
+
 void mappings_follow(struct mappings *mappings, struct span record, uint64_t now)
 {
     struct record_header header = header_at(record.data);
@@ -160,6 +178,8 @@ void mappings_follow(struct mappings *mappings, struct span record, uint64_t now
     if (parent && mappings_are_doubtful(mappings, parent->process, time))
         mappings_reread(mappings, parent, time, now);
 
+    if (header.type == RECORD_EXIT && fork_record_decode(header, &body, &fork))
+        note_exit(mappings, &fork, time);
     tasks_follow(mappings->tasks, record);
     if (header.type == RECORD_COMM && comm_record_decode(header, &body, &comm) && comm.exec) {
         struct process *process = tasks_get(mappings->tasks, comm.pid, comm.tid)->process;

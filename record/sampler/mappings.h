@@ -18,8 +18,9 @@ struct mappings {
 
     /* By a hash of the path: the id, plus 1, of the binary whose identity was stored last. */
     uint32_t announced[ANNOUNCED_SLOTS];
-    uint64_t doubt_until; /* A mapping may have been lost at any time before. */
-    uint64_t lost_before; /* The tracker's own count, when it was last asked. */
+    uint64_t doubt_until;    /* A mapping may have been lost at any time before. */
+    uint64_t lost_before;    /* The tracker's own count, when it was last asked. */
+    int32_t large_and_ended; /* The latest such process. */
 };
 
 /* In all of these, `now` is on the clock of the records. */

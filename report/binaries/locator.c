@@ -194,8 +194,8 @@ struct absence locator_explain(struct locator *locator, const struct binary *bin
                                 "pass the device's with --vmlinux"};
     if (identity_kind(&binary->build_id) == IDENTITY_UNKNOWN)
         return (struct absence){"its file was gone before record could open it",
-                                "link it with -Wl,--build-id, which Linux reports since 5.12, or "
-                                "keep the file until record has ended"};
+                                "if it still runs, record as root; else link it with "
+                                "-Wl,--build-id, which Linux reports since 5.12"};
     if (refusal)
         return (struct absence){refusal, "pass the matching file with --binaries"};
     if (binary->kind == BINARY_VDSO)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/diag.h"
 #include "common/identity.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
@@ -29,6 +30,7 @@ void device_deinit(struct device *device)
 {
     tasks_deinit(&device->tasks);
     address_space_deinit(&device->modules);
+    vec_deinit(&device->inodes);
     free(device->cache);
 }
 
@@ -68,6 +70,25 @@ static void apply_kernel_map(struct device *device, const struct map_record *map
     device->kernel = add_binary(device, kernel);
 }
 
+/* Other recorders know one file for each path, so its names go to every file that had the path. */
+static void watch_for_namesakes(struct device *device, const struct map_record *map,
+                                uint32_t binary)
+{
+    if (map->build_id.size || !map->inode || device->told_of_namesakes ||
+        device->profile->binaries.items[binary]->kind != BINARY_FILE)
+        return;
+    while (device->inodes.count <= binary)
+        vec_push(&device->inodes, 0);
+
+    uint64_t *inode = &device->inodes.items[binary];
+    device->told_of_namesakes = *inode && *inode != map->inode;
+    *inode = map->inode;
+    if (device->told_of_namesakes)
+        warn("%s: several files ran as %s, and nothing tells which is which, so some of its names "
+             "may be wrong; our record, or perf record --buildid-mmap, keeps them apart",
+             device->recording->path, map->path);
+}
+
 static void apply_map(struct device *device, const struct map_record *map)
 {
     struct binary binary = {.path = map->path, .build_id = map->build_id};
@@ -77,7 +98,9 @@ static void apply_map(struct device *device, const struct map_record *map)
         bool is_loaded = path_is_memfd(map->path) && identity_is_known(&map->build_id);
         binary.kind = is_loaded ? BINARY_FILE : kind_of_path(map->path);
         binary.pid = binary.kind == BINARY_ANONYMOUS ? map->pid : 0;
-        tasks_apply_map(&device->tasks, map, add_binary(device, binary));
+        uint32_t id = add_binary(device, binary);
+        tasks_apply_map(&device->tasks, map, id);
+        watch_for_namesakes(device, map, id);
     } else if (starts_with(map->path, KERNEL_PATH)) {
         apply_kernel_map(device, map);
     } else if (map->start) {

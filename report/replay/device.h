@@ -24,6 +24,8 @@ struct device {
     struct address_space modules;
     uint32_t kernel; /* A binary, or NO_ID until it is needed. */
     struct cached_frame *cache;
+    VEC(uint64_t) inodes; /* By binary: the last that was mapped, or 0. */
+    bool told_of_namesakes;
 };
 
 /* The arguments outlive the device. */

@@ -1,6 +1,7 @@
 #include "report/symbols/name_library.h"
 
 #include "common/diag.h"
+#include "common/identity.h"
 #include "common/jit_map.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
@@ -73,7 +74,7 @@ static void gather_stored(struct name_library *library, struct name_sources *sou
     if (binary->kind == BINARY_MODULE)
         add_stored(library, sources,
                    recording_info_binary(own, KERNEL_PATH, &(struct build_id){0}));
-    if (binary->kind != BINARY_FILE || !binary->build_id.size)
+    if (binary->kind != BINARY_FILE || !identity_is_known(&binary->build_id))
         return;
 
     vec_for_each (const struct recording_info *, other, &library->recordings) {
@@ -281,6 +282,26 @@ static void tell_of_refusal(struct name_library *library, struct name_sources *s
                    "%s; using the names stored in the recording instead", refusal);
 }
 
+/* Once objdump has read them, and again whenever the recording has stored more names. */
+static void confirm_files(struct name_library *library, struct name_sources *sources)
+{
+    size_t evidence =
+        1 + (sources->stored.count ? sources->stored.items[0]->source->symbols.count : 0);
+    bool is_due = sources->files.debug && sources->confirmed_by != evidence;
+
+    sources->confirmed_by = evidence;
+    if (!is_due || locator_confirm(library->locator, sources->binary))
+        return;
+    symbol_table_deinit(&sources->symbols);
+    plt_deinit(&sources->plt);
+    function_bounds_destroy(sources->bounds);
+    free(sources->trouble);
+    *sources = (struct name_sources){.binary = sources->binary,
+                                     .loaded = true,
+                                     .stored = sources->stored,
+                                     .kernel_list = sources->kernel_list};
+}
+
 bool name_library_load(struct name_library *library)
 {
     if (library->unloaded.count) {
@@ -292,6 +313,7 @@ bool name_library_load(struct name_library *library)
     bool ok = true;
     vec_for_each (struct name_sources *, sources, &library->wanted) {
         gather_stored(library, *sources);
+        confirm_files(library, *sources);
         tell_of_refusal(library, *sources);
         ok = ok && check_tools(library, *sources);
         (*sources)->wanted = false;

@@ -16,6 +16,7 @@ struct name_sources {
     const struct binary *binary;
     struct binary_files files;
     bool loaded, wanted, refusal_told;
+    size_t confirmed_by;       /* How many stored names its files were held against, plus 1. */
     uint64_t highest_location; /* Of its frames. */
 
     /* From its file, by ELF address; for JIT code from its map, by run-time address. */

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from support import binaries
 from support.loaders import (AS_USER, IDS, TIMER, in_namespace, install, leaves, library, loader,
                              names_by_command, record_script, record_until, share, spin, unseen)
 from support.programs import program, record, report, run
@@ -193,3 +194,44 @@ def test_a_process_that_ends_unseen_after_a_loss_gets_no_stale_names():
     record(*TIMER, "-m", 1, *swap_unseen("cpu", 1, "run", 50, "sh", "true", "continue"))
     lines = report("script", "-q").stdout.splitlines()
     assert len({re.search(r"\[(\d+)\]", line)[1] for line in lines if " alpha" in line}) == 1
+
+
+def tool_that(action, folder):
+    """An objdump that first does something to the file that report has mapped."""
+    return binaries.script(folder / "objdump", f'{action}; exec objdump "$@"')
+
+
+@pytest.mark.parametrize("action", [": >app", "truncate -s 5000 app", "cp {other} app"])
+@pytest.mark.parametrize("view", ["top", "annotate"])
+def test_a_file_that_changes_under_report(action, view, tmp_path):
+    install(spin("alpha", "build id", "-g"), "app")
+    record(*TIMER, "-g", "./alpha", 100)
+    tool = tool_that(action.format(other=spin("beta", "build id", "-g")), tmp_path)
+    result = report(view, "--objdump", tool, "--inline", status=None)
+    assert result.returncode in (0, 1) and "beta" not in result.stdout
+    assert "app changed while report was reading it" in result.stderr
+    assert view != "top" or "alpha" in result.stdout
+
+    install(spin("alpha", "build id", "-g"), "app")
+    binaries.script(tool, 'exec objdump "$@"')
+    assert names_by_command("--objdump", tool) == {("alpha", "alpha")}
+
+
+@pytest.mark.parametrize("options", [[], ["--buildid-mmap"]])
+def test_linux_perf_confuses_versions_unless_it_is_told_not_to(options):
+    first, second = install(spin("alpha"), "one/app"), install(spin("beta"), "two/app")
+    run("perf", "record", "-N", "-o", "perf.data", *TIMER, *options, "sh", "-c",
+        f"ln {first} app; ./alpha 50; ln -f {second} app; ./beta 50")
+    is_warned = "perf record --buildid-mmap" in report().stderr
+    assert is_warned != bool(options)
+    assert is_warned or names_by_command("--binaries", "one", "--binaries", "two") == BOTH
+
+
+def test_root_can_name_an_upgraded_library_without_its_file():
+    """As the advice says. Any other user gets no more than the exported names."""
+    install(library("alpha"), "lib.so")
+    with running(loader(), "open", "./lib.so", "sh", "echo ready", "run", 100000) as process:
+        read_until(process.stdout, "ready")
+        os.remove("lib.so")
+        record_until("", "-p", process.pid, before=[])
+    assert bool(names_by_command()) == (os.geteuid() == 0)

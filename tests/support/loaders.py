@@ -46,14 +46,14 @@ def record_script(script, *options, before=(), **settings):
     return run(*before, program("record"), *TIMER, *options, "sh", "-ec", script, **settings)
 
 
-def record_until(text, *arguments, **settings):
+def record_until(text, *arguments, before=AS_USER, **settings):
     """Records with stacks, as a user would, until a row with that text has 100 samples."""
     def is_there():
         table = report("--format", "csv", status=None).stdout.splitlines()
         return any(text in row["symbol"] and int(row["samples"]) >= 100
                    for row in csv.DictReader(table))
 
-    with running(*AS_USER, program("record"), *TIMER, "-g", *arguments, **settings) as recorder:
+    with running(*before, program("record"), *TIMER, "-g", *arguments, **settings) as recorder:
         wait_until(lambda: recorder.poll() is not None or is_there())
         assert recorder.poll() is None, recorder.stderr.read()
         recorder.send_signal(signal.SIGTERM)

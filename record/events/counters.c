@@ -155,15 +155,17 @@ struct counter_value counter_read(const struct event *event, const struct counte
     return value;
 }
 
+/* A counter for one CPU should stay enabled on the others, but not every kernel adds that time. */
 uint64_t counters_time_watched(const struct event *event)
 {
-    uint64_t longest = 0;
+    uint64_t longest = 0, running = 0;
 
     vec_for_each (const struct counter, counter, &event->counters) {
-        uint64_t time = counter_read(event, counter).time_enabled;
-        longest = MAX(longest, time);
+        struct counter_value value = counter_read(event, counter);
+        longest = MAX(longest, value.time_enabled);
+        running += value.time_running;
     }
-    return longest;
+    return MAX(longest, running);
 }
 
 uint64_t counters_lost(const struct event *event)

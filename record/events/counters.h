@@ -21,7 +21,7 @@ bool counters_open(event_list *events, const struct target *target, enum counter
 void counters_enable(const struct event *event, bool enabled);
 
 struct counter_value counter_read(const struct event *event, const struct counter *counter);
-/* For an event on a command that reads its time enabled: the CPU time that it saw, on any CPU. */
+/* For an event on a command that reads its times: the CPU time that it saw, on any CPU. */
 uint64_t counters_time_watched(const struct event *event);
 /* How many of its records found no room, where the kernel counts that. */
 uint64_t counters_lost(const struct event *event);

@@ -372,7 +372,7 @@ static void add_tracker(struct plan *plan, const struct options *options)
         has[CAN_REPORT_SWITCHES])
         attr->flags |= ATTR_CONTEXT_SWITCH;
     set_common(plan, attr);
-    attr->read_format |= READ_TIME_ENABLED;
+    attr->read_format |= READ_TIME_ENABLED | READ_TIME_RUNNING;
 }
 
 static bool check_events(const struct plan *plan, const struct options *options)

@@ -4,8 +4,10 @@
 #include "record/system/clock.h"
 #include "record/targets/processes.h"
 
-/* The kernel splits CPU time into user and system by ticks. */
+/* The kernel splits CPU time into user and system by ticks, so all of a short process's counts as
+ * user time, even its exit, which no event sees. That work grows with the pages to free. */
 #define TIME_SLACK (30 * MILLISECOND)
+#define SLACK_PER_FAULT (MILLISECOND / 20)
 
 struct survivor {
     int32_t pid;
@@ -52,7 +54,9 @@ void escapes_check(struct escapes *escapes, const struct tasks *tasks)
 
 void escapes_check_time(struct escapes *escapes, const struct command *command, uint64_t watched)
 {
-    if (!escapes->any && command->user_time > watched + watched / 10 + TIME_SLACK)
+    uint64_t slack = watched / 10 + TIME_SLACK + command->page_faults * SLACK_PER_FAULT;
+
+    if (!escapes->any && command->user_time > watched + slack)
         escapes_tell(escapes, "a process");
 }
 

@@ -61,6 +61,7 @@ static bool reap(struct command *command, int flags)
         return false;
     command->user_time =
         (uint64_t)usage.ru_utime.tv_sec * SECOND + (uint64_t)usage.ru_utime.tv_usec * 1000;
+    command->page_faults = (uint64_t)usage.ru_minflt;
     command->pid = 0;
     command->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
     return true;

@@ -12,8 +12,9 @@ struct command {
     bool is_held;
     int gate, verdict; /* While it is held: pipes for our go-ahead and its exec's errno. */
     const char *name;
-    int status;         /* As a shell would give it. */
-    uint64_t user_time; /* Once it is reaped; with that of the children that it waited for. */
+    int status; /* As a shell would give it. */
+    /* Once it is reaped; with those of the children that it waited for. */
+    uint64_t user_time, page_faults;
 };
 
 /* With `spare_stdout`, its standard output goes to our standard error. */

@@ -117,7 +117,7 @@ def test_a_wake_up_on_a_cpu_that_was_not_chosen_ends_the_wait():
 def test_ordinary_exits_and_execs_are_not_taken_for_escapes():
     in_a_thread = ("import os, threading; threading.Thread("
                    "target=os.execvp, args=('sleep', ['sleep', '0.3'])).start()")
-    script = f"{scenes()} forks 200 family 100; python3 -c \"{in_a_thread}\""
+    script = f"{scenes()} forks 600 family 100; python3 -c \"{in_a_thread}\""
     for mode in ((), ("--count-only",)):
         assert record("-q", "-e", "cpu-clock:u", *mode, "sh", "-c", script).stderr == ""
 

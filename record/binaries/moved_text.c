@@ -2,7 +2,7 @@
 
 #include "record/system/maps.h"
 
-enum { HUGE_PAGE_SIZE = 2 << 20, PROBES = 3, PROBE_SIZE = 256 };
+enum { HUGE_PAGE_SIZE = 2 << 20, PROBES = 3, PROBE_SIZE = 256, ENOUGH_BYTES = 32 };
 
 enum likeness { UNSEEN, SAME, DIFFERENT };
 
@@ -19,23 +19,23 @@ bool moved_text_may_fill(const struct map_record *map, const struct binary *bina
            (identity_kind(&binary->identity) != IDENTITY_UNKNOWN || is_in_huge_pages(map));
 }
 
-/* Zeros tell nothing: the process may not have copied that far yet. */
+/* A zero tells nothing: the process may be copying right now, and memcpy() goes in any order. */
 static enum likeness compare(int32_t tid, uint64_t address, struct span code)
 {
-    static const uint8_t zeros[PROBE_SIZE];
-    size_t size = MIN(code.size, PROBE_SIZE);
-    enum likeness likeness = UNSEEN;
+    size_t size = MIN(code.size, PROBE_SIZE), same = 0;
 
     for (size_t i = 0; i < PROBES; i++) {
         size_t at = (code.size - size) / (PROBES - 1) * i;
         uint8_t seen[PROBE_SIZE];
-        if (!maps_copy_memory(tid, address + at, seen, size) || memcmp(seen, zeros, size) == 0)
+        if (!maps_copy_memory(tid, address + at, seen, size))
             continue;
-        if (memcmp(seen, code.data + at, size) != 0)
-            return DIFFERENT;
-        likeness = SAME;
+        for (size_t j = 0; j < size; j++) {
+            if (seen[j] && seen[j] != code.data[at + j])
+                return DIFFERENT;
+            same += seen[j] != 0;
+        }
     }
-    return likeness;
+    return same >= ENOUGH_BYTES ? SAME : UNSEEN;
 }
 
 /* `bias` is what an ELF address lacks to be the process's. */

@@ -88,19 +88,34 @@ static struct placed place(struct mappings *mappings, const struct map_record *m
     return placed;
 }
 
-/* The parts of a new mapping that hold the very code that they replace. */
-static void find_replaced_text(const struct mappings *mappings, const struct address_space *space,
-                               const struct map_record *map, placed_list *texts)
+/* False if `old` had code, which is not there now. */
+static bool add_if_moved(const struct mappings *mappings, const struct map_record *map,
+                         struct mapping old, placed_list *texts)
 {
+    struct binary *origin = binaries_find(mappings->binaries, old.object);
     struct map_record text;
 
+    if (!origin || !origin->is_readable || (texts->count && vec_last(texts)->binary == origin))
+        return true;
+    if (!moved_text_find(map, origin, old, &text))
+        return false;
+    vec_push(texts, (struct placed){text, origin});
+    return true;
+}
+
+/* The parts of a new mapping that hold the very code that they replace. If it is still empty, the
+ * mprotect() that ends the copying brings another record, and another chance. */
+static void find_replaced_text(struct mappings *mappings, const struct address_space *space,
+                               const struct map_record *map, placed_list *texts)
+{
+    if (mappings->overlaid_in == map->pid)
+        add_if_moved(mappings, map, mappings->overlaid, texts);
     for (const struct mapping *old = address_space_next(space, map->start);
-         old && old->start < map->start + map->size; old = address_space_next(space, old->end)) {
-        struct binary *origin = binaries_find(mappings->binaries, old->object);
-        bool repeats = texts->count && vec_last(texts)->binary == origin;
-        if (origin && !repeats && moved_text_find(map, origin, *old, &text))
-            vec_push(texts, (struct placed){text, origin});
-    }
+         old && old->start < map->start + map->size; old = address_space_next(space, old->end))
+        if (!add_if_moved(mappings, map, *old, texts)) {
+            mappings->overlaid = *old;
+            mappings->overlaid_in = map->pid;
+        }
 }
 
 static void store_as_it_came(struct mappings *mappings, struct span record)

@@ -20,6 +20,8 @@ struct mappings {
     uint32_t announced[ANNOUNCED_SLOTS];
     uint64_t doubt_until;    /* A mapping may have been lost at any time before. */
     uint64_t lost_before;    /* The tracker's own count, when it was last asked. */
+    struct mapping overlaid; /* The last code that anonymous memory replaced, in that process. */
+    int32_t overlaid_in;
     int32_t large_and_ended; /* The latest such process. */
 };
 

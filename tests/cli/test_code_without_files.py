@@ -90,8 +90,8 @@ def test_code_in_a_memfd(how, ids):
     assert is_annotated("alpha", "--binaries", source)
 
 
-@pytest.mark.parametrize("how", ["copy", "mremap"])
-@pytest.mark.parametrize("is_attached", [False, True])
+@pytest.mark.parametrize("how, is_attached", [("copy", False), ("slowly", False), ("mremap", False),
+                                              ("copy", True)])
 def test_text_that_was_moved_to_anonymous_memory(how, is_attached):
     command = loader(), "move", how, "sh", "echo ready", "run", 100000
     if is_attached:

@@ -4,8 +4,8 @@
  *     memfd FILE           the same as open, from a copy in a memfd
  *     exec FILE MS         runs a program from a memfd
  *     map FILE FROM AT     maps a library from that offset in an archive; its entry is at AT
- *     move HOW             moves its own hot code to anonymous memory: by `copy` or by `mremap`, or
- *                          puts `other` code there
+ *     move HOW             moves its own hot code to anonymous memory: by `copy`, `slowly` or by
+ *                          `mremap`; or puts `other` code there
  *     scatter N            makes and unmakes N mappings of code, each at a new address
  *     churn FILE N         loads and deletes N links to a library, each with a name of its own
  *     run MS               calls the entry for so much CPU time
@@ -104,7 +104,10 @@ static void move_text(const char *how)
         require(mprotect(copy, ROOM, CODE) == 0, how);
         require(mremap(copy, ROOM, ROOM, MREMAP_MAYMOVE | MREMAP_FIXED, text) == text, how);
     } else {
-        require(mmap(text, ROOM, PROT_READ | PROT_WRITE, flags | MAP_FIXED, -1, 0) == text, how);
+        bool is_slow = strcmp(how, "slowly") == 0;
+        int access = PROT_WRITE | (is_slow ? CODE : PROT_READ);
+        require(mmap(text, ROOM, access, flags | MAP_FIXED, -1, 0) == text, how);
+        usleep(is_slow ? 300000 : 0);
         memcpy(text, copy, ROOM);
         require(mprotect(text, ROOM, CODE) == 0, how);
     }

@@ -38,9 +38,11 @@ enum { CLI_NAME_SIZE = 64 };
     {                                                                                              \
         .options = (table), .option_count = COUNT_OF(table)                                        \
     }
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define cli_for_each(row, cli)                                                                     \
     for (const struct cli_option *row = (cli)->options;                                            \
          (row) && (row) < (cli)->options + (cli)->option_count; (row)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* `arguments` ends with NULL and leaves out the program's name. */
 bool cli_parse(const struct cli *cli, char **arguments, void *settings, cli_list *operands);

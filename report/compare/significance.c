@@ -88,7 +88,7 @@ static double student_p_value(double t, uint32_t freedom)
         term *= cos(angle) * cos(angle) * (power + 1) / (power + 2);
     }
     sum *= sin(angle);
-    return fmax(0, 1 - (freedom % 2 ? (angle + sum) / atan(INFINITY) : sum));
+    return fmax(0, 1 - (freedom % 2 ? (angle + sum) / asin(1) : sum));
 }
 
 /* The t that has the interval's p-value. Every row of a comparison asks for the same one. */

@@ -1,13 +1,9 @@
 #include "report/names/pattern.h"
 
-#include <ctype.h>
-
 #include "common/memory.h"
 #include "report/names/pieces.h"
 #include "report/names/short_names.h"
 #include "report/names/stable_name.h"
-
-enum { LONGEST_SUGGESTED = 128, LETTERS_PER_MISTAKE = 3 };
 
 /* Behind the element at the start of a shell pattern, if that matches `c`. */
 static const char *match_character(const char *pattern, char c)
@@ -52,7 +48,7 @@ static bool match_wildcards(const char *pattern, const char *text)
     return !pattern[strspn(pattern, "*")];
 }
 
-static char *short_form_of(const char *name)
+char *name_pattern_form(const char *name)
 {
     struct buffer stable = {0}, shortened = {0};
 
@@ -92,7 +88,7 @@ static char *details_of(const char *text)
 void name_pattern_init(struct name_pattern *pattern, struct span text)
 {
     pattern->text = xstrndup((const char *)text.data, text.size);
-    pattern->short_form = short_form_of(pattern->text);
+    pattern->short_form = name_pattern_form(pattern->text);
     pattern->details = details_of(pattern->text);
 }
 
@@ -109,7 +105,7 @@ enum name_fit name_pattern_fit(const struct name_pattern *pattern, const char *n
     if (strncmp(name, pattern->text, size) == 0 && (!name[size] || (size && name[size] == '(')))
         return FIT_EXACT;
 
-    char *short_form = short_form_of(name);
+    char *short_form = name_pattern_form(name);
     enum name_fit fit = match_wildcards(pattern->text, name) ? FIT_WILDCARD : FIT_NONE;
     for (const char *part = short_form; part && fit < FIT_SHORT; part = name_skip_scope(part)) {
         if (strcmp(part, pattern->short_form) == 0 && match_wildcards(pattern->details, name))
@@ -119,43 +115,4 @@ enum name_fit name_pattern_fit(const struct name_pattern *pattern, const char *n
     }
     free(short_form);
     return fit;
-}
-
-/* Levenshtein's distance, ignoring case. With `anywhere`, to the nearest stretch of `name`. */
-static size_t edit_distance(const char *typed, size_t size, const char *name, bool anywhere)
-{
-    size_t column[LONGEST_SUGGESTED + 1], best = size;
-
-    for (size_t i = 0; i <= size; i++)
-        column[i] = i;
-    for (; *name; name++) {
-        size_t diagonal = column[0];
-        column[0] += !anywhere;
-        for (size_t i = 1; i <= size; i++) {
-            size_t replaced =
-                diagonal + (tolower((uint8_t)typed[i - 1]) != tolower((uint8_t)*name));
-            diagonal = column[i];
-            column[i] = MIN(replaced, MIN(column[i], column[i - 1]) + 1);
-        }
-        best = MIN(best, column[size]);
-    }
-    return anywhere ? best : column[size];
-}
-
-/* Names that hold the pattern with equally few mistakes are ordered by how much else they hold. */
-size_t name_pattern_distance(const struct name_pattern *pattern, const char *name)
-{
-    const char *typed = pattern->short_form + strspn(pattern->short_form, "*");
-    size_t size = MIN(strlen(typed), LONGEST_SUGGESTED), whole = LONGEST_SUGGESTED;
-    char *short_form = short_form_of(name);
-
-    size -= size && typed[size - 1] == '*';
-    size_t mistakes = edit_distance(typed, size, short_form, true);
-    for (const char *part = short_form; part; part = name_skip_scope(part)) {
-        size_t distance = edit_distance(typed, size, part, false);
-        whole = MIN(whole, distance);
-    }
-    free(short_form);
-    return mistakes <= (size + 1) / LETTERS_PER_MISTAKE ? mistakes * (LONGEST_SUGGESTED + 1) + whole
-                                                        : SIZE_MAX;
 }

@@ -22,6 +22,6 @@ void name_pattern_deinit(struct name_pattern *pattern);
 
 enum name_fit name_pattern_fit(const struct name_pattern *pattern, const char *name);
 
-/* How many typing mistakes lie between the pattern and the name, or a part of it. SIZE_MAX if the
- * name is not worth suggesting. */
-size_t name_pattern_distance(const struct name_pattern *pattern, const char *name);
+/* What `short_form` is compared with: the name's own, without a clone's suffix. The caller frees
+ * it. */
+char *name_pattern_form(const char *name);

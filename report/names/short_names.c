@@ -221,10 +221,10 @@ void short_names_replace(const char **names, size_t count, struct arena *storage
     while (tell_apart(&shortener, sorted, total))
         ;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; total && i < count; i++) {
         uint32_t id = blob_set_intern_text(&distinct, names[i]);
-        struct span look = shortener.looks.blobs.items[all[id].look];
-        names[i] = arena_copy(storage, look.data, look.size);
+        const char *look = blob_set_text(&shortener.looks, all[id].look);
+        names[i] = arena_copy(storage, look, strlen(look));
     }
     free(all);
     free((void *)sorted);

@@ -4,10 +4,10 @@
 
 #include "common/diag.h"
 #include "report/names/pieces.h"
-#include "report/names/short_names.h"
+#include "report/names/suggestions.h"
 #include "report/profile/clusters.h"
 
-enum { MOST_DIGITS = 10, MOST_SUGGESTIONS = 3 };
+enum { MOST_DIGITS = 10 };
 
 /* Few enough digits that no caller overflows. */
 static bool take_integer(const char **at, int64_t *value)
@@ -251,55 +251,22 @@ bool filter_is_unsettled(struct filter *filter)
     return false;
 }
 
-struct suggestion {
-    size_t distance;
-    const char *name;
-};
-
-static int nearer_first(const void *left, const void *right)
-{
-    const struct suggestion *a = left, *b = right;
-    return a->distance != b->distance ? ORDER(a->distance, b->distance) : strcmp(a->name, b->name);
-}
-
-static void put_nearest(const struct filter *filter, const struct name_pattern *pattern,
-                        struct buffer *line)
-{
-    VEC(struct suggestion) near = {0};
-    struct blob_set shown = {0};
-    struct buffer name = {0};
-
-    vec_for_each (const struct function, function, &filter->profile->functions) {
-        size_t distance = name_pattern_distance(pattern, function->name);
-        if (distance != SIZE_MAX && function->named && binary_passes(filter, function))
-            vec_push(&near, (struct suggestion){distance, function->name});
-    }
-    vec_sort(&near, nearer_first);
-    for (size_t i = 0; i < near.count && shown.blobs.count < MOST_SUGGESTIONS; i++) {
-        size_t known = shown.blobs.count;
-        name.size = 0;
-        short_name_put(&name, near.items[i].name);
-        if (blob_set_intern_text(&shown, buffer_text(&name)) == known)
-            buffer_format(line, "%s%s", known ? ", " : " (nearest: ", buffer_text(&name));
-    }
-    if (near.count)
-        buffer_put_u8(line, ')');
-    vec_deinit(&near);
-    blob_set_deinit(&shown);
-    buffer_deinit(&name);
-}
-
 char *filter_describe_misses(const struct filter *filter)
 {
     struct buffer line = {0};
+    VEC(const char *) names = {0};
 
+    vec_for_each (const struct function, function, &filter->profile->functions)
+        if (filter->symbols.count && function->named && binary_passes(filter, function))
+            vec_push(&names, function->name);
     vec_for_each (const struct symbol_item, item, &filter->symbols) {
         if (item->best != FIT_NONE)
             continue;
         buffer_format(&line, "%s%s", line.size ? " or " : "no sampled function matches ",
                       item->pattern.text);
-        put_nearest(filter, &item->pattern, &line);
+        suggestions_put(&line, &item->pattern, names.items, names.count);
     }
+    vec_deinit(&names);
     return line.size ? buffer_text(&line) : NULL;
 }
 

@@ -24,7 +24,7 @@ static double random_normal(void)
 
 static void add_run(struct event_change *event, const struct scenario *scenario, int side)
 {
-    struct cost costs[MOST_FUNCTIONS], total = {0};
+    struct cost costs[MOST_FUNCTIONS] = {0}, total = {0};
     double speed = 1 + 0.05 * random_normal();
 
     for (int i = 0; i < (int)event->functions.count; i++) {

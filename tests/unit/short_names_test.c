@@ -50,7 +50,6 @@ static enum name_fit fit(const char *typed, const char *name)
 
     name_pattern_init(&pattern, (struct span){(const uint8_t *)typed, strlen(typed)});
     enum name_fit result = name_pattern_fit(&pattern, name);
-    name_pattern_distance(&pattern, name);
     name_pattern_deinit(&pattern);
     return result;
 }

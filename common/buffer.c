@@ -23,7 +23,7 @@ void buffer_put(struct buffer *buffer, const void *bytes, size_t size)
 
 void buffer_put_u8(struct buffer *buffer, uint8_t value)
 {
-    buffer_put(buffer, &value, sizeof value);
+    *buffer_extend(buffer, 1) = value;
 }
 
 void buffer_put_u16(struct buffer *buffer, uint16_t value)

@@ -13,6 +13,8 @@
 enum { LAST_FUNCTION_SIZE = 4096 };
 /* Some ARM kernels have their vectors at 0. A list that hides its addresses has only zeros. */
 enum { ZEROS_MAX = 64 };
+/* The kernel gives a page at a time, of which stdio would ask for a quarter. */
+enum { READ_SIZE = 4096 };
 
 struct listed_symbol {
     uint64_t address;
@@ -27,12 +29,17 @@ struct unsorted_symbols {
     struct arena names;
 };
 
+static bool is_code(uint8_t type)
+{
+    return type == 't' || type == 'T' || type == 'w' || type == 'W';
+}
+
 /* c0101000 T name[\t[module]]. False for data, and for labels that only mark code. */
 static bool parse_function(char *line, struct listed_symbol *symbol)
 {
     struct span rest = text_of(line);
 
-    if (!text_take_hex(&rest, &symbol->address) || rest.size < 4 || !strchr("tTwW", rest.data[1]))
+    if (!text_take_hex(&rest, &symbol->address) || rest.size < 4 || !is_code(rest.data[1]))
         return false;
     symbol->is_global = text_take(&rest, 3).data[1] == 'T';
 
@@ -41,10 +48,10 @@ static bool parse_function(char *line, struct listed_symbol *symbol)
     symbol->name = name;
     symbol->module = span_part(rest, length + 1, rest.size - length - 2);
     name[MIN(length, rest.size - 1)] = '\0';
-    return name[0] != '$' && name[0] != '.' && strncmp(name, "__pfx_", 6) != 0;
+    return name[0] != '$' && name[0] != '.' && !text_starts_with(rest, "__pfx_");
 }
 
-static void add_own_function(struct kernel_image *kernel, const struct listed_symbol *symbol)
+static void note_landmark(struct kernel_image *kernel, const struct listed_symbol *symbol)
 {
     bool is_text = strcmp(symbol->name, "_text") == 0;
 
@@ -54,6 +61,12 @@ static void add_own_function(struct kernel_image *kernel, const struct listed_sy
     }
     if (strcmp(symbol->name, "_etext") == 0)
         kernel->text_end = symbol->address;
+}
+
+static void add_own_function(struct kernel_image *kernel, const struct listed_symbol *symbol)
+{
+    if (symbol->name[0] == '_' && symbol->name[1] != '_')
+        note_landmark(kernel, symbol);
     kernel->end = symbol->address + LAST_FUNCTION_SIZE;
     name_table_add(&kernel->functions, symbol->address, symbol->name, symbol->is_global);
 }
@@ -69,9 +82,11 @@ static void read_functions(struct kernel_image *kernel, const module_list *modul
 {
     FILE *list = fopen("/proc/kallsyms", "re");
     struct unsorted_symbols others = {0};
-    char line[2 * TABLE_NAME_SIZE];
+    char line[2 * TABLE_NAME_SIZE], block[READ_SIZE];
     unsigned zeros = 0;
 
+    if (list)
+        setvbuf(list, block, _IOFBF, sizeof block);
     for (struct listed_symbol symbol;
          list && zeros < ZEROS_MAX && fgets(line, sizeof line, list);) {
         if (!parse_function(line, &symbol))

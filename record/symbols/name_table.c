@@ -23,7 +23,7 @@ void name_table_add(struct name_table *table, uint64_t address, const char *name
     buffer_put_u8(&table->entries, (uint8_t)shared);
     memcpy(table->last_name, name, length);
     table->last_name[length] = '\0';
-    buffer_put_string(&table->entries, table->last_name + shared);
+    buffer_put(&table->entries, table->last_name + shared, length - shared + 1);
     table->last_address = address;
     table->last_is_global = is_global;
 }

@@ -28,7 +28,7 @@ can_receive() {
 
 # list_homes PROGRAM: the folders that could be ours, first those that have it already.
 list_homes() {
-    user=$(id -u)
+    user=${USER:-$(id -u)}
     for wanted in "thumbprof-$user/$1" .; do
         for base in "${TMPDIR:-/tmp}" /tmp /data/local/tmp /var/tmp "${HOME:-/tmp}" /run /dev/shm; do
             [ ! -e "$base/$wanted" ] || echo "${base%/}/thumbprof-$user"

@@ -1,8 +1,8 @@
 /* Our folder on a device, in the first place that has room and lets a program run. It stays between
  * runs, so the program is sent once:
  *
- *     /tmp/thumbprof-UID/program-CHECKSUM/NAME
- *     /tmp/thumbprof-UID/work/               the files, and the link's current folder */
+ *     /tmp/thumbprof-USER/program-CHECKSUM/NAME
+ *     /tmp/thumbprof-USER/work/              the files, and the link's current folder */
 #pragma once
 
 #include "common/cli.h"

@@ -145,17 +145,17 @@ def test_a_running_program_that_was_upgraded_is_fetched_as_it_ran(board, app):
 
 
 def test_it_looks_for_a_folder_that_works_and_says_why_none_does(board):
-    home = "/tmp/thumbprof-0"
-    board(f"mkdir -p {home} /tmp/.root/thumbprof-0; mount -t tmpfs -o noexec none {home}; "
-          "mount -t tmpfs -o size=64k none /tmp/.root/thumbprof-0")
+    home = "/tmp/thumbprof-root"
+    board(f"mkdir -p {home} /tmp/.root/thumbprof-root; mount -t tmpfs -o noexec none {home}; "
+          "mount -t tmpfs -o size=64k none /tmp/.root/thumbprof-root")
     try:
         errors = report("run", "--device", "board", "true", status=125).stderr
         assert "Permission denied" in errors and "No space left on device" in errors
-        assert board(f"find {home} /tmp/.root/thumbprof-0 -type f") == ""
+        assert board(f"find {home} /tmp/.root/thumbprof-root -type f") == ""
         board(f"mount -o remount,ro,exec {home}")
         assert "Read-only file system" in report("run", "--device=board", "true", status=125).stderr
-        board("mount -o remount,size=4m /tmp/.root/thumbprof-0")
+        board("mount -o remount,size=4m /tmp/.root/thumbprof-root")
         report("run", "--device", "board", *QUICKLY, "true")
         assert Path("perf.data").exists()
     finally:
-        board(f"umount -l {home} /tmp/.root/thumbprof-0")
+        board(f"umount -l {home} /tmp/.root/thumbprof-root")

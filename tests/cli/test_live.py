@@ -3,10 +3,12 @@
 import json
 import subprocess
 
+import pytest
+
 from support.binaries import build
 from support.devices import SPINNER, EndlessRun
-from support.named_recording import NamedRecording
-from support.programs import program, report
+from support.named_recording import PID, NamedRecording
+from support.programs import program, report, run
 from support.terminal import on_terminal
 
 FINISHED_ROUND = 68
@@ -52,6 +54,22 @@ def test_a_terminal_is_redrawn_and_gets_the_rows_that_fit(tmp_path):
                          program("report"), tmp_path, NO_COLOR="1")
     first = next(page for page in screen.split("\x1b[H\x1b[J") if "60 samples" in page)
     assert "more; see --limit" in first and 15 < first.count("\n") < 24
+
+
+@pytest.mark.once
+def test_memory_does_not_grow_with_the_processes_that_come_and_go():
+    def peak_kilobytes(processes):
+        recording = NamedRecording()
+        for pid in range(1000, 1000 + processes):
+            recording.fork(pid, PID)
+            recording.sample(pid, recording.address("main"))
+            recording.exit(pid)
+            if pid % 200 == 0:
+                recording.record(FINISHED_ROUND, b"")
+        return int(run("time", "-f", "%M", program("report"), "top", "--live", "-q", "-",
+                       input=recording.pipe_bytes(), binary=True).stderr)
+
+    assert peak_kilobytes(50000) < peak_kilobytes(10000) + 1500
 
 
 def test_a_file_is_no_stream(tmp_path):

@@ -45,8 +45,8 @@ void extension_put_parts(struct buffer *out, enum extension_kind kind, struct sp
 uint32_t extension_open(struct cursor *body);
 
 /* SYMBOLS and STACK_ENDS open with the binary that they are about, then list entries up to one
- * whose first byte is 0. A location is a file offset; in "[kernel.kallsyms]", which also holds the
- * symbols of modules, it is the address. */
+ * whose first byte is 0. A location is a file offset; in "[kernel.kallsyms]" it is the address, and
+ * in a module the offset from its start. For JIT code, see jit_map.h. */
 struct extension_binary {
     const char *path;
     struct build_id build_id;

@@ -8,6 +8,7 @@
 #include "common/machine/table.h"
 #include "common/memory.h"
 #include "common/perf/extension.h"
+#include "common/process/mapping_path.h"
 #include "common/zip.h"
 #include "record/binaries/memory_image.h"
 #include "record/system/clock.h"
@@ -180,7 +181,7 @@ static struct binary draft_of(const struct map_record *map, struct image image)
 static struct binary *without_bytes(struct inquiry *inquiry, struct build_id identity)
 {
     struct hash_probe probe = namesakes(inquiry);
-    int32_t pid = is_jit_path(inquiry->map->path) ? inquiry->map->pid : 0;
+    int32_t pid = path_is_anonymous(inquiry->map->path) ? inquiry->map->pid : 0;
 
     for (struct binary *known; (known = next_namesake(inquiry, &probe));)
         if (!known->is_readable && known->pid == pid && build_id_equal(&known->identity, &identity))

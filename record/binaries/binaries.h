@@ -73,10 +73,3 @@ bool binary_is_intact(struct binary *binary);
 const struct elf *binaries_intact_elf(const struct binaries *binaries, uint32_t id);
 /* Whether `map` is of the file that it keeps open, which no other can share an inode with. */
 bool binary_holds_file_of(const struct binary *binary, const struct map_record *map);
-
-/* Memory of the kinds that JIT compilers put their code in. */
-static inline bool is_jit_path(const char *path)
-{
-    return strncmp(path, "//anon", 6) == 0 || strncmp(path, "[anon:", 6) == 0 ||
-           strncmp(path, "/memfd:", 7) == 0 || strncmp(path, "/dev/zero", 9) == 0;
-}

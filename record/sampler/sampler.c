@@ -5,6 +5,7 @@
 #include "record/events/counters.h"
 #include "record/records.h"
 #include "record/sampler/bystanders.h"
+#include "record/symbols/jit_callers.h"
 #include "record/system/clock.h"
 #include "record/targets/existing.h"
 #include "record/targets/processes.h"
@@ -211,6 +212,9 @@ static void take_sample(struct sampler *sampler, struct span record)
     const struct walk *walk = NULL;
     if (sampler->stacks.unwinder && sample.user_registers.abi != REGISTERS_NONE)
         walk = stacks_walk(&sampler->stacks, space, &event->attr, &sample, &sampler->out);
+    if (sample.user_stack.size &&
+        (!walk || (walk->end != STACK_WHOLE && !stack_end_is_final(walk->end))))
+        jit_callers_note(sampler->hits, sampler->binaries, space, &sample);
 
     size_t start = out->size;
     if (walk)

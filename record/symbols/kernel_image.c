@@ -9,7 +9,7 @@
 #include "common/text.h"
 #include "record/system/files.h"
 
-/* With no _etext, the last function is taken to be this long. */
+/* The last function of a list is taken to be this long. */
 enum { LAST_FUNCTION_SIZE = 4096 };
 /* Some ARM kernels have their vectors at 0. A list that hides its addresses has only zeros. */
 enum { ZEROS_MAX = 64 };
@@ -197,6 +197,9 @@ struct function kernel_image_find(const struct kernel_image *kernel, struct kern
     /* Code in neither, such as BPF's, must not take the name of its neighbour. */
     struct function function =
         name_table_find(module ? &module->functions : &kernel->functions, address, name);
+    /* While a module starts, its size takes in code that lies elsewhere and is soon freed. */
+    if (function.end == UINT64_MAX)
+        end = MIN(end, function.start + LAST_FUNCTION_SIZE);
     if (function.start < start || address >= end)
         return (struct function){address, address + 1, NULL};
     function.end = MIN(function.end, end);

@@ -4,7 +4,7 @@
 #include "common/jit_map.h"
 #include "common/memory.h"
 #include "common/perf/extension.h"
-#include "record/binaries/binaries.h"
+#include "common/process/mapping_path.h"
 #include "record/records.h"
 #include "record/system/maps.h"
 
@@ -178,7 +178,7 @@ static void need(struct needs *needs, struct extension_binary binary)
 static void need_mapping(struct needs *needs, struct extension_binary binary, int32_t pid)
 {
     need(needs, binary);
-    if (is_jit_path(binary.path)) {
+    if (path_is_anonymous(binary.path)) {
         char *path = xformat(JIT_MAP_PATH, pid);
         need(needs, (struct extension_binary){.path = path});
         free(path);

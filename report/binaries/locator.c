@@ -32,6 +32,7 @@ static const struct {
     {look_in_given_without_id, FILES},
     {look_in_given_by_id, FILES | KERNEL | VDSO},
     {look_in_build_id_trees, FILES | KERNEL | VDSO},
+    {look_for_module_by_name, 1 << BINARY_MODULE},
     {look_at_top_of_sysroot, FILES},
     {look_in_store_for_code, FILES | KERNEL},
     {look_on_device, FILES},

@@ -7,6 +7,7 @@
 #include "common/machine/table.h"
 #include "common/memory.h"
 #include "report/binaries/stored_names.h"
+#include "report/binaries/unpack.h"
 #include "report/host/device_paths.h"
 #include "report/host/host.h"
 #include "report/input/unzip.h"
@@ -182,6 +183,21 @@ static bool try_member(struct search *search, const char *path, const char *sepa
     return is_used;
 }
 
+/* Unmaps `packed`. */
+static bool try_packed(struct search *search, const char *path, struct span packed,
+                       unsigned evidence)
+{
+    struct buffer plain = {0};
+    const char *problem = unpack(packed, &plain);
+
+    if (problem)
+        search_refuse(search, path, xstrdup(problem), evidence);
+    bool is_used = !problem && search_try_unpacked(search, path, buffer_span(&plain), evidence);
+    buffer_deinit(&plain);
+    host_unmap(packed);
+    return is_used;
+}
+
 bool search_try_file(struct search *search, const char *path, unsigned evidence)
 {
     struct span image;
@@ -195,6 +211,8 @@ bool search_try_file(struct search *search, const char *path, unsigned evidence)
         detail("%s: %s is not there", search->binary->name, path);
     else if (!host_map(path, &image))
         search_refuse(search, path, xformat("cannot be read: %s", strerror(errno)), evidence);
+    else if (unpack_recognize(image))
+        return try_packed(search, path, image, evidence);
     else if (is_the_binary(search, path, image, &elf, evidence) &&
              keep_if_useful(search, path, &elf))
         return true;
@@ -272,5 +290,6 @@ void search_shared_deinit(struct search_shared *shared)
     }
     vec_deinit(&shared->temporaries);
     file_index_deinit(&shared->given);
+    file_index_deinit(&shared->modules);
     this_machine_deinit(&shared->machine);
 }

@@ -12,8 +12,9 @@
 struct search_shared {
     const struct symbol_settings *settings;
     struct this_machine machine;
-    struct file_index given; /* The files of --binaries, once `indexed`. */
-    bool indexed;
+    struct file_index given;   /* The files of --binaries, once `indexed`. */
+    struct file_index modules; /* Those under the root, once `modules_indexed`. */
+    bool indexed, modules_indexed;
     unsigned doubts_told;
     VEC(struct located_file *) opened;
     VEC(char *) temporaries;                      /* Paths to remove. */
@@ -43,7 +44,8 @@ enum evidence {
     ASKED_FOR = 4,
 };
 
-/* `path` is on this machine, and may be ARCHIVE!/MEMBER. Returns whether the file is now in use. */
+/* `path` is on this machine, and may be ARCHIVE!/MEMBER. It may be packed. Returns whether the file
+ * is now in use. */
 bool search_try_file(struct search *search, const char *path, unsigned evidence);
 /* `path` is on the device, so it is tried under the root. Frees it. */
 void search_try_guess(struct search *search, char *path, unsigned evidence);

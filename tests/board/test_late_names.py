@@ -41,12 +41,13 @@ def results(tmp_path_factory):
 
 
 def test_a_module_that_came_later(results):
-    assert "virtnet_open" in counts(results / "module.data", "--children")
+    names = counts(results / "module.data", "--children")
+    assert "virtnet_open" in names and "virtio_net_driver_exit" not in names
     assert "virtio_net" in " ".join(counts(results / "module.data", "--children", key="dso"))
 
 
 def test_jit_code_in_a_container_that_has_gone(results):
-    assert set(counts(results / "container.data", "--dso", "anon")) == {
+    assert set(counts(results / "container.data", "--dso", "anon")) - {"JS:caller"} == {
         "JS:first", "JS:*second a.js:1"}
 
 

@@ -25,11 +25,17 @@ def record_and_remove_map(data, *arguments):
 def test_the_lines_that_were_hit_are_stored(jit, when, tmp_path):
     data = tmp_path / "data"
     record_and_remove_map(data, jit, when, *[data] * (when != "at-exit"))
-    assert set(counts(data, "--dso", "anon")) == NAMES
+    assert set(counts(data, "--dso", "anon")) - {"JS:caller"} == NAMES
     assert b"never run" not in data.read_bytes() and "JIT" not in report(data).stderr
     assert all(name in report("script", data).stdout for name in NAMES)
 
 
 def test_a_flight_recording_has_them_too(jit, tmp_path):
     record_and_remove_map(tmp_path / "data", "--last", "1000", jit, "early")
-    assert set(counts(tmp_path / "data", "--dso", "anon")) == NAMES
+    assert set(counts(tmp_path / "data", "--dso", "anon")) - {"JS:caller"} == NAMES
+
+
+def test_callers_that_only_report_will_find_are_stored(jit, tmp_path):
+    record_and_remove_map(tmp_path / "data", "--call-graph", "dwarf", jit, "early")
+    stored = (tmp_path / "data").read_bytes()
+    assert b"JS:caller" in stored and b"never run" not in stored

@@ -2,6 +2,8 @@
 
 test_spread_dwarf.py does the same for .dwo, .dwp and dwz files."""
 
+import gzip
+import lzma
 import os
 import shutil
 from types import SimpleNamespace
@@ -151,6 +153,30 @@ def test_module(files, tmp_path):
     for remedy in kallsyms, file:
         follow([data], "with --kallsyms, or its .ko file with --binaries", remedy)
     follow(["annotate", data, *kallsyms], "pass its .ko file with --binaries", file, "mov")
+
+
+PACKERS = {"": bytes, ".gz": gzip.compress, ".xz": lzma.compress,
+           ".zst": lambda plain: run("zstd", input=plain, binary=True).stdout}
+
+
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_packed_modules(files, suffix, tmp_path):
+    installed = f"/lib/modules/6.1.0/kernel/my-driver.ko{suffix}"
+    path, packed = tmp_path / installed[1:], PACKERS[suffix](files.module.path.read_bytes())
+    path.parent.mkdir(parents=True)
+    path.write_bytes(packed)
+    # Linux perf records a module's path, and record its name.
+    for module in installed, "[my_driver]":
+        for digits in None, files.module.build_id:
+            data = kernel_recording(tmp_path / "data", MODULE + files.module["hidden"], module,
+                                    driver=digits)
+            for option in "--sysroot", "--binaries":
+                assert counts(data, option, tmp_path) == {"hidden": 1}
+    assert "mov" in report("annotate", data, "--binaries", path).stdout
+
+    path.write_bytes(packed[:len(packed) // 2])
+    follow([data, "--sysroot", tmp_path], "is damaged" if suffix else "is cut short",
+           ["--binaries", files.module.path])
 
 
 def path_with(folder, *tools):

@@ -16,6 +16,7 @@ void look_in_given_by_link(struct search *search);
 
 void look_at_given_vmlinux(struct search *search);
 void look_for_usual_vmlinux(struct search *search);
+void look_for_module_by_name(struct search *search);
 void look_at_recorded_vdso(struct search *search);
 void look_at_own_vdso(struct search *search);
 

@@ -129,6 +129,11 @@ static void add_stack(struct replay *replay, struct replayed_sample *replayed, b
 
     replayed->stack = stack_build(&replay->builder, replayed->entry, replayed->task, &ending);
     ending.is_wait = replayed->entry->span != SPAN_NONE;
+    if (UNLIKELY(ending.is_wait) && replayed->stack.depth == 1 && replayed->entry->sample.ip == 0) {
+        replay->builder.frames.items[0] =
+            profile_label(replay->settings.profile, "[already waiting]");
+        ending.end = STACK_NONE;
+    }
     if (!is_whole) {
         replayed->stack.depth = ending.is_wait ? replayed->stack.depth : 1;
         if (ending.end == STACK_FRAME_POINTERS || ending.end == STACK_UNVERIFIED)

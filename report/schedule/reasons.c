@@ -55,7 +55,6 @@ static const struct clue clues[] = {
      {WAIT_FOR_EVENT, "for a message", true}},
     {IN_KERNEL, "page_fault handle_mm_fault", {WAIT_FOR_IO, "for a page of memory", false}},
     {IN_KERNEL, "wait_for_completion", {WAIT_FOR_IO, "for the kernel to finish a job", false}},
-    {IN_KERNEL, "kthread", {WAIT_FOR_TIME, "for work", true}},
     {IN_USER, "fsync fdatasync", {WAIT_FOR_IO, "for I/O", false}},
     {IN_USER, "read write recv send accept connect ioctl", {WAIT_FOR_IO, "for I/O", true}},
 };
@@ -93,6 +92,7 @@ struct stack_clues stack_clues_of(const struct profile *profile, struct stack st
         system.depth = place;
 
     struct stack_clues found = {
+        .is_kernels_own = frame_is_kernels(profile, stack.frames[stack.depth - 1]),
         .in_timer = fits(profile, system, IN_KERNEL, "hrtimer_ run_timer process_timeout"),
         .in_exit = fits(profile, system, IN_KERNEL, "do_exit do_group_exit mm_release"),
     };
@@ -109,6 +109,8 @@ struct wait_reason wait_reason_of(const struct wait *wait, struct stack_clues ow
         return (struct wait_reason){WAIT_FOR_CPU, "for a CPU", false};
     if (!own.reason && wait->uninterruptible)
         return (struct wait_reason){WAIT_FOR_IO, "for I/O or a lock in the kernel", false};
+    if (!own.reason && own.is_kernels_own)
+        return (struct wait_reason){WAIT_FOR_TIME, "for work", true};
 
     struct wait_reason reason =
         own.reason ? *own.reason : (struct wait_reason){WAIT_FOR_UNKNOWN, "for a wake-up", true};

@@ -24,6 +24,7 @@ struct wait_reason {
 
 struct stack_clues {
     const struct wait_reason *reason; /* If a thread waits here. NULL if unknown. */
+    bool is_kernels_own;              /* It has no user side. */
     bool in_timer, in_exit;           /* If it wakes another from here. */
 };
 

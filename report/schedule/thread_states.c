@@ -10,6 +10,7 @@ enum activity { UNKNOWN, RUNNING, WAITING, ENDED };
 
 /* What is known of the thread that has one tid now. */
 struct follower {
+    uint32_t thread; /* Under its present name. */
     enum activity activity;
     uint64_t since;
     uint64_t known_until; /* Where parts tell of waits: the end of the last part or sample. */
@@ -22,7 +23,7 @@ struct follower {
     uint64_t woken; /* 0 if there was none since the thread last got a CPU. */
     struct waker waker;
 
-    struct thread_times times; /* Its `thread` is NO_ID until we hear from the thread itself. */
+    struct thread_times times;
     struct recent_waits recent;
 };
 
@@ -65,10 +66,8 @@ static const struct thread *thread_at(const struct thread_states *states, uint32
 
 static struct follower new_follower(void)
 {
-    return (struct follower){.cpu = -1,
-                             .departure.stack = NO_ID,
-                             .waker = NO_WAKER,
-                             .times = {.thread = NO_ID, .start = UINT64_MAX}};
+    return (struct follower){
+        .cpu = -1, .departure.stack = NO_ID, .waker = NO_WAKER, .times.start = UINT64_MAX};
 }
 
 /* It lasts until the next call. */
@@ -85,7 +84,7 @@ static struct follower *follower_of(struct thread_states *states, uint32_t threa
 {
     struct follower *follower = follower_of_tid(states, thread_at(states, thread)->tid);
 
-    follower->times.thread = thread;
+    follower->thread = thread;
     return follower;
 }
 
@@ -100,9 +99,10 @@ static uint64_t within_window(const struct thread_states *states, uint64_t time)
 static bool admit(struct thread_states *states, struct follower *follower, uint64_t start,
                   uint64_t end, int32_t cpu)
 {
-    if (start >= end || !filter_passes_thread(states->filter, follower->times.thread) ||
+    if (start >= end || !filter_passes_thread(states->filter, follower->thread) ||
         !filter_passes_cpu(states->filter, cpu))
         return false;
+    follower->times.thread = follower->thread;
     follower->times.start = MIN(follower->times.start, start);
     follower->times.end = MAX(follower->times.end, end);
     return true;
@@ -111,7 +111,7 @@ static bool admit(struct thread_states *states, struct follower *follower, uint6
 static void end_run(struct thread_states *states, struct follower *follower, uint64_t time)
 {
     uint64_t start = within_window(states, follower->since), end = within_window(states, time);
-    uint32_t thread = follower->times.thread;
+    uint32_t thread = follower->thread;
 
     if (!admit(states, follower, start, end, follower->cpu))
         return;
@@ -190,7 +190,7 @@ static void end_wait(struct thread_states *states, struct follower *follower, ui
     uint64_t runnable = MIN(runnable_since(follower), end);
     struct wait wait = {
         .start = follower->since,
-        .thread = follower->times.thread,
+        .thread = follower->thread,
         .stack = follower->departure.stack,
         .cpu = follower->cpu,
         .state = WAIT_BLOCKED,
@@ -327,7 +327,7 @@ void thread_states_fork(struct thread_states *states, uint32_t child, uint32_t p
     struct follower *follower = follower_of_tid(states, thread_at(states, child)->tid);
 
     retire(states, follower);
-    follower->times.thread = child;
+    follower->thread = child;
     begin(follower, states->follows_switches ? WAITING : RUNNING, states->now, states->cpu);
     follower->began_earlier = false;
     if (states->follows_switches) {

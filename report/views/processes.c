@@ -8,7 +8,7 @@
 #include "report/schedule/story.h"
 #include "report/view.h"
 
-enum { BAR_WIDTH = 20, DEEPEST_INDENT = 32 };
+enum { BAR_WIDTH = 20, DEEPEST_INDENT = 32, KTHREADD_PID = 2 };
 
 /* A process with its descendants. */
 struct family {
@@ -78,13 +78,18 @@ static void tree_init(struct tree *tree, const struct schedule *schedule)
     }
 }
 
-/* Of the recording's length. A parent lives at least about as long as the step that it waits for.
- */
+/* Most of the kernel's own threads hardly ever run, and would fill the screen. */
 static bool is_shown(const struct tree *tree, uint32_t id, double percent_limit)
 {
-    uint64_t length = tree->families[id].end - tree->schedule->processes.items[id].start;
-    return 100 * (double)length >=
-           percent_limit * (double)(tree->schedule->end - tree->schedule->start);
+    const struct lifetime *process = &tree->schedule->processes.items[id];
+    const struct family *family = &tree->families[id];
+    double percent = (double)(tree->schedule->end - tree->schedule->start) / 100;
+    bool is_kernels =
+        process->parent_pid == KTHREADD_PID && !process->arguments.size && family->processes == 1;
+
+    if (is_kernels && process->began_earlier && (double)family->cpu_time < percent)
+        return false;
+    return (double)(family->end - process->start) >= percent_limit * percent;
 }
 
 static void write_cpu_time(struct json *json, const char *key, const struct tree *tree,
@@ -238,7 +243,8 @@ static void write_text(const struct tree *tree, double percent_limit, struct out
     }
     table_write_text(&table, out);
     if (hidden)
-        output_format(out, "... %zu shorter ones; see --percent-limit\n", hidden);
+        output_format(out, "... %zu more: idle threads of the kernel, or under --percent-limit\n",
+                      hidden);
     table_deinit(&table);
 }
 

@@ -62,8 +62,10 @@ def found(ran, step, comm, place, state):
 
 
 def culprit(wait):
-    """record itself takes some of the time, as it must outrun the hog."""
-    assert wait["ran_instead"][0]["duration_ns"] > 0.7 * wait["duration_ns"]
+    """record takes some of the time itself, as it must outrun a real-time hog."""
+    others = [rival for rival in wait["ran_instead"] if rival["comm"] != "record"]
+    assert others[0]["duration_ns"] > 0.8 * sum(rival["duration_ns"] for rival in others)
+    assert sum(rival["duration_ns"] for rival in wait["ran_instead"]) > 0.95 * wait["duration_ns"]
     return wait["ran_instead"][0]["comm"]
 
 
@@ -92,7 +94,7 @@ def test_a_hog_is_blamed_for_a_late_start_and_for_a_preemption(ran):
     assert late["waker"] is None and late["interrupt"] is not None
     preempted = found(ran, "system", "audio", "mix", "runnable")
     assert culprit(preempted) == "hog" and preempted["preempted"]
-    audio, = report_json("waits", *files(ran, "system"), "--comm", "audio")["threads"]
+    audio, = report_json("waits", *files(ran, "system"), "--tid", late["tid"])["threads"]
     assert audio["worst_delay_ns"] == late["duration_ns"]
 
 

@@ -60,7 +60,7 @@ def test_the_slow_step_is_plain_in_text(tmp_path):
     assert re.search(r"\+0.015 s +3.00 s +2.00 ms +#{20} +203 {8}/bin/sleep 3\n", text)
     assert " /etc/init.d/S40network start\n" in text and "/bin/mount -a \\x1b[2J\n" in text
     short = report("processes", path, "--percent-limit", 5).stdout
-    assert "mount" not in short and "1 shorter" in short and "/bin/sleep" in short
+    assert "mount" not in short and "1 more" in short and "/bin/sleep" in short
 
 
 def test_a_script_is_never_given_its_interpreters_path(tmp_path):

@@ -171,6 +171,15 @@ def test_no_wait_is_stretched_across_missing_switches(gap, saved):
     assert ("lacks their ends: 1" in report("waits", path).stderr) == (gap == "unmarked")
 
 
+def test_a_wait_from_before_the_start_may_lack_its_stack(saved):
+    recording = Scheduled("--off-cpu")
+    recording.emit("off-cpu", ns(0) + 1, 100, "", period=1)
+    recording.emit("off-cpu", ns(7), 100, "", period=7 * MS - 1)
+    path = saved(recording)
+    assert blocked_time(path) == {"[already waiting]": 7}
+    assert spans(path) == [("app", "blocked", 0, 7)] and waits(path)[0]["began_earlier"]
+
+
 def test_a_recording_without_waits_says_so(saved):
     recording = Scheduled("--off-cpu")
     recording.events = ["cpu-clock"]

@@ -25,7 +25,8 @@ struct line {
 
 typedef VEC(struct line) line_list;
 
-static enum section section_of(const struct schedule *schedule, const struct wait *wait)
+static enum section section_of(const struct schedule *schedule, const struct wait *wait,
+                               const struct longest_waits *list)
 {
     struct wait_reason reason = schedule_reason(schedule, wait);
 
@@ -33,9 +34,10 @@ static enum section section_of(const struct schedule *schedule, const struct wai
         return STALLS;
     if (reason.kind == WAIT_FOR_TIME || reason.kind == WAIT_FOR_CHILD)
         return SLEEPS;
-    /* A bare futex is taken for a lock, unless nothing shows that it was ever in use. */
+    /* A bare futex is taken for a lock, unless its thread does little but wait there. */
     bool is_whole = !wait->began_earlier && !wait->ended_later;
-    return reason.kind == WAIT_FOR_LOCK && is_whole ? STALLS : WAITS_FOR_WORK;
+    bool is_habit = list->count > 1 && list->duration > (schedule->end - schedule->start) / 4 * 3;
+    return reason.kind == WAIT_FOR_LOCK && is_whole && !is_habit ? STALLS : WAITS_FOR_WORK;
 }
 
 static int by_section_and_length(const void *left, const void *right)
@@ -182,8 +184,8 @@ void waits_write_text(const struct analysis *analysis, const struct longest_wait
 
     for (size_t i = 0; i < list_count; i++)
         vec_for_each (struct wait *const, wait, &lists[i].waits)
-            vec_push(&lines,
-                     (struct line){section_of(&analysis->schedule, *wait), *wait, &lists[i]});
+            vec_push(&lines, (struct line){section_of(&analysis->schedule, *wait, &lists[i]), *wait,
+                                           &lists[i]});
     vec_sort(&lines, by_section_and_length);
     write_sections(analysis, &lines, out);
     if (analysis->schedule.threads.count)

@@ -40,8 +40,8 @@ bool frames_find_site(struct frames *frames, struct candidate *frame)
     if (LIKELY(frame->site != NO_ID))
         return true;
     if (sites_is_generated(sites, mapping->object))
-        frame->site = sites_find_generated(sites, request->machine, request->sample, mapping,
-                                           frame->pc, frame->exact);
+        frame->site =
+            generated_code_site(sites, &frames->window, request, mapping, frame->pc, frame->exact);
     else
         frame->site = sites_add(sites, request->machine, mapping->object, offset, frame->exact);
     return true;

@@ -2,8 +2,7 @@
  * rule needs one, so the few that do look back through the frames for the slot that holds it. */
 #pragma once
 
-#include "common/unwind/sites.h"
-#include "common/unwind/walk.h"
+#include "common/unwind/generated_code.h"
 
 /* What the functions here and in the walker return when nothing ends the walk. */
 #define STACK_GOES_ON STACK_NONE
@@ -11,6 +10,7 @@
 struct frames {
     struct walk_request request;
     struct sites sites;
+    struct code_window window;
     struct span stack;      /* The copy, which starts at walk.sps[0]. */
     struct mapping mapping; /* The last one found, or empty. It is of `mapping_version`. */
     uint64_t mapping_version;

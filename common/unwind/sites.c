@@ -3,10 +3,7 @@
 #include "common/memory.h"
 #include "common/process/mapping_path.h"
 #include "common/unwind/code/analysis.h"
-#include "common/unwind/code/from_start.h"
 #include "common/unwind/code/landmarks.h"
-#include "common/unwind/code/sweep.h"
-#include "common/unwind/code/to_return.h"
 #include "common/unwind/go_rule.h"
 
 /* A site being learnt. */
@@ -47,9 +44,7 @@ bool sites_is_generated(struct sites *sites, uint32_t object)
     return object != KERNEL_HELPERS && know_object(sites, object)->is_generated;
 }
 
-/* Makes the site's segment the current one. If it cannot, `elf` tells whether the file is there. */
-static bool open_segment(struct sites *sites, const struct machine *machine,
-                         const struct site *site)
+bool sites_open_segment(struct sites *sites, const struct machine *machine, const struct site *site)
 {
     uint32_t offset = instruction_offset(site, machine);
     uint64_t address;
@@ -198,7 +193,7 @@ static void learn_without_file(const struct sites *sites, const struct machine *
         site->rule = landmark_signal_rule(&(struct trampoline){SIGNAL_FRAME_BY_MARK, 0, 0, {0}});
 }
 
-static uint32_t keep(struct sites *sites, struct site site)
+uint32_t sites_keep(struct sites *sites, struct site site)
 {
     site.caller_version = UINT64_MAX;
     hash_index_add(&sites->index, site_hash(site.object, site.offset), sites->all.count);
@@ -213,129 +208,12 @@ uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t 
 
     if (object == KERNEL_HELPERS)
         site.rule = helper_rule(machine, offset);
-    else if (open_segment(sites, machine, &site))
+    else if (sites_open_segment(sites, machine, &site))
         learn_from_code(sites, &site);
     else if (!sites->elf)
         learn_without_file(sites, machine, &site);
     site.plain = rule_is_plain(&site.rule, machine) && rule_is_firm(&site.rule);
-    return keep(sites, site);
-}
-
-/* JIT code has no tables and no known starts, and what lies beside it may be anything. So only the
- * way to a return is believed. Failing that, the code is taken to keep a frame pointer. */
-static void learn_generated(struct site *site, const struct code *code, uint64_t pc)
-{
-    struct known_code known = {0};
-    struct question question = {code, code_position(code, pc), site->exact, .known = &known};
-
-    if (site->exact)
-        question.position = code_instruction_set(code, question.position);
-    else if (!landmark_call_before(code, question.position, &(uint32_t){0}))
-        return;
-    struct rule rule = rule_by_return(&question);
-    known_code_deinit(&known);
-    if (rule.kind == RULE_CALL && rule_is_firm(&rule))
-        site->rule = rule;
-}
-
-uint32_t sites_find_generated(struct sites *sites, const struct machine *machine,
-                              const struct sample *sample, const struct mapping *mapping,
-                              uint64_t pc, bool exact)
-{
-    const struct rule_source *source = &sites->source;
-    uint32_t object = GENERATED_CODE | ((uint32_t)sample->pid & INT32_MAX >> 1);
-    uint32_t id = sites_find(sites, object, (uint32_t)pc, exact),
-             now = (uint32_t)(sample->time >> 30);
-    bool is_new = id == NO_ID;
-
-    if (is_new)
-        id = keep(sites, (struct site){.offset = (uint32_t)pc,
-                                       .object = object,
-                                       .exact = exact,
-                                       .call = SITE_UNREADABLE,
-                                       .rule = rule_of_frame_record(machine)});
-    struct site *site = &sites->all.items[id];
-    if (!source->read_memory || !machine->decode || (!is_new && now - site->learnt_at < 2))
-        return id;
-
-    site->learnt_at = now;
-    if (code_window_move(&sites->window, source->read_memory, sample, mapping, pc)) {
-        sites->window.code.machine = machine;
-        site->rule = rule_of_frame_record(machine);
-        learn_generated(site, &sites->window.code, pc);
-    }
-    return id;
-}
-
-bool sites_starts_function_of(struct sites *sites, const struct machine *machine,
-                              const struct site *site, const struct site *callee)
-{
-    enum { FUNCTION_SIZE_MAX = 1 << 16 };
-    uint32_t distance = callee->offset - site->offset;
-
-    if (callee->object != site->object || distance >= FUNCTION_SIZE_MAX ||
-        !open_segment(sites, machine, site))
-        return false;
-    uint32_t start = site->offset - sites->segment_offset;
-    struct sweep sweep =
-        sweep_function(&sites->code, start, &(struct sweep_options){.limit = start + distance + 2});
-    return sweep.end > (start & ~1U) + distance - !callee->exact;
-}
-
-/* No branch leads to the landing pads of exceptions, which lie behind a function's other code. */
-static bool has_landing_pad_that_leaves(const struct code *code, uint32_t end, uint32_t thumb)
-{
-    enum { PADS_MAX = 4, PAD_SIZE_MAX = 256 };
-
-    for (int i = 0; i < PADS_MAX; i++) {
-        uint32_t start = sweep_skip_padding(code, end) | thumb;
-        if (landmark_prologue(code, start))
-            break;
-        struct sweep pad =
-            sweep_function(code, start, &(struct sweep_options){.limit = start + PAD_SIZE_MAX});
-        if (pad.pops_unmade_frame && pad.may_leave)
-            return true;
-        end = pad.end;
-    }
-    return false;
-}
-
-/* A function saves its return address at most once. So if just the save that the rule needs lies
- * between the callee's start and the pc, no other function does. Few functions are so large that
- * it pays to look further than their beginning. */
-bool sites_reach_callee(struct sites *sites, const struct machine *machine, struct site *site,
-                        const struct site *callee)
-{
-    enum { LOOK_MAX = 2048, DISTANCE_MAX = 1 << 16 };
-    uint32_t distance = (callee->offset & ~1U) - (site->callee & ~1U);
-
-    if (callee->object != site->object || distance > DISTANCE_MAX || !rule_is_firm(&callee->rule) ||
-        !open_segment(sites, machine, site))
-        return false;
-    uint32_t start = site->callee - sites->segment_offset;
-    if (count_link_saves(&sites->code, start, start + MIN(distance, LOOK_MAX)) !=
-        (callee->rule.return_register == NO_REGISTER))
-        return false;
-    site->callee_size = (distance < LOOK_MAX ? distance : DISTANCE_MAX) + 2;
-    return true;
-}
-
-void sites_measure_callee(struct sites *sites, const struct machine *machine, struct site *site)
-{
-    const struct sweep_options options = {.limit = NO_POSITION, .stop_if_it_may_leave = true};
-
-    site->call = SITE_ANY_CALLEE;
-    if (!open_segment(sites, machine, site))
-        return;
-
-    uint32_t start = site->callee - sites->segment_offset;
-    struct sweep sweep = sweep_function(&sites->code, start, &options);
-    if (sweep.may_leave || sweep.end <= start) /* The call may be to another segment. */
-        return;
-    if (sweep.saves_link && has_landing_pad_that_leaves(&sites->code, sweep.end, start & 1))
-        return;
-    site->call = SITE_KNOWN_CALLEE;
-    site->callee_size = sweep.end - (start & ~1U) + 2; /* A last call returns to the very end. */
+    return sites_keep(sites, site);
 }
 
 static void forget_all(struct sites *sites)
@@ -359,5 +237,4 @@ void sites_deinit(struct sites *sites)
     forget_all(sites);
     vec_deinit(&sites->objects);
     vec_deinit(&sites->all);
-    code_window_deinit(&sites->window);
 }

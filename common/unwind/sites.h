@@ -6,9 +6,7 @@
 #include "common/containers/vec.h"
 #include "common/go_table.h"
 #include "common/machine/code.h"
-#include "common/perf/sample.h"
 #include "common/unwind/code/known_code.h"
-#include "common/unwind/code_window.h"
 #include "common/unwind/rule.h"
 
 /* What the walker's owner supplies. An object is what mappings call so. */
@@ -22,7 +20,7 @@ struct rule_source {
     /* Optional: the mapping's path, which may say what to do where `open` gives nothing. */
     const char *(*path_of)(void *context, uint32_t object);
     /* Optional: reads a process as it is now, for its JIT code. */
-    memory_reader *read_memory;
+    bool (*read_memory)(int32_t tid, uint64_t address, void *bytes, size_t size);
 
     size_t sites_max;  /* The cache starts afresh when it holds more. */
     bool only_certain; /* Stop at a doubtful frame, as someone else will go on from there. */
@@ -80,26 +78,18 @@ struct sites {
 
     struct key_set object_keys;
     VEC(struct known_object) objects; /* Beside the keys. */
-    struct code_window window;
 };
 
 /* Learns a site that is not in the cache. Returns its index. */
 uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t object,
                    uint32_t offset, bool exact);
-/* Whether a mapping of this object holds JIT code. Its sites come from the next function. */
+/* Whether a mapping of this object holds JIT code. Its sites come from generated_code.h. */
 bool sites_is_generated(struct sites *sites, uint32_t object);
-/* Finds the site of a sample's `pc`, and learns it if it is new or has grown old. */
-uint32_t sites_find_generated(struct sites *sites, const struct machine *machine,
-                              const struct sample *sample, const struct mapping *mapping,
-                              uint64_t pc, bool exact);
-/* Whether `callee` lies in a function that starts at the return address `site`. */
-bool sites_starts_function_of(struct sites *sites, const struct machine *machine,
-                              const struct site *site, const struct site *callee);
-/* For a SITE_DIRECT_CALL: whether a quick look shows that `callee` is in the function called. */
-bool sites_reach_callee(struct sites *sites, const struct machine *machine, struct site *site,
-                        const struct site *callee);
-/* Turns a SITE_DIRECT_CALL into one of the other two kinds of call. */
-void sites_measure_callee(struct sites *sites, const struct machine *machine, struct site *site);
+/* Makes the site's segment the current one. If it cannot, `elf` tells whether the file is there. */
+bool sites_open_segment(struct sites *sites, const struct machine *machine,
+                        const struct site *site);
+/* Adds a site that was learnt elsewhere. Returns its index. */
+uint32_t sites_keep(struct sites *sites, struct site site);
 /* Empties a cache that has grown past its limit, which voids all indexes. */
 void sites_trim(struct sites *sites);
 void sites_deinit(struct sites *sites);

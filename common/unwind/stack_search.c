@@ -1,5 +1,7 @@
 #include "common/unwind/stack_search.h"
 
+#include "common/unwind/callee.h"
+
 static bool is_return_address(struct frames *frames, uint64_t word)
 {
     struct candidate candidate = {.pc = word};
@@ -8,7 +10,7 @@ static bool is_return_address(struct frames *frames, uint64_t word)
         return false;
     struct site *site = &frames->sites.all.items[candidate.site];
     if (site->call == SITE_DIRECT_CALL)
-        sites_measure_callee(&frames->sites, frames->request.machine, site);
+        callee_measure(&frames->sites, frames->request.machine, site);
     return site->call == SITE_ANY_CALLEE;
 }
 
@@ -71,33 +73,45 @@ static bool finds_caller(struct frames *frames, size_t frame, uint64_t sp, struc
         return false;
     struct site *site = &frames->sites.all.items[caller->site];
     if (site->call == SITE_DIRECT_CALL)
-        sites_measure_callee(&frames->sites, frames->request.machine, site);
+        callee_measure(&frames->sites, frames->request.machine, site);
     return site_may_call(site, frames_site(frames, frame));
 }
 
+/* The highest sp, from the frame's own down to `lowest`, that gives it a caller that fits. If
+ * `wanted` is not 0, that caller must be there. */
+static bool lower_sp(struct frames *frames, size_t frame, uint64_t lowest, uint64_t wanted)
+{
+    uint64_t *sp = &frames->walk.sps[frame], step = frames->request.machine->word_size;
+
+    for (uint64_t popped = 0; lowest <= *sp && popped <= *sp - lowest; popped += step) {
+        struct candidate caller = {0};
+        if (finds_caller(frames, frame, *sp - popped, &caller) &&
+            (!wanted || caller.pc == wanted)) {
+            *sp -= popped;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* libgcc pops a frame from its copy of the registers in steps, and changes the pc last. So the sp
- * may lie anywhere in the frame, or just above. If the link register has been popped, it names the
- * slot; until then the slot is still at or above the sp. */
-static void lower_to_frame(struct frames *frames, size_t frame, int32_t size)
+ * may lie anywhere in the frame, or just above. A link register that differs from the pc has been
+ * popped, and names the slot. Until then the slot is still at or above the sp. */
+static void find_half_popped_frame(struct frames *frames, size_t frame, struct rule rule)
 {
     enum { POPPED_MAX = 1024 };
     const struct machine *machine = frames->request.machine;
-    const struct rule *entry = &frames_site(frames, frame - 1)->rule;
-    uint64_t link = 0, *sp = &frames->walk.sps[frame], best = 0;
+    uint64_t sp = frames->walk.sps[frame], link = 0;
+    uint64_t pc_slot =
+        frames->bases[frame - 1] + (uint32_t)frames_site(frames, frame - 1)->rule.return_slot;
+    uint64_t lowest =
+        MAX(pc_slot + machine->word_size, sp - (uint32_t)MIN(rule.offset, POPPED_MAX));
 
-    int32_t most = entry->indirect ? MIN(size, POPPED_MAX) : entry->offset;
-
-    if (entry->indirect)
-        frames_read(frames,
-                    frames->bases[frame - 1] + (uint32_t)entry->return_slot - machine->word_size,
-                    &link);
-    for (int32_t popped = 0; popped <= most; popped += machine->word_size) {
-        struct candidate caller = {.sp = *sp - (uint32_t)popped};
-        if (caller.sp >= frames->walk.sps[frame - 1] &&
-            finds_caller(frames, frame, caller.sp, &caller) && (!best || caller.pc == link))
-            best = caller.sp;
-    }
-    *sp = best ? best : *sp;
+    frames_read(frames, pc_slot - machine->word_size, &link);
+    if (machine_code_address(machine, link) == frames->walk.pcs[frame] ||
+        !lower_sp(frames, frame, lowest, link))
+        lower_sp(frames, frame,
+                 MAX(lowest, sp - (uint32_t)MIN(rule.offset + rule.return_slot, POPPED_MAX)), 0);
 }
 
 void stack_search_settle_sp(struct frames *frames, enum rule_precision precision)
@@ -109,6 +123,8 @@ void stack_search_settle_sp(struct frames *frames, enum rule_precision precision
         return;
     if (precision == SP_AT_LEAST)
         raise_to_record(frames, frame, rule);
+    else if (frames_site(frames, frame - 1)->rule.indirect)
+        find_half_popped_frame(frames, frame, *rule);
     else
-        lower_to_frame(frames, frame, rule->offset);
+        lower_sp(frames, frame, frames->walk.sps[frame - 1], 0);
 }

@@ -8,7 +8,8 @@
 #include "common/unwind/walker.h"
 
 #include "common/memory.h"
-#include "common/unwind/frames.h"
+#include "common/unwind/callee.h"
+#include "common/unwind/cut_reason.h"
 #include "common/unwind/stack_search.h"
 
 struct walker {
@@ -24,8 +25,10 @@ struct walker *walker_create(const struct rule_source *source)
 
 void walker_destroy(struct walker *walker)
 {
-    if (walker)
-        sites_deinit(&walker->frames.sites);
+    if (!walker)
+        return;
+    sites_deinit(&walker->frames.sites);
+    code_window_deinit(&walker->frames.window);
     free(walker);
 }
 
@@ -100,10 +103,10 @@ static inline bool call_fits(struct frames *frames, const struct site *callee, s
                        site->offset - callee->offset + NEARBY < 2 * NEARBY;
 
     if (UNLIKELY(site->call == SITE_DIRECT_CALL)) {
-        if (!needs_proof && (site_may_call(site, callee) ||
-                             sites_reach_callee(&frames->sites, machine, site, callee)))
+        if (!needs_proof &&
+            (site_may_call(site, callee) || callee_reach(&frames->sites, machine, site, callee)))
             return true;
-        sites_measure_callee(&frames->sites, machine, site);
+        callee_measure(&frames->sites, machine, site);
     }
     return site_may_call(site, callee) && (site->call == SITE_KNOWN_CALLEE || !needs_proof);
 }
@@ -120,7 +123,7 @@ static bool is_planted(struct frames *frames, const struct site *callee, struct 
         return false;
     /* A function can start right behind a call that never returns. */
     return site->call == SITE_NO_CALL ||
-           sites_starts_function_of(&frames->sites, frames->request.machine, site, callee);
+           callee_starts_at(&frames->sites, frames->request.machine, site, callee);
 }
 
 /* A return address must follow a call, and unless it came from a table, a call that fits. Only the
@@ -310,46 +313,6 @@ static enum stack_end start(struct walker *walker)
     return mapped && first.pc ? STACK_GOES_ON : STACK_NO_MAPPING;
 }
 
-static bool has_left_signal_stack(const struct frames *frames)
-{
-    enum { SIGNAL_FRAME_MAX = 16 << 10 };
-    const struct walk *walk = &frames->walk;
-
-    for (size_t i = 1; i < walk->depth; i++)
-        if (frames_site(frames, i - 1)->rule.kind == RULE_SIGNAL &&
-            walk->sps[i] - walk->sps[i - 1] > SIGNAL_FRAME_MAX &&
-            walk->sps[i] - walk->sps[0] >= frames->stack.size)
-            return true;
-    return false;
-}
-
-/* The kernel copies without taking faults, and stops at the first page that would need one. It also
- * shortens the largest copies a little, to fit a record. */
-static bool copy_ended_early(const struct frames *frames)
-{
-    enum { ALWAYS_FITS = 56 << 10 };
-    return frames->stack.size < MIN(frames->request.copy_size, ALWAYS_FITS);
-}
-
-/* A step knows only that it failed. This names the cause, where the frames show one. */
-static enum stack_end explain(const struct frames *frames, enum stack_end end)
-{
-    const struct site *last = frames_site(frames, frames->walk.depth - 1);
-
-    if (end == STACK_TOO_DEEP)
-        return end;
-    if (last->rule.may_be_root)
-        return STACK_WHOLE;
-    if ((end == STACK_COPY_SHORT || end == STACK_BAD_FRAME) && has_left_signal_stack(frames))
-        return STACK_OTHER_STACK;
-    /* A register that is no frame pointer may point anywhere. */
-    if (site_is_generated(last) &&
-        (end != STACK_COPY_SHORT ||
-         frames->walk.missed - frames->walk.sps[0] > 2 * frames->stack.size))
-        return STACK_GENERATED_CODE;
-    return end == STACK_COPY_SHORT && copy_ended_early(frames) ? STACK_PAGE_ABSENT : end;
-}
-
 struct walk *walker_walk(struct walker *walker, const struct walk_request *request)
 {
     struct frames *frames = &walker->frames;
@@ -374,7 +337,7 @@ struct walk *walker_walk(struct walker *walker, const struct walk_request *reque
     if (end != STACK_WHOLE && walk->depth > 0 && frames->site_ids[walk->depth - 1] != NO_ID) {
         const struct mapping *mapping =
             address_space_find(request->space, walk->pcs[walk->depth - 1]);
-        walk->end = explain(frames, end);
+        walk->end = cut_reason(frames, end);
         if (mapping && walk->end != STACK_WHOLE)
             walk->blamed_object = mapping->object;
     }

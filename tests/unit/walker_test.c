@@ -129,6 +129,14 @@ UNIT_TEST(refuses_a_return_address_after_no_call)
     assert_walk(STACK_BAD_FRAME, 1);
 }
 
+UNIT_TEST(a_planted_return_address_makes_a_root_and_no_frame)
+{
+    the.stack[3] = LOAD_ADDRESS + OTHER + 1;
+    assert_walk(STACK_WHOLE, 1);
+    the.stack[3] = LOAD_ADDRESS + INNER + 1;
+    assert_walk(STACK_WHOLE, 1);
+}
+
 UNIT_TEST(refuses_a_return_address_after_a_call_to_another_function)
 {
     the.registers[ARM_PC] = LOAD_ADDRESS + OTHER;
@@ -194,6 +202,7 @@ int main(void)
         WITH_FIXTURE(finds_a_frame_register_that_a_callee_saved),
         WITH_FIXTURE(takes_the_ip_for_a_pc_of_zero),
         WITH_FIXTURE(refuses_a_return_address_after_no_call),
+        WITH_FIXTURE(a_planted_return_address_makes_a_root_and_no_frame),
         WITH_FIXTURE(refuses_a_return_address_after_a_call_to_another_function),
         WITH_FIXTURE(forgets_callers_when_the_mappings_change),
         WITH_FIXTURE(a_cut_walk_can_be_resumed),

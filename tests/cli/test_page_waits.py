@@ -33,13 +33,13 @@ def test_clicking_a_wait_leads_through_its_waker_to_the_culprit(page):
         "Running", "Lock", "Running", "CPU"]
     page.point_at_track(350 / 900, track_of(page, "motor")).click().perform()
     page.go("refresh")
-    assert page.text("#details h2") == "motor waited 118 ms for a futex in read_table"
+    assert page.text("#details h2") == "motor waited 118 ms in read_table, for a futex"
     assert page.text(".ending p") == "Woken by saver from save_table."
     assert page.texts(".wait-stack button")[-3:] == ["pthread_mutex_lock", "read_table", "main"]
     assert page.texts(".waker-stack button")[-3:] == ["pthread_mutex_unlock", "save_table", "main"]
 
-    page.click("Meanwhile saver waited 100 ms for a CPU")
-    assert page.text(".ending") == "RAN INSTEAD hog 100 ms"
+    page.click("Meanwhile saver waited 100 ms in copy, for a CPU")
+    assert page.text(".ending") == "RAN INSTEAD hog 103 100 ms"
     page.go("back")
     page.click("Select its time")
     assert page.texts(".chip") == ["time 300 ms to 418 ms"]
@@ -60,12 +60,14 @@ def test_a_range_inside_a_wait_holds_just_that_much_of_it(page, dialect):
 def test_the_list_of_waits_is_that_of_the_view_even_in_a_filtered_export(page):
     page.open(inversion(), options=["--time", "+0.35,+0.5"])
     page.click("Waits")
+    assert page.texts(ROWS) and "idler" not in page.text(ROWS)
+    page.click("All", "#table-choices button")
     waits = report_json("waits", page.folder / "0.data", "--time", "+0.35,+0.5")["waits"]
-    assert sorted((row.split()[0], row.split()[4]) for row in page.texts(ROWS)) == sorted(
+    assert sorted((row.split()[0].lstrip("≥"), row.split()[4]) for row in page.texts(ROWS)) == sorted(
         (str(wait["duration_ns"] // 10**6), wait["comm"]) for wait in waits)
     assert page.texts("#ticks span")[0] == "360 ms"
     page.click("Lock")
-    assert page.texts(ROWS) == ["68 ms 350 ms motor for a futex read_table saver"]
+    assert page.texts(ROWS) == ["≥68 ms 350 ms motor for a futex read_table saver"]
 
 
 def test_what_a_recording_cannot_tell_is_said(page):

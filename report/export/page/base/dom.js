@@ -121,7 +121,8 @@ export function showTooltip(pointer, children) {
     const tooltip = byId("tooltip");
     tooltip.hidden = !children.length;
     tooltip.replaceChildren(...children);
-    const left = Math.max(0, Math.min(pointer.clientX + 14, innerWidth - tooltip.offsetWidth - 8));
+    const room = document.documentElement.clientWidth - tooltip.offsetWidth - 8;
+    const left = Math.max(0, Math.min(pointer.clientX + 14, room));
     const below = pointer.clientY + 18;
     const fits = below + tooltip.offsetHeight < innerHeight;
     const top = fits ? below : pointer.clientY - tooltip.offsetHeight - 10;

@@ -87,6 +87,14 @@ export class Schedule {
         return this.reasonOf(span).kind !== "running";
     }
 
+    /**
+     * Whether it began before what the recording shows, or ended after it.
+     * @param {number} span
+     */
+    isCut(span) {
+        return Boolean(this.flags[span] & (SPAN_FLAGS.beganEarlier | SPAN_FLAGS.endedLater));
+    }
+
     /** @param {number} span */
     endOf(span) {
         return this.start[span] + this.length[span];

@@ -14,7 +14,7 @@ import { RUN_TITLES } from "../model/profile.js";
  */
 function formatTotal({ samples, weight }, unit) {
     const count = formatPlural(samples, "sample");
-    return unit === "samples" ? count : `${count} · ${formatWeight(weight, unit)}`;
+    return weight === samples ? count : `${count} · ${formatWeight(weight, unit)}`;
 }
 
 /** @param {string} title @param {string} value @param {string} className */

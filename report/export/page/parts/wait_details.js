@@ -3,7 +3,7 @@
 import { button, element, nameLabel, swatch } from "../base/dom.js";
 import { formatTime, formatWeight } from "../base/format.js";
 import { SPAN_FLAGS } from "../model/schedule.js";
-import { taskName } from "../model/tasks.js";
+import { taskIds, taskName } from "../model/tasks.js";
 
 /** @typedef {import("../model/profile.js").Profile} Profile */
 /** @typedef {import("../model/state.js").State} State */
@@ -12,7 +12,7 @@ import { taskName } from "../model/tasks.js";
 const MOST_UNFOLDED_FRAMES = 3;
 
 /**
- * Such as "motor waited 118 ms for a futex in read_table".
+ * Such as "motor waited 118 ms in read_table, for a futex".
  * @param {Profile} profile @param {number} span
  */
 export function tellSpan(profile, span) {
@@ -20,10 +20,9 @@ export function tellSpan(profile, span) {
     const [name, length] = [taskName(threads[schedule.thread[span]]), schedule.length[span]];
     if (!schedule.isWait(span))
         return `${name} ran for ${formatWeight(length, "ns")}`;
-    const isCut = schedule.flags[span] & (SPAN_FLAGS.beganEarlier | SPAN_FLAGS.endedLater);
     const place = schedule.place[span] < 0 ? "" : ` in ${profile.nameOf(schedule.place[span])}`;
-    return `${name} waited ${isCut ? "at least " : ""}${formatWeight(length, "ns")} ` +
-        schedule.reasonOf(span).phrase + place;
+    return `${name} waited ${schedule.isCut(span) ? "at least " : ""}` +
+        `${formatWeight(length, "ns")}${place}, ${schedule.reasonOf(span).phrase}`;
 }
 
 /**
@@ -96,6 +95,7 @@ function describeEnd(state, span) {
 function describeRivals({ schedule, threads }, span) {
     const rows = (schedule.rivals.get(span) || []).map(({ thread, length }) =>
         element("div", "neighbour", nameLabel(taskName(threads[thread])),
+            element("small", "", taskIds(threads[thread], false)),
             element("span", "number", formatWeight(length, "ns"))));
     return [element("h3", "", "Ran instead"), ...rows.length ? rows
         : [element("p", "muted", "No recorded thread. Record with --sched -a to see them all.")]];

@@ -22,7 +22,8 @@ import { RUN_TITLES } from "../../model/profile.js";
  * @property {(id: number) => void} [visit] When the keyboard or a click comes to a row.
  * @property {(id: number, how: MouseEvent | KeyboardEvent) => void} open On Enter; and on a click,
  *     which must be a double one if there is `visit`.
- * @property {{key: "changes" | "waits", options: [value: string, label: string][]}} [choices]
+ * @property {{key: "changes" | "waits", value: string, options: string[][]}} [choices] Each option
+ *     is a value and its label.
  * @property {string} note
  * @property {HTMLElement | null} [absence] Why there are no rows, if the usual reasons are not it.
  */
@@ -110,6 +111,7 @@ export function compareRuns({ selection: { event }, unit, view }, sheet, costs, 
         ids: sheet.ids.filter(id => !sign || Math.sign((hasCosts ? cost : points)(id)) === sign),
         choices: {
             key: "changes",
+            value: view.changes,
             options: [["all", "All"], ["slower", hasCosts ? "Slower" : "Larger share"],
                 ["faster", hasCosts ? "Faster" : "Smaller share"]],
         },

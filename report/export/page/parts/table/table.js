@@ -107,7 +107,7 @@ export class Table {
         byId("table-choices").replaceChildren(...!choices ? [] : choices.options.map(
             ([value, label]) => {
                 const option = button("", () => state.update({ [choices.key]: value }), label);
-                showPressed(option, state.view[choices.key] === value);
+                showPressed(option, choices.value === value);
                 return option;
             }));
         byId("table-note").textContent = note;

@@ -1,6 +1,6 @@
 // The table of single waits, longest first.
 
-import { nameLabel, swatch } from "../../base/dom.js";
+import { element, nameLabel, swatch } from "../../base/dom.js";
 import { formatTime, formatWeight } from "../../base/format.js";
 import { taskName } from "../../model/tasks.js";
 import { absence, showEverythingLink } from "../absence.js";
@@ -9,6 +9,9 @@ import { nameCulprit } from "../wait_details.js";
 import { numberColumn, textColumn } from "./sheet.js";
 
 /** @typedef {import("../../model/state.js").State} State */
+
+/** These come first, or the sleeps of idle threads would bury them. */
+const STALLS = ["cpu", "lock", "io"];
 
 /**
  * A wait passes the selection's binaries if its place in the program does.
@@ -36,17 +39,32 @@ function explainNoWaits(state) {
         : absence("No such waits are in the selection. ", showEverythingLink(state));
 }
 
+/** @param {State} state @returns {import("./sheet.js").Column} */
+function lengthColumn({ profile: { schedule }, view: { range } }) {
+    /** @param {number} span */
+    const value = span => schedule.lengthWithin(span, range);
+    return {
+        title: "Length",
+        style: "number",
+        value,
+        cell: span => element("td", "", schedule.isCut(span) && !range ? "≥" : "",
+            formatWeight(value(span), "ns")),
+    };
+}
+
 /** @param {State} state @returns {import("./sheet.js").Sheet} */
 export function waitSheet(state) {
     const { profile, profile: { schedule, threads }, view } = state;
     const waits = [...schedule.start.keys()].filter(span => isWaitSelected(state, span));
     const kinds = new Set([view.waits, ...waits.map(span => schedule.reasonOf(span).kind)]);
+    const hasStalls = STALLS.some(kind => kinds.has(kind));
+    const choice = view.waits || (hasStalls ? "stalls" : "all");
+    const listed = choice === "all" ? [...kinds] : choice === "stalls" ? STALLS : [choice];
     /** @param {number} span */
     const placeOf = span => schedule.place[span] < 0 ? "" : profile.nameOf(schedule.place[span]);
     return {
         columns: [
-            numberColumn("Length", "", span => schedule.lengthWithin(span, view.range),
-                length => formatWeight(length, "ns")),
+            lengthColumn(state),
             numberColumn("From", "", span => schedule.start[span],
                 time => formatTime(time, Math.min(1e6, profile.duration / 1e4))),
             textColumn("Thread", "", span => taskName(threads[schedule.thread[span]])),
@@ -55,15 +73,19 @@ export function waitSheet(state) {
             textColumn("In", "name", placeOf, span => [nameLabel(placeOf(span))]),
             textColumn("Waker or rival", "", span => nameCulprit(profile, span)),
         ],
-        ids: waits.filter(span => !view.waits || schedule.reasonOf(span).kind === view.waits),
+        ids: waits.filter(span => listed.includes(schedule.reasonOf(span).kind)),
         chosen: [view.wait],
         visit: wait => state.update({ wait }, "move"),
         open: wait => state.update({ wait, range: [schedule.start[wait], schedule.endOf(wait)] }),
         choices: schedule.count ? {
             key: "waits",
-            options: [["", "All"], ...Object.entries(STATES).filter(([kind]) => kinds.has(kind))],
+            value: choice,
+            options: [["stalls", "Stalls"], ["all", "All"],
+                ...Object.entries(STATES).filter(([kind]) => kinds.has(kind))],
         } : undefined,
-        note: view.range && schedule.count ? "Lengths are cut to the selected time." : "",
+        note: [choice === "stalls" ? "Waits for a CPU, a lock or I/O." : "",
+            view.range && schedule.count ? "Lengths are cut to the selected time." : ""]
+            .join(" ").trim(),
         absence: explainNoWaits(state),
     };
 }

@@ -13,7 +13,7 @@ import { paintStates, stateColour, STATES } from "./states.js";
 
 /** In pixels. */
 export const TRACK_HEIGHT = 24;
-const BAND_HEIGHT = 7;
+const [THIN_BAND, THICK_BAND] = [7, 15];
 const NARROWEST_BAR = 3;
 
 const FEWEST_BARS = 40;
@@ -41,7 +41,9 @@ export class Chart {
             Math.ceil(Math.min(width / NARROWEST_BAR, bars)));
         // One process that lives all through tells nothing.
         this.showsLifetimes = profile.processes.filter(each => each.lifetimes.length).length > 1;
-        this.bandHeight = profile.schedule.count || this.showsLifetimes ? BAND_HEIGHT : 0;
+        // Bars of waiting say little that the states do not.
+        this.bandHeight = profile.schedule.count && selection.event.isWaiting ? THICK_BAND
+            : profile.schedule.count || this.showsLifetimes ? THIN_BAND : 0;
     }
 
     /** @param {number} time */
@@ -78,7 +80,9 @@ export class Chart {
     paintBars(context, index) {
         const { activity, width, state: { profile: { runs } } } = this;
         const fills = Object.keys(LAYERS).map(layer => themeValue(`--${layer}`));
-        const room = (TRACK_HEIGHT - this.bandHeight - 2) / runs.length;
+        const band = this.tracks[index].threads.length > 1 ? Math.min(THIN_BAND, this.bandHeight)
+            : this.bandHeight;
+        const room = (TRACK_HEIGHT - band - 2) / runs.length;
         runs.forEach((_, run) => {
             for (let bar = 0; bar < activity.bars; bar++) {
                 const [left, right] =
@@ -97,13 +101,13 @@ export class Chart {
 
     /** @param {CanvasRenderingContext2D} context @param {Track} track */
     paintBand(context, track) {
-        const { width } = this;
-        const band = { top: TRACK_HEIGHT - BAND_HEIGHT - 1, height: BAND_HEIGHT, width };
+        const { width, bandHeight } = this;
+        const band = { top: TRACK_HEIGHT - bandHeight - 1, height: bandHeight, width };
         context.fillStyle = themeValue("--alive");
         for (const { start, end } of this.lifetimesOf(track)) {
             const [left, right] = [Math.max(-1, this.xOf(start)), Math.min(width, this.xOf(end))];
             if (right >= left)
-                context.fillRect(left, band.top + 2, Math.max(1, right - left), band.height - 3);
+                context.fillRect(left, TRACK_HEIGHT - 6, Math.max(1, right - left), 4);
         }
         if (track.threads.length === 1 && this.state.profile.schedule.count)
             paintStates(context, this.state.profile.schedule, track.threads[0], this.extent, band);
@@ -122,7 +126,7 @@ export class Chart {
         context.lineWidth = 1.5;
         context.strokeRect(left, own + 1, Math.max(1, right - left), TRACK_HEIGHT - 2);
         if (waker >= 0 && waker !== own) {
-            const y = waker + TRACK_HEIGHT - BAND_HEIGHT / 2 - 1;
+            const y = waker + TRACK_HEIGHT - this.bandHeight / 2 - 1;
             context.fillRect(right - 0.75, y, 1.5, own + TRACK_HEIGHT / 2 - y);
             context.fillRect(right - 3, y - 3, 6, 6);
         }

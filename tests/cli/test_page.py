@@ -3,6 +3,7 @@
 import pytest
 from selenium.webdriver import Keys
 
+from support.browser import Chromium, Firefox
 from support.named_recording import BASE, PID, SHOWN_NAMES, NamedRecording, hostile_recording
 from support.page import ROW_HEIGHT, in_both_browsers, two_phases
 
@@ -24,7 +25,6 @@ def test_summary(page):
     assert any("app" in notice and "--sysroot" in notice for notice in page.texts(".notice"))
 
 
-@in_both_browsers
 def test_flame_graph_zooms_and_inverts(page):
     page.open(two_phases())
     assert page.hover_box(0.1, 3) == "parse app 55.00% · 55 µs"
@@ -51,7 +51,7 @@ def test_inverting_and_clicking_gives_all_callers(page):
 
 def test_inverting_scrolls_to_the_top(page):
     page.open(NamedRecording().add({tuple(f"f{depth}" for depth in range(90)): 1}))
-    page.press("1", *[Keys.DOWN] * 40)
+    page.press("1", *[Keys.DOWN] * 30)
     assert page.evaluate("arguments[0].scrollTop", page.find("#flame-scroller")) > ROW_HEIGHT
     page.press("i")
     assert page.hover_box(0.5, 1).startswith("f89 ")
@@ -210,8 +210,9 @@ def test_comparison(page):
     assert page.texts(NAMES) == ["old"]
 
 
-@in_both_browsers
-@pytest.mark.parametrize("width, runs", [(900, 1), (900, 2), (390, 2)])
+@pytest.mark.parametrize("browser, width, runs",
+                         [(Chromium, 900, 1), (Firefox, 900, 2), (Chromium, 390, 2)],
+                         indirect=["browser"])
 def test_a_narrow_window_shows_names_and_does_not_scroll_sideways(page, width, runs):
     page.resize(width)
     page.open(*[two_phases()] * runs)

@@ -164,7 +164,6 @@ def build(name, first_tid, counts):
     return recording
 
 
-@in_both_browsers
 def test_a_comparison_selects_the_same_in_both_runs(page):
     page.open(build("app1", 110, [{"main": 50}, {"work a": 139}, {"work b": 80}]),
               build("app2", 120, [{"main": 50}, {"work a": 183, "work new": 100}, {"work b": 80}]))

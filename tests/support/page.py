@@ -28,7 +28,8 @@ class Page:
 
     def visit(self, address):
         """As a link does in a new tab."""
-        self.driver.get("about:blank")
+        if self.driver.current_url.split("#")[0] == address.split("#")[0]:
+            self.driver.get("about:blank")
         self.driver.get(address)
         self.settle()
 

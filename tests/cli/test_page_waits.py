@@ -63,7 +63,8 @@ def test_the_list_of_waits_is_that_of_the_view_even_in_a_filtered_export(page):
     assert page.texts(ROWS) and "idler" not in page.text(ROWS)
     page.click("All", "#table-choices button")
     waits = report_json("waits", page.folder / "0.data", "--time", "+0.35,+0.5")["waits"]
-    assert sorted((row.split()[0].lstrip("≥"), row.split()[4]) for row in page.texts(ROWS)) == sorted(
+    rows = [row.lstrip("≥").split() for row in page.texts(ROWS)]
+    assert sorted((row[0], row[4]) for row in rows) == sorted(
         (str(wait["duration_ns"] // 10**6), wait["comm"]) for wait in waits)
     assert page.texts("#ticks span")[0] == "360 ms"
     page.click("Lock")

@@ -19,7 +19,7 @@ static void number_by_name(struct page *page)
 
             uint32_t number = blob_set_intern_text(&keys, buffer_text(&key));
             if (number == page->binaries.count)
-                vec_push(&page->binaries, (struct page_binary){0});
+                vec_push(&page->binaries, (struct page_binary){.first = binary});
             if (!page->binaries.items[number].in_run[run])
                 page->binaries.items[number].in_run[run] = binary;
             page->runs[run].binaries[binary->id] = number;
@@ -65,5 +65,5 @@ void page_number_binaries(struct page *page)
     number_by_name(page);
     if (page->comparison && page->comparison->events.count)
         join_renamed(page);
-    vec_push(&page->binaries, (struct page_binary){{&no_code}});
+    vec_push(&page->binaries, (struct page_binary){.first = &no_code});
 }

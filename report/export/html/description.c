@@ -107,7 +107,7 @@ static void write_binaries(struct json *json, const struct page *page)
 {
     json_begin_array(json, "binaries");
     vec_for_each (const struct page_binary, binary, &page->binaries) {
-        const struct binary *first = binary->in_run[binary->in_run[BEFORE] ? BEFORE : AFTER];
+        const struct binary *first = binary->first;
         const struct binary *last = binary->in_run[AFTER] ? binary->in_run[AFTER] : first;
         json_begin_object(json, NULL);
         write_pair(json, "name", first->name, last->name);

@@ -31,6 +31,7 @@ struct page_function {
 };
 
 struct page_binary {
+    const struct binary *first;             /* One of the following. */
     const struct binary *in_run[RUN_COUNT]; /* One may be NULL. */
 };
 

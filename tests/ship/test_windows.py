@@ -150,7 +150,7 @@ def serve_a_shell(server, folder):
 
 
 def test_run_reaches_a_device(pc, tmp_path):
-    """The device is this machine. From drive C:, its / is out of sight, as a real device's is."""
+    """The device is this machine. Windows cannot open a name with a backslash, so must fetch it."""
     run("x86_64-w64-mingw32-gcc", "-O1", HERE / "stand_in_ssh.c", "-lws2_32",
         "-o", pc.windows_tools / "ssh.exe")
     desk = Path(pc.wine["WINEPREFIX"], "drive_c/project")
@@ -158,17 +158,19 @@ def test_run_reaches_a_device(pc, tmp_path):
     (desk / "thumbprof.conf").write_bytes(b"device = pi@lab\r\n")
     app = build("", tmp_path / "app", SPINNER, "-O1").path
     shutil.copy(app, desk / "build")
+    build("", tmp_path / "a\\b" / "tool", SPINNER, "-O2")
     odd = ["C:\\a\\", 'say "hi"', "%PATH%", "", "größe"]
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=serve_a_shell, args=(server, tmp_path), daemon=True).start()
         result = run("wine", EXE, "run", "--recorder", windows_path(program("record")), "--live",
                      "--push", "build\\app", "-g", "sh", "-c",
-                     'printf "%s\\n" "$@" >words; ./app 100; sleep 1.5; exit 3', "sh", *odd,
+                     'printf "%s\\n" "$@" >words; ./app 100; ../../a?b/tool 50; sleep 1.5; exit 3',
+                     "sh", *odd,
                      cwd=desk, env=pc.wine | {"SHELL_PORT": str(server.getsockname()[1])}, status=3)
     [words] = tmp_path.glob("thumbprof-*/work/words")
     assert words.read_text().splitlines() == odd
-    assert "churn" in result.stdout and re.search("fetched .*libc.so.6", result.stderr)
+    assert "churn" in result.stdout and re.search("fetched .*tool", result.stderr)
     assert "churn" in report(desk / "perf.data").stdout
 
 

@@ -321,8 +321,9 @@ static void take_switch(struct schedule_feed *feed, const struct switch_entry *c
 
     if (change->is_cpu_wide) {
         feed->schedule->knows_rivals = true;
+        uint32_t previous = change->tid == -1 ? thread_states_on_cpu(feed->states) : thread;
         if (change->leaves)
-            thread_states_hand_over(feed->states, thread,
+            thread_states_hand_over(feed->states, previous,
                                     thread_of_ids(feed, change->other_pid, change->other_tid));
         if (feed->device->recording->has_bystanders)
             return;

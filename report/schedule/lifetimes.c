@@ -6,7 +6,7 @@ struct life {
     struct lifetime known;  /* Its `program` is NULL until a record names it. */
     const char *exec_name;  /* The kernel's name for it: the start of the program's file name. */
     const char *first_file; /* Of code, since the exec: the program, or else its interpreter. */
-    bool is_watched;
+    bool is_watched, is_placed;
     uint32_t listed_as; /* It, or else its nearest ancestor that is in the schedule; or NO_ID. */
 };
 
@@ -188,15 +188,13 @@ static void find_first_parents(struct lifetimes *lifetimes)
 void lifetimes_finish(struct lifetimes *lifetimes, struct filter *filter, struct time_window window)
 {
     struct life *all = lifetimes->all.items;
-    struct key_set seen = {0};
     VEC(uint32_t) lineage = {0};
 
     /* Parents go first. Seeing each only once also breaks any circle that a file makes up. */
     find_first_parents(lifetimes);
     for (uint32_t first = 0; first < lifetimes->all.count; first++) {
-        for (uint32_t id = first; id != NO_ID && key_set_find(&seen, id, 0) == NO_ID;
-             id = all[id].known.parent) {
-            key_set_intern(&seen, id, 0);
+        for (uint32_t id = first; id != NO_ID && !all[id].is_placed; id = all[id].known.parent) {
+            all[id].is_placed = true;
             all[id].listed_as = NO_ID;
             vec_push(&lineage, id);
         }
@@ -209,7 +207,6 @@ void lifetimes_finish(struct lifetimes *lifetimes, struct filter *filter, struct
         }
     }
     vec_deinit(&lineage);
-    key_set_deinit(&seen);
     vec_deinit(&lifetimes->all);
     key_set_deinit(&lifetimes->pids);
     vec_deinit(&lifetimes->life_of_pid);

@@ -337,6 +337,11 @@ void thread_states_fork(struct thread_states *states, uint32_t child, uint32_t p
     }
 }
 
+static void end_turn(struct thread_states *states, struct cpu_turns *cpu, uint32_t thread)
+{
+    cpu_history_add(&states->history, cpu, within_window(states, states->now), thread);
+}
+
 void thread_states_exit(struct thread_states *states, uint32_t thread)
 {
     if (thread == NO_ID)
@@ -347,6 +352,12 @@ void thread_states_exit(struct thread_states *states, uint32_t thread)
         run_until(states, follower, states->now);
     if (follower->activity == RUNNING)
         end_run(states, follower, states->now);
+    /* Its own records end here, without its last switch. */
+    struct cpu_turns *cpu = cpu_history_find(&states->history, follower->cpu);
+    if (cpu && follower->activity == RUNNING && !states->schedule->knows_rivals) {
+        end_turn(states, cpu, thread);
+        cpu->current = NO_ID;
+    }
     states->schedule->unended_waits += follower->activity == WAITING && !follower->is_newborn;
     begin(follower, ENDED, states->now, -1);
 }
@@ -392,11 +403,6 @@ void thread_states_add_part(struct thread_states *states, uint32_t thread, struc
     follower->known_until = MAX(follower->known_until, part.last);
 }
 
-static void end_turn(struct thread_states *states, struct cpu_turns *cpu, uint32_t thread)
-{
-    cpu_history_add(&states->history, cpu, within_window(states, states->now), thread);
-}
-
 /* Switches can be missing with no word of a loss: a trace of one process has none that lead to it.
  */
 static void notice_missing_switch(struct thread_states *states, struct follower *follower)
@@ -425,6 +431,12 @@ void thread_states_hand_over(struct thread_states *states, uint32_t previous, ui
     }
     end_turn(states, cpu, previous);
     cpu->current = next;
+}
+
+uint32_t thread_states_on_cpu(struct thread_states *states)
+{
+    const struct cpu_turns *cpu = cpu_history_find(&states->history, states->cpu);
+    return cpu ? cpu->current : NO_ID;
 }
 
 void thread_states_prepare_leaving(struct thread_states *states, uint32_t thread,

@@ -41,6 +41,8 @@ void thread_states_leave(struct thread_states *states, uint32_t thread, bool pre
 void thread_states_arrive(struct thread_states *states, uint32_t thread);
 /* For any switch on a CPU whose every switch is known, whether or not its threads are followed. */
 void thread_states_hand_over(struct thread_states *states, uint32_t previous, uint32_t next);
+/* The last that this CPU was handed to. */
+uint32_t thread_states_on_cpu(struct thread_states *states);
 void thread_states_wake(struct thread_states *states, int32_t tid, struct waker waker);
 /* Events are missing from `start` until now. 0 is the last switch of this CPU. */
 void thread_states_skip(struct thread_states *states, uint64_t start);

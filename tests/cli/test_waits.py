@@ -171,6 +171,17 @@ def test_no_wait_is_stretched_across_missing_switches(gap, saved):
     assert ("lacks their ends: 1" in report("waits", path).stderr) == (gap == "unmarked")
 
 
+def test_a_thread_that_ends_is_blamed_for_its_last_turn(saved):
+    recording = Scheduled()
+    recording.thread(HOG, "hog")
+    recording.switch(0, 100, HOG, state="R")
+    recording.exit(100, tid=HOG, time=ns(9))
+    recording.threads[-1] = -1, ""  # As the kernel has it once a thread has given up its id.
+    recording.switch(10, -1, 100)
+    wait, = waits(saved(recording), "--tid", 100)
+    assert [(r["comm"], r["duration_ns"]) for r in wait["ran_instead"]] == [("hog", 10 * MS)]
+
+
 def test_a_wait_from_before_the_start_may_lack_its_stack(saved):
     recording = Scheduled("--off-cpu")
     recording.emit("off-cpu", ns(0) + 1, 100, "", period=1)

@@ -13,7 +13,7 @@
 #define MS 1000000LL
 /* The barrier keeps the last call from becoming a jump, which would take the frame away. */
 #define KEEP_FRAME() __asm__ volatile("" ::: "memory")
-#define SEEN __attribute__((noinline, noclone))
+#define SEEN __attribute__((noinline))
 
 static pthread_mutex_t table = PTHREAD_MUTEX_INITIALIZER, journal = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work = PTHREAD_COND_INITIALIZER;

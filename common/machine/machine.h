@@ -19,8 +19,8 @@ struct trampoline {
 
 /* A leaf function that the kernel puts at a fixed address, and reports no mapping for. */
 struct kernel_helper {
-    uint32_t start;
     const char *name;
+    uint32_t start;
     uint8_t pushed,
         framed_size; /* So many preserved registers, in so many bytes after its start. */
 };

@@ -1,4 +1,5 @@
 // Runs through V8's interpreter, its compilers' code, its built-in functions and its collector.
+/* global process */
 "use strict";
 
 function fibonacci(n) {

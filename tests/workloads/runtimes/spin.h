@@ -20,7 +20,7 @@ static inline void set_duration(int argc, char **argv)
     duration = strtol(argv[argc > 1], NULL, 10) * (CLOCKS_PER_SEC / 1000);
 }
 
-APART static void spin(void)
+APART __attribute__((unused)) static void spin(void)
 {
     REPEAT
     {

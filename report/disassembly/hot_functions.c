@@ -7,8 +7,7 @@
 static double *largest_percents(struct profile *profile, const struct weight *totals,
                                 bool of_binaries)
 {
-    struct key_set keys = {0};
-    VEC(struct weight) sums = {0};
+    KEY_MAP(struct weight) sums = {0};
     size_t count = of_binaries ? profile->binaries.count : profile->functions.count;
     double *percents = xcalloc(count, sizeof *percents);
 
@@ -17,17 +16,14 @@ static double *largest_percents(struct profile *profile, const struct weight *to
     vec_for_each (const struct bucket, bucket, &profile->buckets) {
         const struct frame *frame = listing_sampled_frame(profile, bucket);
         uint32_t owner = of_binaries ? frame->binary : frame->function;
-        uint32_t id = key_set_intern(&keys, owner, bucket->event);
-        if (id >= sums.count)
-            vec_push(&sums, (struct weight){0});
-        weight_add(&sums.items[id], bucket->weight);
+        struct weight *sum = key_map_at(&sums, owner, bucket->event, (struct weight){0});
+        weight_add(sum, bucket->weight);
 
         struct weight total =
             totals ? totals[bucket->event] : profile->events.items[bucket->event].weight;
-        percents[owner] = MAX(percents[owner], weight_percent(sums.items[id], total));
+        percents[owner] = MAX(percents[owner], weight_percent(*sum, total));
     }
-    key_set_deinit(&keys);
-    vec_deinit(&sums);
+    key_map_deinit(&sums);
     return percents;
 }
 

@@ -10,8 +10,7 @@ enum { MNEMONIC_WIDTH = 7, LONGEST_REPEATED_NAME = 32 };
 
 struct labeller {
     struct drafts *drafts;
-    struct key_set place_keys;
-    VEC(struct named_place) places; /* Beside the keys. */
+    KEY_MAP(struct named_place) places; /* By binary and location. */
     struct buffer text;
 };
 
@@ -30,11 +29,9 @@ static bool branches_outside(const struct draft *draft, const struct instruction
 static uint32_t place_of(struct labeller *labeller, const struct draft *draft, uint64_t address)
 {
     uint64_t location = address + draft->location_bias;
-    uint32_t id = key_set_intern(&labeller->place_keys, draft->binary->id, location);
-    if (id == labeller->places.count)
-        vec_push(&labeller->places,
-                 (struct named_place){.binary = draft->binary->id, .location = location});
-    return id;
+    key_map_add(&labeller->places, draft->binary->id, location,
+                (struct named_place){.binary = draft->binary->id, .location = location});
+    return labeller->places.latest;
 }
 
 /* With the operands in one column, and single spaces between them. */
@@ -121,7 +118,6 @@ void drafts_label(struct drafts *drafts)
         vec_for_each (struct instruction, instruction, &draft->listing->instructions)
             rewrite(&labeller, draft, instruction);
 
-    key_set_deinit(&labeller.place_keys);
-    vec_deinit(&labeller.places);
+    key_map_deinit(&labeller.places);
     buffer_deinit(&labeller.text);
 }

@@ -408,27 +408,21 @@ static void gather_tracks(struct writer *writer)
 static void gather_markers(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    struct key_set threads = {0};
-    VEC(size_t) first_tracks = {0};
+    KEY_MAP(size_t) first_tracks = {0}; /* By thread. */
 
     for (size_t i = 0; i < writer->tracks.count; i++)
-        if (key_set_intern(&threads, ids_of(writer->tracks.items[i].thread), 0) ==
-            first_tracks.count)
-            vec_push(&first_tracks, i);
+        key_map_add(&first_tracks, ids_of(writer->tracks.items[i].thread), 0, i);
     vec_for_each (struct wait *const, wait, &writer->analysis->schedule.waits) {
         const struct thread *thread = &profile->threads.items[(*wait)->thread];
-        uint32_t id = key_set_intern(&threads, ids_of(thread), 0);
-        if (id == first_tracks.count) {
+        size_t first = *key_map_at(&first_tracks, ids_of(thread), 0, writer->tracks.count);
+        if (first == writer->tracks.count) {
             const struct event_total *event =
                 writer->tracks.count ? writer->tracks.items[0].event : profile->events.items;
-            vec_push(&first_tracks, writer->tracks.count);
             vec_push(&writer->tracks, (struct track){.event = event, .thread = thread});
         }
-        vec_push(&writer->tracks.items[first_tracks.items[id]].markers,
-                 (struct marker){*wait, NO_ID});
+        vec_push(&writer->tracks.items[first].markers, (struct marker){*wait, NO_ID});
     }
-    key_set_deinit(&threads);
-    vec_deinit(&first_tracks);
+    key_map_deinit(&first_tracks);
 }
 
 static void firefox_write(struct analysis *analysis, struct output *out)

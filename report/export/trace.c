@@ -16,8 +16,7 @@ struct writer {
     struct storyteller teller;
     struct buffer text;
 
-    struct key_set tracks;         /* Pid and tid. */
-    VEC(const char *) track_names; /* The last that each had. */
+    KEY_MAP(const char *) track_names; /* The last that each had, by pid and tid. */
     uint64_t last_id;
 };
 
@@ -47,11 +46,9 @@ static void begin_event(struct writer *writer, const char *phase, const char *ca
 static struct thread track_of(struct writer *writer, uint32_t id)
 {
     struct thread thread = writer->profile->threads.items[id];
-    uint32_t track = key_set_intern(&writer->tracks, (uint32_t)thread.pid, (uint32_t)thread.tid);
 
-    if (track == writer->track_names.count)
-        vec_push(&writer->track_names, NULL);
-    writer->track_names.items[track] = thread.comm;
+    *key_map_at(&writer->track_names, (uint32_t)thread.pid, (uint32_t)thread.tid, NULL) =
+        thread.comm;
     return thread;
 }
 
@@ -194,7 +191,7 @@ static void write_events(struct writer *writer, const struct analysis *analysis)
     vec_for_each (const struct thread_times, times, &schedule->threads)
         track_of(writer, times->thread);
     for (size_t i = 0; i < writer->track_names.count; i++) {
-        struct key_pair ids = writer->tracks.keys.items[i];
+        struct key_pair ids = writer->track_names.keys.keys.items[i];
         write_name(writer, "thread_name",
                    (struct thread){writer->track_names.items[i], (int32_t)ids.a, (int32_t)ids.b});
     }
@@ -216,8 +213,7 @@ static void trace_write(struct analysis *analysis, struct output *out)
 
     storyteller_deinit(&writer.teller);
     buffer_deinit(&writer.text);
-    key_set_deinit(&writer.tracks);
-    vec_deinit(&writer.track_names);
+    key_map_deinit(&writer.track_names);
 }
 
 const struct view trace_view = {

@@ -139,21 +139,18 @@ void place_table_take_places(struct place_table *table, uint32_t binary, struct 
     uint64_t owner = owner_key(binary, (int32_t)cursor_u32(body));
 
     for (struct packed_place place; take_place(table, body, &place);)
-        if (key_set_intern(&table->keys, owner, place.location) == table->places.count)
-            vec_push(&table->places, place);
+        key_map_add(&table->places, owner, place.location, place);
 }
 
 const struct packed_place *place_table_find(const struct place_table *table, uint32_t binary,
                                             int32_t pid, uint64_t location)
 {
-    uint32_t id = key_set_find(&table->keys, owner_key(binary, pid), location);
-    return id == NO_ID ? NULL : &table->places.items[id];
+    return key_map_find(&table->places, owner_key(binary, pid), location);
 }
 
 void place_table_deinit(struct place_table *table)
 {
     vec_deinit(&table->strings);
-    key_set_deinit(&table->keys);
-    vec_deinit(&table->places);
+    key_map_deinit(&table->places);
     arena_deinit(&table->storage);
 }

@@ -57,8 +57,7 @@ void place_writer_deinit(struct place_writer *writer);
 /* A recording's places. Zeroed storage has none. */
 struct place_table {
     VEC(const char *) strings;
-    struct key_set keys;
-    VEC(struct packed_place) places; /* Beside the keys. */
+    KEY_MAP(struct packed_place) places; /* By owner and location. */
     struct arena storage;
 };
 

@@ -19,17 +19,8 @@ static bool fits(const struct recorded_binary *binary, const struct build_id *id
 static struct recorded_binary *filed_under(const struct recording_info *info, uint32_t path,
                                            uint64_t id)
 {
-    uint32_t key = key_set_find(&info->binary_keys, path, id);
-    return key == NO_ID ? NULL : info->binary_of_key.items[key];
-}
-
-static void file_under(struct recording_info *info, uint32_t path, uint64_t id,
-                       struct recorded_binary *binary)
-{
-    uint32_t key = key_set_intern(&info->binary_keys, path, id);
-    if (key == info->binary_of_key.count)
-        vec_push(&info->binary_of_key, NULL);
-    info->binary_of_key.items[key] = binary;
+    struct recorded_binary *const *found = key_map_find(&info->binary_of_key, path, id);
+    return found ? *found : NULL;
 }
 
 static struct recorded_binary *find(const struct recording_info *info, const char *path,
@@ -60,12 +51,12 @@ struct recorded_binary *recording_info_add_binary(struct recording_info *info, c
         binary->number = (uint32_t)info->binaries.count;
         binary->path = blob_set_text(&info->strings, path_number);
         vec_push(&info->binaries, binary);
-        file_under(info, path_number, ANY_ID, binary);
+        *key_map_at(&info->binary_of_key, path_number, ANY_ID, NULL) = binary;
     }
     if (is_known(id) && !is_known(&binary->build_id)) {
         binary->build_id = *id;
-        file_under(info, path_number, blob_set_intern(&info->strings, id->bytes, BUILD_ID_MAX),
-                   binary);
+        uint32_t id_number = blob_set_intern(&info->strings, id->bytes, BUILD_ID_MAX);
+        *key_map_at(&info->binary_of_key, path_number, id_number, NULL) = binary;
     }
     return binary;
 }
@@ -88,7 +79,6 @@ void recording_info_deinit(struct recording_info *info)
     place_table_deinit(&info->places);
     buffer_deinit(&info->tracing_data);
     vec_deinit(&info->breaks);
-    vec_deinit(&info->binary_of_key);
-    key_set_deinit(&info->binary_keys);
+    key_map_deinit(&info->binary_of_key);
     blob_set_deinit(&info->strings);
 }

@@ -66,8 +66,7 @@ struct recording_info {
     VEC(const char *) caveats; /* What its recorder warned of. The reader has repeated them. */
 
     struct blob_set strings;
-    struct key_set binary_keys;
-    VEC(struct recorded_binary *) binary_of_key;
+    KEY_MAP(struct recorded_binary *) binary_of_key;
 };
 
 /* The newest entry for `path` whose build id does not contradict `id`, or NULL. Constant time. */

@@ -14,8 +14,7 @@ struct body {
     VEC(uint64_t) chain;
     size_t entries;
 
-    struct key_set mapping_keys;  /* The version of a process's maps, and a binary. */
-    VEC(struct mapping) mappings; /* Beside those: the one that served last. */
+    KEY_MAP(struct mapping) mappings; /* That served last, by a process's version and binary. */
     struct blob_set paths;
     VEC(struct build_id) announced; /* Beside those. */
 };
@@ -35,8 +34,7 @@ void body_destroy(struct body *body)
     device_deinit(&body->device);
     vec_deinit(&body->builder.frames);
     vec_deinit(&body->chain);
-    key_set_deinit(&body->mapping_keys);
-    vec_deinit(&body->mappings);
+    key_map_deinit(&body->mappings);
     blob_set_deinit(&body->paths);
     vec_deinit(&body->announced);
     free(body);
@@ -52,16 +50,15 @@ static bool serves(const struct mapping *mapping, uint32_t binary, uint64_t offs
 static struct mapping find_mapping(struct body *body, const struct address_space *space,
                                    uint32_t binary, uint64_t offset)
 {
-    uint32_t id = key_set_intern(&body->mapping_keys, space->version, binary);
+    struct mapping *last =
+        key_map_at(&body->mappings, space->version, binary, (struct mapping){.object = NO_ID});
 
-    if (id == body->mappings.count)
-        vec_push(&body->mappings, (struct mapping){.object = NO_ID});
-    if (serves(&body->mappings.items[id], binary, offset))
-        return body->mappings.items[id];
+    if (serves(last, binary, offset))
+        return *last;
     for (const struct mapping *mapping = address_space_next(space, 0); mapping;
          mapping = address_space_next(space, mapping->end))
         if (serves(mapping, binary, offset))
-            return body->mappings.items[id] = *mapping;
+            return *last = *mapping;
     return (struct mapping){0};
 }
 

@@ -69,19 +69,15 @@ uint32_t profile_thread(struct profile *profile, struct thread thread)
     if (profile->merges_threads)
         thread.pid = thread.tid = 0;
     uint64_t ids = (uint64_t)(uint32_t)thread.pid << 32 | (uint32_t)thread.tid;
-    uint32_t id = key_set_intern(&profile->thread_keys, ids, (uintptr_t)thread.comm);
-    if (id == profile->threads.count)
-        vec_push(&profile->threads, thread);
-    return id;
+    key_map_add(&profile->threads, ids, (uintptr_t)thread.comm, thread);
+    return profile->threads.latest;
 }
 
 static uint32_t intern_frame(struct profile *profile, uint64_t key, enum frame_role role,
                              const struct frame *frame)
 {
-    uint32_t id = key_set_intern(&profile->frame_keys, key, (uint64_t)frame->binary << 2 | role);
-    if (id == profile->frames.count)
-        vec_push(&profile->frames, *frame);
-    return id;
+    key_map_add(&profile->frames, key, (uint64_t)frame->binary << 2 | role, *frame);
+    return profile->frames.latest;
 }
 
 uint32_t profile_frame(struct profile *profile, uint32_t binary, uint64_t location, bool is_return)
@@ -106,13 +102,10 @@ uint32_t profile_add_inlined(struct profile *profile, uint32_t outer, uint32_t f
 uint32_t profile_function(struct profile *profile, struct function function)
 {
     uint32_t name = blob_set_intern_text(&profile->strings, function.name);
-    uint32_t id = key_set_intern(&profile->function_keys, (uint64_t)function.binary << 32 | name,
-                                 function.address);
-    if (id == profile->functions.count) {
-        function.name = blob_set_text(&profile->strings, name);
-        vec_push(&profile->functions, function);
-    }
-    return id;
+    function.name = blob_set_text(&profile->strings, name);
+    key_map_add(&profile->functions, (uint64_t)function.binary << 32 | name, function.address,
+                function);
+    return profile->functions.latest;
 }
 
 uint32_t profile_label(struct profile *profile, const char *text)
@@ -138,12 +131,9 @@ uint32_t profile_cut_label(struct profile *profile, enum stack_end end)
 
 uint32_t profile_ending(struct profile *profile, struct ending ending)
 {
-    uint32_t id = key_set_intern(&profile->ending_keys,
-                                 (uint64_t)ending.binary << 32 | ending.end << 1 | ending.is_wait,
-                                 (uint64_t)ending.fields << 32 | ending.joint);
-    if (id == profile->endings.count)
-        vec_push(&profile->endings, ending);
-    return id;
+    key_map_add(&profile->endings, (uint64_t)ending.binary << 32 | ending.end << 1 | ending.is_wait,
+                (uint64_t)ending.fields << 32 | ending.joint, ending);
+    return profile->endings.latest;
 }
 
 void profile_deinit(struct profile *profile)
@@ -153,10 +143,10 @@ void profile_deinit(struct profile *profile)
     vec_deinit(&profile->events);
     vec_deinit(&profile->clusters);
     vec_deinit(&profile->binaries);
-    vec_deinit(&profile->threads);
-    vec_deinit(&profile->frames);
-    vec_deinit(&profile->functions);
-    vec_deinit(&profile->endings);
+    key_map_deinit(&profile->threads);
+    key_map_deinit(&profile->frames);
+    key_map_deinit(&profile->functions);
+    key_map_deinit(&profile->endings);
     vec_deinit(&profile->buckets);
     vec_deinit(&profile->first_bucket);
     vec_deinit(&profile->bucket_of_frame);
@@ -166,10 +156,6 @@ void profile_deinit(struct profile *profile)
     blob_set_deinit(&profile->stacks);
     blob_set_deinit(&profile->binary_keys);
     blob_set_deinit(&profile->event_keys);
-    key_set_deinit(&profile->frame_keys);
-    key_set_deinit(&profile->function_keys);
-    key_set_deinit(&profile->thread_keys);
-    key_set_deinit(&profile->ending_keys);
     hash_index_deinit(&profile->bucket_index);
     hash_index_deinit(&profile->finished_index);
 }

@@ -102,11 +102,11 @@ struct profile {
     VEC(struct event_total) events;
     VEC(struct cluster) clusters;
     VEC(struct binary *) binaries; /* These stay in place. */
-    VEC(struct thread) threads;
+    KEY_MAP(struct thread) threads;
     bool merges_threads; /* Those of one name are one, without ids, so that they cannot pile up. */
-    VEC(struct frame) frames;
-    VEC(struct function) functions;
-    VEC(struct ending) endings;
+    KEY_MAP(struct frame) frames;
+    KEY_MAP(struct function) functions;
+    KEY_MAP(struct ending) endings;
     bucket_list buckets;
     VEC(struct moment) timeline; /* As their recordings have them: a wait may be late. */
 
@@ -115,7 +115,6 @@ struct profile {
     VEC(struct cut_total) cuts;           /* Largest first. */
 
     struct blob_set strings, stacks, binary_keys, event_keys;
-    struct key_set frame_keys, function_keys, thread_keys, ending_keys;
     uint32_t finished; /* So many buckets, at the start, take no more samples. */
     struct hash_index bucket_index, finished_index;
     VEC(uint32_t) first_bucket;           /* By stack; may be NO_ID. */

@@ -12,13 +12,12 @@ struct life {
 
 static uint32_t *life_id(struct lifetimes *lifetimes, int32_t pid)
 {
-    uint32_t key = lifetimes->last_key;
+    uint32_t latest = lifetimes->life_of_pid.latest; /* Each sample asks several times. */
 
-    if (!lifetimes->pids.keys.count || lifetimes->pids.keys.items[key].a != (uint32_t)pid)
-        key = lifetimes->last_key = key_set_intern(&lifetimes->pids, (uint32_t)pid, 0);
-    if (key == lifetimes->life_of_pid.count)
-        vec_push(&lifetimes->life_of_pid, NO_ID);
-    return &lifetimes->life_of_pid.items[key];
+    if (lifetimes->life_of_pid.count &&
+        lifetimes->life_of_pid.keys.keys.items[latest].a == (uint32_t)pid)
+        return &lifetimes->life_of_pid.items[latest];
+    return key_map_at(&lifetimes->life_of_pid, (uint32_t)pid, 0, NO_ID);
 }
 
 static struct life *add_life(struct lifetimes *lifetimes, int32_t pid, struct life life)
@@ -208,6 +207,5 @@ void lifetimes_finish(struct lifetimes *lifetimes, struct filter *filter, struct
     }
     vec_deinit(&lineage);
     vec_deinit(&lifetimes->all);
-    key_set_deinit(&lifetimes->pids);
-    vec_deinit(&lifetimes->life_of_pid);
+    key_map_deinit(&lifetimes->life_of_pid);
 }

@@ -12,9 +12,7 @@ struct lifetimes {
     bool only_watched; /* The recording also names processes that it does not follow. */
 
     VEC(struct life) all;
-    struct key_set pids;
-    VEC(uint32_t) life_of_pid; /* The latest, numbered like `pids`. */
-    uint32_t last_key;         /* In `pids`: each sample asks several times. */
+    KEY_MAP(uint32_t) life_of_pid; /* The latest. */
 };
 
 void lifetimes_fork(struct lifetimes *lifetimes, const struct fork_record *fork, uint64_t time);

@@ -37,13 +37,11 @@ static void add_stored(struct name_library *library, struct name_sources *source
     if (!recorded || !recorded->symbols.count)
         return;
 
-    uint32_t id = key_set_intern(&library->stored_keys, (uintptr_t)recorded, 0);
-    if (id == library->stored.count) {
-        vec_push(&library->stored, xcalloc(1, sizeof(struct stored_symbols)));
-        library->stored.items[id]->source = recorded;
-    }
-    stored_symbols_update(library->stored.items[id]);
-    vec_push(&sources->stored, library->stored.items[id]);
+    struct stored_symbols *stored =
+        *key_map_at(&library->stored, (uintptr_t)recorded, 0, xcalloc(1, sizeof *stored));
+    stored->source = recorded;
+    stored_symbols_update(stored);
+    vec_push(&sources->stored, stored);
 }
 
 static void gather_stored_jit_map(struct name_sources *sources)
@@ -358,8 +356,7 @@ void name_library_deinit(struct name_library *library)
     vec_deinit(&library->wanted);
     vec_deinit(&library->unloaded);
     vec_deinit(&library->in_kernel);
-    vec_deinit(&library->stored);
+    key_map_deinit(&library->stored);
     vec_deinit(&library->kernel_lists);
-    key_set_deinit(&library->stored_keys);
     demangler_deinit(&library->demangler);
 }

@@ -21,8 +21,7 @@ struct name_library {
     struct background reader;
     struct symbol_reading *reading; /* The reader's, or NULL. */
 
-    struct key_set stored_keys;
-    VEC(struct stored_symbols *) stored; /* Beside the keys. */
+    KEY_MAP(struct stored_symbols *) stored; /* By recorded binary. */
     VEC(struct kernel_list *) kernel_lists;
     struct demangler demangler;
     size_t refusals_told;

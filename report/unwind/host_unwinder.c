@@ -11,7 +11,7 @@ enum { START_UP_ENTRIES_MAX = 8 };
 struct binary_state {
     bool located;
     struct unwind_tables tables;
-    size_t device_ends_known; /* How many of its recorded stack ends are in `device_end_keys`. */
+    size_t device_ends_known; /* How many of its recorded stack ends are in `device_ends`. */
 };
 
 struct host_unwinder {
@@ -21,8 +21,7 @@ struct host_unwinder {
     VEC(struct binary_state) binaries;
 
     /* Why the device stopped, by binary and file offset. */
-    struct key_set device_end_keys;
-    VEC(uint8_t) device_ends;
+    KEY_MAP(uint8_t) device_ends;
 };
 
 static struct binary_state *state_of(struct host_unwinder *unwinder, uint32_t object)
@@ -80,8 +79,7 @@ void host_unwinder_destroy(struct host_unwinder *unwinder)
     vec_for_each (struct binary_state, state, &unwinder->binaries)
         unwind_tables_deinit(&state->tables);
     vec_deinit(&unwinder->binaries);
-    key_set_deinit(&unwinder->device_end_keys);
-    vec_deinit(&unwinder->device_ends);
+    key_map_deinit(&unwinder->device_ends);
     walker_destroy(unwinder->walker);
     free(unwinder);
 }
@@ -95,10 +93,8 @@ static void learn_device_ends(struct host_unwinder *unwinder, const struct binar
 
     for (; recorded && *known < recorded->stack_ends.count; ++*known) {
         struct extension_stack_end stop = recorded->stack_ends.items[*known];
-        if (stack_end_is_cut(stop.end) && stop.end <= STACK_TOO_DEEP &&
-            key_set_intern(&unwinder->device_end_keys, binary->id, stop.location) ==
-                unwinder->device_ends.count)
-            vec_push(&unwinder->device_ends, stop.end);
+        if (stack_end_is_cut(stop.end) && stop.end <= STACK_TOO_DEEP)
+            key_map_add(&unwinder->device_ends, binary->id, stop.location, stop.end);
     }
 }
 
@@ -114,9 +110,9 @@ static enum stack_end end_without_binary(struct host_unwinder *unwinder,
     if (!recording->unwound_on_device || !mapping)
         return STACK_NO_BINARY;
     learn_device_ends(unwinder, binary, recording);
-    uint32_t id =
-        key_set_find(&unwinder->device_end_keys, binary->id, mapping_file_offset(mapping, pc));
-    return id == NO_ID ? STACK_NO_BINARY : (enum stack_end)unwinder->device_ends.items[id];
+    const uint8_t *end =
+        key_map_find(&unwinder->device_ends, binary->id, mapping_file_offset(mapping, pc));
+    return end ? (enum stack_end)end[0] : STACK_NO_BINARY;
 }
 
 const struct walk *host_unwinder_walk(struct host_unwinder *unwinder,

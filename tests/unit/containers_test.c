@@ -52,6 +52,27 @@ UNIT_TEST(key_set_numbers_pairs_in_order_of_first_sight)
     key_set_deinit(&set);
 }
 
+UNIT_TEST(key_map_computes_a_value_only_for_a_new_pair)
+{
+    enum { SIDE = 40 };
+    static uint32_t expected[SIDE][SIDE];
+    KEY_MAP(uint32_t) map = {0};
+    uint32_t computed = 0, distinct = 0;
+
+    for (int step = 0; step < 5000; step++) {
+        uint32_t a = random_below(SIDE), b = random_below(SIDE);
+        const uint32_t *found = key_map_find(&map, a, b);
+        assert_int_equal(found ? *found : 0, expected[a][b]);
+        if (!expected[a][b])
+            expected[a][b] = ++distinct;
+        uint32_t value = *key_map_at(&map, a, b, ++computed);
+        assert_int_equal(value, expected[a][b]);
+        assert_int_equal(map.latest, value - 1);
+    }
+    assert_int_equal(computed, distinct);
+    key_map_deinit(&map);
+}
+
 UNIT_TEST(blob_set_tells_prefixes_apart_and_its_copies_stay_put)
 {
     enum { LONGEST = 3000 };
@@ -78,6 +99,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(index_agrees_with_a_list_through_additions_and_removals),
         cmocka_unit_test(key_set_numbers_pairs_in_order_of_first_sight),
+        cmocka_unit_test(key_map_computes_a_value_only_for_a_new_pair),
         cmocka_unit_test(blob_set_tells_prefixes_apart_and_its_copies_stay_put),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

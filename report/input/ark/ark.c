@@ -32,13 +32,11 @@ struct ark_trace {
     struct span file; /* Its whole rows. */
 
     VEC(struct ark_module) modules;
-    struct key_set keys;
-    VEC(uint32_t) module_of_key;
+    KEY_MAP(uint32_t) module_of_key;
 
     size_t mapped_count;
     struct cursor rows;
-    struct key_set threads;
-    VEC(enum ark_status) status_of_thread;
+    KEY_MAP(int) status_of_thread;
     struct entry entry;
     uint64_t chain[1 + ARK_FRAMES_MAX];
 };
@@ -47,7 +45,7 @@ struct ark_trace {
 static void declare_module(struct ark_trace *trace, struct key_set *files,
                            const struct ark_row *row)
 {
-    if (key_set_intern(&trace->keys, row->key, 0) < trace->module_of_key.count)
+    if (key_map_find(&trace->module_of_key, row->key, 0))
         return; /* The first row wins, as in Ark's converter. */
 
     char *copy = xstrndup((const char *)row->path.data, row->path.size);
@@ -55,7 +53,7 @@ static void declare_module(struct ark_trace *trace, struct key_set *files,
     uint32_t module = MODULE_FIRST_FILE + key_set_intern(files, (uintptr_t)path, row->checksum);
     if (module == trace->modules.count)
         vec_push(&trace->modules, (struct ark_module){.path = path, .checksum = row->checksum});
-    vec_push(&trace->module_of_key, module);
+    key_map_add(&trace->module_of_key, row->key, 0, module);
     free(copy);
 }
 
@@ -106,9 +104,8 @@ static struct place place_of(const struct ark_trace *trace, const struct ark_row
     if (frame.key == ARK_KEY_BRIDGE || frame.key == ARK_KEY_DYNAMIC)
         return (struct place){MODULE_RUNTIME, (uint32_t)frame.key};
 
-    uint32_t key = key_set_find(&trace->keys, frame.key, 0);
-    return (struct place){key == NO_ID ? MODULE_UNKNOWN : trace->module_of_key.items[key],
-                          frame.method};
+    const uint32_t *module = key_map_find(&trace->module_of_key, frame.key, 0);
+    return (struct place){module ? *module : MODULE_UNKNOWN, frame.method};
 }
 
 static bool next_sample(const struct ark_layout *layout, struct cursor *rows, struct ark_row *row)
@@ -236,14 +233,11 @@ static void make_sample(struct ark_trace *trace, const struct ark_row *row)
 /* Notes the state of the row's thread. True if that is news. */
 static bool changes_status(struct ark_trace *trace, const struct ark_row *row)
 {
-    uint32_t thread = key_set_intern(&trace->threads, row->thread, 0);
-    if (thread == trace->status_of_thread.count) {
-        vec_push(&trace->status_of_thread, row->status);
-        return true;
-    }
-    enum ark_status before = trace->status_of_thread.items[thread];
-    trace->status_of_thread.items[thread] = row->status;
-    return before != row->status;
+    int *status = key_map_at(&trace->status_of_thread, row->thread, 0, -1);
+    bool is_news = *status != (int)row->status;
+
+    *status = (int)row->status;
+    return is_news;
 }
 
 const struct entry *ark_trace_next(struct ark_trace *trace)
@@ -278,9 +272,7 @@ void ark_trace_close(struct ark_trace *trace)
     vec_for_each (struct ark_module, module, &trace->modules)
         key_set_deinit(&module->methods);
     vec_deinit(&trace->modules);
-    key_set_deinit(&trace->keys);
-    vec_deinit(&trace->module_of_key);
-    key_set_deinit(&trace->threads);
-    vec_deinit(&trace->status_of_thread);
+    key_map_deinit(&trace->module_of_key);
+    key_map_deinit(&trace->status_of_thread);
     free(trace);
 }

@@ -114,15 +114,14 @@ bool event_table_add(struct event_table *table, const struct attr *attr,
 
 void event_table_add_id(struct event_table *table, size_t event, uint64_t id)
 {
-    if (event < table->all.count && key_set_intern(&table->ids, id, 0) == table->event_of_id.count)
-        vec_push(&table->event_of_id, (uint32_t)event);
+    if (event < table->all.count)
+        key_map_add(&table->event_of_id, id, 0, (uint32_t)event);
 }
 
 void event_table_deinit(struct event_table *table)
 {
     vec_deinit(&table->all);
-    vec_deinit(&table->event_of_id);
-    key_set_deinit(&table->ids);
+    key_map_deinit(&table->event_of_id);
 }
 
 void event_set_name(struct event *event, const char *name, struct recording_info *info)

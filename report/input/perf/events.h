@@ -22,8 +22,7 @@ struct event {
 
 struct event_table {
     VEC(struct event) all;
-    struct key_set ids;
-    VEC(uint32_t) event_of_id;
+    KEY_MAP(uint32_t) event_of_id;
     int id_offset;          /* In the body of any sample, or -1. */
     size_t common_time_end; /* In a whole sample of any event, or SIZE_MAX if they differ. */
     size_t trailer_id;      /* How far from the end of other records their id lies, or 0. */
@@ -51,8 +50,8 @@ static inline uint64_t event_period(const struct event *event, const struct samp
 
 static inline struct event *event_table_find(const struct event_table *table, uint64_t id)
 {
-    uint32_t key = key_set_find(&table->ids, id, 0);
-    return key == NO_ID ? NULL : &table->all.items[table->event_of_id.items[key]];
+    const uint32_t *event = key_map_find(&table->event_of_id, id, 0);
+    return event ? &table->all.items[*event] : NULL;
 }
 
 /* For a record of the kernel's, once the table has an event. NULL for a sample with a stray id. */
@@ -60,7 +59,7 @@ static inline const struct event *event_of_record(const struct event_table *tabl
                                                   const struct record *record)
 {
     const struct event *first = table->all.items;
-    if (table->all.count == 1 || table->ids.keys.count == 0)
+    if (table->all.count == 1 || table->event_of_id.count == 0)
         return first;
 
     bool is_sample = record->header.type == RECORD_SAMPLE;

@@ -47,11 +47,9 @@ void perf_file_deinit(struct perf_file *file)
     build_ids_deinit(&file->build_ids);
     embedded_symbols_deinit(&file->symbols);
     late_chains_deinit(&file->late_chains);
-    key_set_deinit(&file->hiperf.slots);
-    vec_deinit(&file->hiperf.nodes);
+    key_map_deinit(&file->hiperf.nodes);
     buffer_deinit(&file->simpleperf.joined);
-    key_set_deinit(&file->simpleperf.binary_ids);
-    vec_deinit(&file->simpleperf.tables);
+    key_map_deinit(&file->simpleperf.tables);
     buffer_deinit(&file->vdso.bytes);
     buffer_deinit(&file->tracing_data.bytes);
     if (file->spe)

@@ -29,16 +29,14 @@ struct pieced_together {
 };
 
 struct hiperf {
-    int32_t devhost_pid;  /* 0 unless the kernel is HongMeng. */
-    struct key_set slots; /* Of the stack table: pid and slot. */
-    VEC(uint64_t) nodes;  /* By their numbers in `slots`. */
+    int32_t devhost_pid;     /* 0 unless the kernel is HongMeng. */
+    KEY_MAP(uint64_t) nodes; /* Of the stack table, by pid and slot. */
 };
 
 struct simpleperf {
     bool off_cpu;
-    struct buffer joined; /* The pieces of a split record. */
-    struct key_set binary_ids;
-    VEC(uint32_t) tables; /* In embedded_symbols, by their numbers in `binary_ids`. */
+    struct buffer joined;     /* The pieces of a split record. */
+    KEY_MAP(uint32_t) tables; /* In embedded_symbols, by the ids of their binaries. */
 };
 
 struct perf_file {

@@ -112,8 +112,8 @@ void hiperf_apply_stacks(struct perf_file *file, struct cursor *c)
         for (uint32_t nodes = cursor_u32(c); nodes && !c->overrun; nodes--) {
             uint32_t slot = cursor_u32(c);
             uint64_t node = cursor_u64(c);
-            if (!c->overrun && key_set_intern(&hiperf->slots, pid, slot) == hiperf->nodes.count)
-                vec_push(&hiperf->nodes, node);
+            if (!c->overrun)
+                key_map_add(&hiperf->nodes, pid, slot, node);
         }
     }
 }
@@ -127,12 +127,11 @@ static struct words expand_stack(const struct hiperf *hiperf, int32_t pid, uint6
     chain->size = 0;
     for (uint64_t left = MIN(id >> SLOT_BITS, MIN(hiperf->nodes.count, CHAIN_LENGTH_MAX));
          left && slot; left--) {
-        uint32_t number = key_set_find(&hiperf->slots, (uint32_t)pid, slot);
-        if (number == NO_ID)
+        const uint64_t *node = key_map_find(&hiperf->nodes, (uint32_t)pid, slot);
+        if (!node)
             break;
-        uint64_t node = hiperf->nodes.items[number];
-        buffer_put_u64(chain, (node & low_bits) | (node >> 63 ? ~low_bits : 0));
-        slot = node >> NODE_ADDRESS_BITS & (BIT(SLOT_BITS) - 1);
+        buffer_put_u64(chain, (*node & low_bits) | (*node >> 63 ? ~low_bits : 0));
+        slot = *node >> NODE_ADDRESS_BITS & (BIT(SLOT_BITS) - 1);
     }
     return (struct words){chain->data, chain->size / 8};
 }

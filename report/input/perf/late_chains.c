@@ -15,10 +15,8 @@ static void add(struct late_chains *late, uint64_t owner, uint64_t number, struc
          cursor_left(&words) && chain.size < RECORD_SIZE_MAX;)
         buffer_put_u64(&chain, cursor_u64(&words));
 
-    uint32_t key = key_set_intern(&late->keys, owner, number);
-    if (key == late->chain_of_key.count)
-        vec_push(&late->chain_of_key, 0);
-    late->chain_of_key.items[key] = blob_set_intern(&late->chains, chain.data, chain.size);
+    *key_map_at(&late->chain_of_key, owner, number, 0) =
+        blob_set_intern(&late->chains, chain.data, chain.size);
     late->expected = true;
     buffer_deinit(&chain);
 }
@@ -46,18 +44,19 @@ void late_chains_complete(const struct late_chains *late, struct sample *sample,
                           struct buffer *chain)
 {
     size_t count = sample->chain.count;
-    uint32_t key = NO_ID;
+    const uint32_t *found = NULL;
 
     if (count >= 2 && words_at(sample->chain, count - 2) == CONTEXT_USER_DEFERRED) {
-        key = key_set_find(&late->keys, CONTEXT_USER_DEFERRED, words_at(sample->chain, count - 1));
+        found = key_map_find(&late->chain_of_key, CONTEXT_USER_DEFERRED,
+                             words_at(sample->chain, count - 1));
         sample->chain.count -= 2;
     } else if (!has_user_part(sample)) {
-        key = key_set_find(&late->keys, (uint32_t)sample->tid, sample->time);
+        found = key_map_find(&late->chain_of_key, (uint32_t)sample->tid, sample->time);
     }
-    if (key == NO_ID)
+    if (!found)
         return;
 
-    struct span user_part = late->chains.blobs.items[late->chain_of_key.items[key]];
+    struct span user_part = late->chains.blobs.items[*found];
     chain->size = 0;
     buffer_put(chain, sample->chain.data, 8 * sample->chain.count);
     buffer_put(chain, user_part.data, user_part.size);
@@ -66,7 +65,6 @@ void late_chains_complete(const struct late_chains *late, struct sample *sample,
 
 void late_chains_deinit(struct late_chains *late)
 {
-    key_set_deinit(&late->keys);
-    vec_deinit(&late->chain_of_key);
+    key_map_deinit(&late->chain_of_key);
     blob_set_deinit(&late->chains);
 }

@@ -9,9 +9,8 @@
 enum { RECORD_CALLCHAIN_DEFERRED = 22 };
 
 struct late_chains {
-    bool expected; /* Samples may lack their user frames. */
-    struct key_set keys;
-    VEC(uint32_t) chain_of_key; /* In `chains`. */
+    bool expected;                  /* Samples may lack their user frames. */
+    KEY_MAP(uint32_t) chain_of_key; /* In `chains`. */
     struct blob_set chains;
 };
 

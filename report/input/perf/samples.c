@@ -83,12 +83,10 @@ bool samples_decode(struct samples *samples, const struct perf_file *file,
 
 static uint64_t growth_of_counter(struct samples *samples, uint64_t id, int32_t tid, uint64_t total)
 {
-    uint32_t counter = key_set_intern(&samples->counters, id, (uint32_t)tid);
-    if (counter == samples->totals.count)
-        vec_push(&samples->totals, 0);
+    uint64_t *latest = key_map_at(&samples->totals, id, (uint32_t)tid, 0);
+    uint64_t before = *latest;
 
-    uint64_t before = samples->totals.items[counter];
-    samples->totals.items[counter] = total;
+    *latest = total;
     return total >= before ? total - before : total;
 }
 
@@ -203,6 +201,5 @@ void samples_deinit(struct samples *samples)
     vec_deinit(&samples->shares);
     buffer_deinit(&samples->chain);
     buffer_deinit(&samples->swapped);
-    key_set_deinit(&samples->counters);
-    vec_deinit(&samples->totals);
+    key_map_deinit(&samples->totals);
 }

@@ -15,8 +15,7 @@ struct samples {
     struct buffer chain, swapped;
     uint32_t plain_event; /* Whose plain sample the entry holds, plus one; or 0. */
 
-    struct key_set counters; /* Id, and tid where each thread has its own count. */
-    VEC(uint64_t) totals;    /* By their numbers in `counters`. */
+    KEY_MAP(uint64_t) totals; /* By id, and tid where each thread has its own count. */
 };
 
 /* Fills the entry's mode, and its sample as that is stored, but in this machine's byte order and

@@ -184,25 +184,24 @@ void simpleperf_apply_kallsyms(struct perf_file *file, struct cursor *c)
 
 void simpleperf_apply_binary(struct perf_file *file, struct cursor *c)
 {
-    struct simpleperf *simpleperf = &file->simpleperf;
     uint64_t kind = cursor_u64(c);
     uint64_t id = cursor_u64(c);
     uint64_t lowest_address = cursor_u64(c);
     const char *path = cursor_string(c);
 
-    if (!c->overrun && key_set_intern(&simpleperf->binary_ids, id, 0) == simpleperf->tables.count)
-        vec_push(&simpleperf->tables, add_table(file, path, kind, lowest_address, NO_OFFSET));
+    if (!c->overrun)
+        key_map_add(&file->simpleperf.tables, id, 0,
+                    add_table(file, path, kind, lowest_address, NO_OFFSET));
 }
 
 void simpleperf_apply_symbol(struct perf_file *file, struct cursor *c)
 {
     struct extension_symbol symbol = {.address = cursor_u64(c)};
     symbol.size = cursor_u64(c);
-    uint32_t binary = key_set_find(&file->simpleperf.binary_ids, cursor_u64(c), 0);
+    const uint32_t *table = key_map_find(&file->simpleperf.tables, cursor_u64(c), 0);
     symbol.name = cursor_string(c);
 
-    c->overrun |= binary == NO_ID;
+    c->overrun |= !table;
     if (!c->overrun)
-        embedded_symbols_add(&file->symbols, file->simpleperf.tables.items[binary], file->info,
-                             symbol);
+        embedded_symbols_add(&file->symbols, *table, file->info, symbol);
 }

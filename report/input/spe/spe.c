@@ -54,16 +54,10 @@ struct waiting {
     int32_t cpu, traced_tid;
 };
 
-/* From one id to another. */
-struct id_map {
-    struct key_set keys;
-    VEC(int32_t) values;
-};
-
 struct spe {
     struct recording_info *info;
     struct clock clock;
-    struct id_map pid_of_thread, thread_on_cpu;
+    KEY_MAP(int32_t) pid_of_thread, thread_on_cpu;
     bool warned;
 
     VEC(struct waiting) waiting;
@@ -77,26 +71,6 @@ struct spe {
     struct buffer remarks;
     uint32_t event_numbers[COUNT_OF(spe_events)]; /* In `info`, or NO_ID. */
 };
-
-static void id_map_set(struct id_map *map, int32_t key, int32_t value)
-{
-    uint32_t index = key_set_intern(&map->keys, (uint32_t)key, 0);
-    if (index == map->values.count)
-        vec_push(&map->values, value);
-    map->values.items[index] = value;
-}
-
-static int32_t id_map_get(const struct id_map *map, int32_t key, int32_t absent)
-{
-    uint32_t index = key_set_find(&map->keys, (uint32_t)key, 0);
-    return index == NO_ID ? absent : map->values.items[index];
-}
-
-static void id_map_deinit(struct id_map *map)
-{
-    key_set_deinit(&map->keys);
-    vec_deinit(&map->values);
-}
 
 struct spe *spe_create(struct recording_info *info)
 {
@@ -113,8 +87,8 @@ void spe_destroy(struct spe *spe)
 {
     if (!spe)
         return;
-    id_map_deinit(&spe->pid_of_thread);
-    id_map_deinit(&spe->thread_on_cpu);
+    key_map_deinit(&spe->pid_of_thread);
+    key_map_deinit(&spe->thread_on_cpu);
     vec_deinit(&spe->waiting);
     buffer_deinit(&spe->remarks);
     free(spe);
@@ -178,14 +152,14 @@ void spe_add_trace(struct spe *spe, struct cursor body, struct span trace, uint6
 
 void spe_note_thread(struct spe *spe, int32_t pid, int32_t tid)
 {
-    id_map_set(&spe->pid_of_thread, tid, pid);
+    *key_map_at(&spe->pid_of_thread, (uint32_t)tid, 0, 0) = pid;
 }
 
 void spe_note_running(struct spe *spe, int32_t cpu, int32_t pid, int32_t tid)
 {
     spe_note_thread(spe, pid, tid);
     if (cpu >= 0)
-        id_map_set(&spe->thread_on_cpu, cpu, tid);
+        *key_map_at(&spe->thread_on_cpu, (uint32_t)cpu, 0, 0) = tid;
 }
 
 static int compare_waiting(const void *a, const void *b)
@@ -225,10 +199,12 @@ static const char *describe(struct buffer *text, uint32_t traits)
 static void begin_entry(struct spe *spe, const struct waiting *waiting)
 {
     const struct spe_operation *operation = &waiting->operation;
-    int32_t tid = operation->context;
+    const int32_t *running = operation->context == -1
+                                 ? key_map_find(&spe->thread_on_cpu, (uint32_t)waiting->cpu, 0)
+                                 : &operation->context;
+    int32_t tid = running ? *running : waiting->traced_tid;
+    const int32_t *pid = key_map_find(&spe->pid_of_thread, (uint32_t)tid, 0);
 
-    if (tid == -1)
-        tid = id_map_get(&spe->thread_on_cpu, waiting->cpu, waiting->traced_tid);
     spe->entry = (struct entry){
         .kind = ENTRY_SAMPLE,
         .mode = operation->in_kernel ? MODE_KERNEL : MODE_USER,
@@ -238,7 +214,7 @@ static void begin_entry(struct spe *spe, const struct waiting *waiting)
         .ip = operation->pc,
         .time = waiting->time,
         .period = 1,
-        .pid = id_map_get(&spe->pid_of_thread, tid, tid),
+        .pid = pid ? *pid : tid,
         .tid = tid,
         .cpu = waiting->cpu,
         .address = operation->data_address,

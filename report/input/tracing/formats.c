@@ -66,8 +66,7 @@ static bool read_system(struct reader *reader, const char *system)
         free(copy);
         if (!tracepoint)
             return false;
-        if (key_set_intern(&formats->ids, tracepoint->id, 0) == formats->tracepoints.count)
-            vec_push(&formats->tracepoints, tracepoint);
+        key_map_add(&formats->tracepoints, tracepoint->id, 0, tracepoint);
     }
     return !reader->bytes.overrun;
 }
@@ -125,13 +124,12 @@ void tracing_formats_read(struct tracing_formats *formats, struct cursor *data)
 
 const struct tracepoint *tracing_formats_find(const struct tracing_formats *formats, uint64_t id)
 {
-    uint32_t index = key_set_find(&formats->ids, id, 0);
-    return index == NO_ID ? NULL : formats->tracepoints.items[index];
+    struct tracepoint *const *found = key_map_find(&formats->tracepoints, id, 0);
+    return found ? *found : NULL;
 }
 
 void tracing_formats_deinit(struct tracing_formats *formats)
 {
-    key_set_deinit(&formats->ids);
-    vec_deinit(&formats->tracepoints);
+    key_map_deinit(&formats->tracepoints);
     arena_deinit(&formats->storage);
 }

@@ -7,8 +7,7 @@
 
 /* Zeroed storage holds no formats. It owns its tracepoints, which never move. */
 struct tracing_formats {
-    struct key_set ids;
-    VEC(struct tracepoint *) tracepoints; /* By their numbers in `ids`. */
+    KEY_MAP(struct tracepoint *) tracepoints; /* By their ids. */
     struct arena storage;
 };
 

@@ -9,10 +9,7 @@ struct stub {
     uint64_t address, limit;
 };
 
-struct stubs {
-    struct key_set slots;
-    VEC(struct stub) of_slot; /* Beside the slots. */
-};
+typedef KEY_MAP(struct stub) stub_map; /* By the slots that they jump through. */
 
 static bool is_plt(const struct elf_section *section)
 {
@@ -21,7 +18,7 @@ static bool is_plt(const struct elf_section *section)
 }
 
 static void find_stubs(const struct elf_section *section, const struct machine *machine,
-                       uint64_t got, struct stubs *stubs)
+                       uint64_t got, stub_map *stubs)
 {
     for (size_t at = 0; at < section->bytes.size;) {
         struct span rest = span_part(section->bytes, at, section->bytes.size - at);
@@ -33,8 +30,8 @@ static void find_stubs(const struct elf_section *section, const struct machine *
         size_t size = machine->decode_stub(&code, got, &slot);
         if (!size || size > code.bytes.size)
             size = 1;
-        else if (key_set_intern(&stubs->slots, slot, 0) == stubs->of_slot.count)
-            vec_push(&stubs->of_slot, (struct stub){code.address, code.bytes.size});
+        else
+            key_map_add(stubs, slot, 0, (struct stub){code.address, code.bytes.size});
         at += ALIGN_UP(size, machine->stub_alignment);
     }
 }
@@ -49,7 +46,7 @@ static const char *name_of_resolver(const struct elf *elf, const struct symbol_t
 }
 
 static void name_stubs(struct plt *plt, const struct elf_section *relocations,
-                       const struct stubs *stubs, const struct symbol_table *functions)
+                       const stub_map *stubs, const struct symbol_table *functions)
 {
     const struct elf *elf = plt->elf;
     struct elf_symbols imports = elf_symbols(elf, SECTION_DYNSYM);
@@ -60,8 +57,8 @@ static void name_stubs(struct plt *plt, const struct elf_section *relocations,
         uint64_t slot = cursor_uint(&c, word);
         size_t symbol = (size_t)(cursor_uint(&c, word) >> (elf->is_64 ? 32 : 8));
         uint64_t addend = relocations->type == SECTION_RELA ? cursor_uint(&c, word) : 0;
-        uint32_t id = key_set_find(&stubs->slots, slot, 0);
-        if (id >= stubs->of_slot.count)
+        const struct stub *stub = key_map_find(stubs, slot, 0);
+        if (!stub)
             continue;
 
         if (relocations->type == SECTION_REL) {
@@ -74,8 +71,8 @@ static void name_stubs(struct plt *plt, const struct elf_section *relocations,
             continue;
         name.size = 0;
         buffer_format(&name, "%s@plt", target);
-        symbol_table_add(&plt->stubs, stubs->of_slot.items[id].address,
-                         stubs->of_slot.items[id].limit, buffer_span(&name), TRAIT_UNSIZED);
+        symbol_table_add(&plt->stubs, stub->address, stub->limit, buffer_span(&name),
+                         TRAIT_UNSIZED);
     }
     buffer_deinit(&name);
 }
@@ -88,7 +85,7 @@ static void decode(struct plt *plt, const struct machine *machine,
     if (!elf_find_section(elf, ".got.plt", &got))
         elf_find_section(elf, ".got", &got);
 
-    struct stubs stubs = {0};
+    stub_map stubs = {0};
     for (size_t i = 1; i < elf->section_count; i++) {
         struct elf_section section = elf_section_at(elf, i);
         if (is_plt(&section))
@@ -101,8 +98,7 @@ static void decode(struct plt *plt, const struct machine *machine,
             name_stubs(plt, &section, &stubs, functions);
     }
     symbol_table_finish(&plt->stubs, KEEP_BEST_ALIAS);
-    key_set_deinit(&stubs.slots);
-    vec_deinit(&stubs.of_slot);
+    key_map_deinit(&stubs);
 }
 
 void plt_init(struct plt *plt, const struct elf *elf)

@@ -19,8 +19,7 @@ static const struct {
 struct toolbox {
     const char *told[COUNT_OF(tool_names)]; /* The command that the user gave, or NULL. */
     const char *objdump_origin;
-    struct key_set keys;
-    VEC(struct tool *) tools; /* Beside the keys; without words where none was found. */
+    KEY_MAP(struct tool *) tools; /* By kind and machine; without words where none was found. */
 };
 
 struct toolbox *toolbox_create(const struct symbol_settings *settings)
@@ -49,8 +48,7 @@ void toolbox_destroy(struct toolbox *toolbox)
         clear_tool(*tool);
         free(*tool);
     }
-    vec_deinit(&toolbox->tools);
-    key_set_deinit(&toolbox->keys);
+    key_map_deinit(&toolbox->tools);
     free(toolbox);
 }
 
@@ -237,17 +235,20 @@ static void find_tool(const struct toolbox *toolbox, struct tool *tool, enum too
         try_usual_names(tool, kind, machine);
 }
 
+static struct tool *create_tool(const struct toolbox *toolbox, enum tool_kind kind,
+                                uint16_t machine)
+{
+    struct tool *tool = xcalloc(1, sizeof *tool);
+    find_tool(toolbox, tool, kind, machine);
+    detail("%s for %s code: %s", tool_names[kind].gnu, machine_of_elf(machine)->name,
+           tool->words.count ? tool->words.items[0] : "none found");
+    return tool;
+}
+
 const struct tool *toolbox_find(struct toolbox *toolbox, enum tool_kind kind, uint16_t machine)
 {
-    uint32_t id = key_set_intern(&toolbox->keys, kind, machine);
-    if (id == toolbox->tools.count) {
-        struct tool *tool = xcalloc(1, sizeof *tool);
-        find_tool(toolbox, tool, kind, machine);
-        vec_push(&toolbox->tools, tool);
-        detail("%s for %s code: %s", tool_names[kind].gnu, machine_of_elf(machine)->name,
-               tool->words.count ? tool->words.items[0] : "none found");
-    }
-    const struct tool *tool = toolbox->tools.items[id];
+    const struct tool *tool =
+        *key_map_at(&toolbox->tools, kind, machine, create_tool(toolbox, kind, machine));
     return tool->words.count ? tool : NULL;
 }
 

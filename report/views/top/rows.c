@@ -9,8 +9,8 @@ struct collector {
     struct blob_set row_keys;
 
     /* The row of each frame for each kind of sample, so that values are worked out once. */
-    struct key_set contexts, places;
-    VEC(uint32_t) row_of_place;
+    struct key_set contexts;
+    KEY_MAP(uint32_t) row_of_place;
 };
 
 static uint32_t find_row(struct collector *collector, const struct bucket *bucket, uint32_t frame,
@@ -41,6 +41,13 @@ static uint32_t find_row(struct collector *collector, const struct bucket *bucke
     return id;
 }
 
+static uint32_t shown_row(struct collector *collector, const struct bucket *bucket, uint32_t frame,
+                          struct filter *filter)
+{
+    bool shown = filter_passes_function(filter, collector->profile->frames.items[frame].function);
+    return shown ? find_row(collector, bucket, frame, frame) : NO_ID;
+}
+
 static void add_with_children(struct collector *collector, uint32_t index, struct filter *filter)
 {
     const struct bucket *bucket = &collector->profile->buckets.items[index];
@@ -53,17 +60,12 @@ static void add_with_children(struct collector *collector, uint32_t index, struc
 
     for (size_t i = 0; i < stack.depth; i++) {
         uint32_t frame = stack.frames[i];
-        uint32_t place = key_set_intern(&collector->places, context, frame);
-        if (place == collector->row_of_place.count) {
-            bool shown =
-                filter_passes_function(filter, collector->profile->frames.items[frame].function);
-            vec_push(&collector->row_of_place,
-                     shown ? find_row(collector, bucket, frame, frame) : NO_ID);
-        }
-        if (collector->row_of_place.items[place] == NO_ID)
+        uint32_t id = *key_map_at(&collector->row_of_place, context, frame,
+                                  shown_row(collector, bucket, frame, filter));
+        if (id == NO_ID)
             continue;
 
-        struct row *row = &collector->rows->all.items[collector->row_of_place.items[place]];
+        struct row *row = &collector->rows->all.items[id];
         if (i == self)
             weight_add(&row->self, bucket->weight);
         if (row->last_bucket != index) /* Recursion counts once. */
@@ -111,8 +113,7 @@ void rows_init(struct rows *rows, struct analysis *analysis, const struct sort_o
 
     blob_set_deinit(&collector.row_keys);
     key_set_deinit(&collector.contexts);
-    key_set_deinit(&collector.places);
-    vec_deinit(&collector.row_of_place);
+    key_map_deinit(&collector.row_of_place);
 }
 
 void rows_deinit(struct rows *rows)

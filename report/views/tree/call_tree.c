@@ -34,19 +34,14 @@ struct builder {
 static uint32_t *merge_functions(const struct profile *profile)
 {
     uint32_t *merged = xcalloc(profile->frames.count, sizeof *merged);
-    struct key_set names = {0};
-    VEC(uint32_t) first_of_name = {0};
+    KEY_MAP(uint32_t) first_of_name = {0};
 
-    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
-        uint32_t name =
-            key_set_intern(&names, (uintptr_t)profile_frame_binary(profile, frame)->path,
-                           (uintptr_t)profile_frame_function(profile, frame)->name);
-        if (name >= first_of_name.count)
-            vec_push(&first_of_name, profile->frames.items[frame].function);
-        merged[frame] = first_of_name.items[name];
-    }
-    key_set_deinit(&names);
-    vec_deinit(&first_of_name);
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++)
+        merged[frame] =
+            *key_map_at(&first_of_name, (uintptr_t)profile_frame_binary(profile, frame)->path,
+                        (uintptr_t)profile_frame_function(profile, frame)->name,
+                        profile->frames.items[frame].function);
+    key_map_deinit(&first_of_name);
     return merged;
 }
 

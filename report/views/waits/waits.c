@@ -9,18 +9,13 @@ enum { WAITS_IN_JSON = 1000, WAITS_OF_A_PLACE = 3 };
 struct sieve {
     struct analysis analysis;
     bool by_place;
-    uint64_t wanted; /* In each list. */
-    struct key_set places;
-    VEC(struct longest_waits) lists; /* Numbered like `places`. */
+    uint64_t wanted;                     /* In each list. */
+    KEY_MAP(struct longest_waits) lists; /* By thread and place. */
 };
 
 static struct longest_waits *list_of(struct sieve *sieve, uint64_t thread, uint64_t place)
 {
-    uint32_t id = key_set_intern(&sieve->places, thread, place);
-
-    if (id == sieve->lists.count)
-        vec_push(&sieve->lists, (struct longest_waits){0});
-    return &sieve->lists.items[id];
+    return key_map_at(&sieve->lists, thread, place, (struct longest_waits){0});
 }
 
 static void sift(void *context, struct wait *wait)
@@ -90,8 +85,7 @@ static enum exit_status run(struct options *options)
 
     vec_for_each (struct longest_waits, list, &sieve.lists)
         longest_waits_deinit(list);
-    vec_deinit(&sieve.lists);
-    key_set_deinit(&sieve.places);
+    key_map_deinit(&sieve.lists);
     analysis_deinit(analysis);
     return ok ? STATUS_OK : STATUS_FAILED;
 }

@@ -1,16 +1,19 @@
-/* Each module is given a range of made-up addresses, in which a method is one byte at its offset in
+/* Traces of the ArkCompiler sampler (.aspt), as the entries that a perf.data would give. They are
+ * small, and are parsed in memory.
+ *
+ * Each module is given a range of made-up addresses, in which a method is one byte at its offset in
  * the .abc file. The trace has no pid, times or thread names: a thread is named by its state. */
-#include "report/input/ark/ark.h"
 
 #include <inttypes.h>
 
-#include "common/diag.h"
 #include "common/memory.h"
 #include "report/host/device_paths.h"
 #include "report/input/ark/method_names.h"
 #include "report/input/ark/rows.h"
+#include "report/input/reader.h"
 
 #define MODULE_SPAN BIT(33)
+enum { TRACE_SIZE_MAX = 1 << 30 };
 
 /* The first modules are not files. They stand for the runtime's own frames and for unknown keys. */
 enum { MODULE_RUNTIME, MODULE_UNKNOWN, MODULE_FIRST_FILE };
@@ -29,7 +32,7 @@ static const char *const status_names[] = {
 struct ark_trace {
     const struct ark_layout *layout;
     struct recording_info *info;
-    struct span file; /* Its whole rows. */
+    struct buffer file; /* Its whole rows. */
 
     VEC(struct ark_module) modules;
     KEY_MAP(uint32_t) module_of_key;
@@ -61,7 +64,7 @@ static void declare_module(struct ark_trace *trace, struct key_set *files,
 static bool read_modules(struct ark_trace *trace)
 {
     struct recording_info *info = trace->info;
-    struct cursor rows = little_endian_cursor(trace->file);
+    struct cursor rows = little_endian_cursor(buffer_span(&trace->file));
     struct key_set files = {0};
     struct ark_row row;
     enum ark_row_kind kind;
@@ -118,7 +121,7 @@ static bool next_sample(const struct ark_layout *layout, struct cursor *rows, st
 
 static void collect_methods(struct ark_trace *trace)
 {
-    struct cursor rows = little_endian_cursor(trace->file);
+    struct cursor rows = little_endian_cursor(buffer_span(&trace->file));
 
     for (struct ark_row row; next_sample(trace->layout, &rows, &row);) {
         for (size_t i = 0; i < row.depth; i++) {
@@ -161,36 +164,37 @@ static void add_symbols(struct ark_trace *trace, uint32_t number, const char *sy
     free((void *)names);
 }
 
-struct ark_trace *ark_trace_open(struct span bytes, const struct input_settings *settings,
-                                 struct recording_info *info)
+static bool ark_open(struct recording *recording)
 {
-    const struct ark_layout *layout =
-        settings->ark_layout ? ark_layout_named(settings->ark_layout) : ark_layout_by_fit(bytes);
-    if (!layout) {
-        (void)fail("--ark-layout %s is unknown; give 32 or 64 and then A, B or C",
-                   settings->ark_layout);
-        return NULL;
-    }
+    struct ark_trace *trace = recording->state = xcalloc(1, sizeof *trace);
+    struct recording_info *info = trace->info = &recording->info;
+    const char *named = recording->settings.ark_layout;
 
-    struct ark_trace *trace = xmalloc(sizeof *trace);
-    *trace = (struct ark_trace){.layout = layout, .info = info, .file = bytes};
-    detail("%s: an Ark trace of layout %s", info->path, layout->name);
-    if (!read_modules(trace)) {
-        ark_trace_close(trace);
-        return NULL;
-    }
+    source_stream(recording->source);
+    if (source_append(recording->source, TRACE_SIZE_MAX + 1, &trace->file))
+        return fail("%s is an Ark trace of more than %d MiB, which is the limit; split the run",
+                    info->path, TRACE_SIZE_MAX >> 20);
+    if (source_problem(recording->source))
+        return recording_fail_to_read(recording);
+
+    trace->layout = named ? ark_layout_named(named) : ark_layout_by_fit(buffer_span(&trace->file));
+    if (!trace->layout)
+        return fail("--ark-layout %s is unknown; give 32 or 64 and then A, B or C", named);
+    detail("%s: an Ark trace of layout %s", info->path, trace->layout->name);
+    if (!read_modules(trace))
+        return false;
     collect_methods(trace);
     for (uint32_t i = 0; i < trace->modules.count; i++)
         if (trace->modules.items[i].methods.keys.count)
-            add_symbols(trace, i, settings->sysroot);
+            add_symbols(trace, i, recording->settings.sysroot);
 
     struct attr attr = {.period = 1, .sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_CALLCHAIN};
     attr.max_stack = ARK_FRAMES_MAX;
     vec_push(&info->events, (struct recorded_event){.name = "samples", .attr = attr});
     info->format = "ark";
     info->of_bytecode = info->hides_losses = true;
-    trace->rows = little_endian_cursor(trace->file);
-    return trace;
+    trace->rows = little_endian_cursor(buffer_span(&trace->file));
+    return true;
 }
 
 static uint64_t module_start(size_t module)
@@ -240,8 +244,10 @@ static bool changes_status(struct ark_trace *trace, const struct ark_row *row)
     return is_news;
 }
 
-const struct entry *ark_trace_next(struct ark_trace *trace)
+static const struct entry *ark_next(struct recording *recording)
 {
+    struct ark_trace *trace = recording->state;
+
     trace->entry = (struct entry){.mode = MODE_USER};
     while (trace->mapped_count < trace->modules.count) {
         if (trace->modules.items[trace->mapped_count++].methods.keys.count) {
@@ -265,14 +271,31 @@ const struct entry *ark_trace_next(struct ark_trace *trace)
     return &trace->entry;
 }
 
-void ark_trace_close(struct ark_trace *trace)
+/* Opening the trace has reported any damage. */
+static bool ark_dump_next(struct recording *recording, const struct field_writer *out)
 {
-    if (!trace)
-        return;
+    struct ark_trace *trace = recording->state;
+    return ark_row_dump(trace->layout, &trace->rows, trace->file.size - cursor_left(&trace->rows),
+                        out);
+}
+
+static void ark_close(struct recording *recording)
+{
+    struct ark_trace *trace = recording->state;
+
     vec_for_each (struct ark_module, module, &trace->modules)
         key_set_deinit(&module->methods);
     vec_deinit(&trace->modules);
     key_map_deinit(&trace->module_of_key);
     key_map_deinit(&trace->status_of_thread);
+    buffer_deinit(&trace->file);
     free(trace);
 }
+
+const struct reader ark_reader = {
+    .recognize = ark_recognize,
+    .open = ark_open,
+    .close = ark_close,
+    .next = ark_next,
+    .dump_next = ark_dump_next,
+};

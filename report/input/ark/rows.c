@@ -92,6 +92,36 @@ struct ark_frame ark_row_frame(const struct ark_layout *layout, const struct ark
     return (struct ark_frame){cursor_uint(&frame, layout->word_size), method};
 }
 
+bool ark_row_dump(const struct ark_layout *layout, struct cursor *rows, size_t offset,
+                  const struct field_writer *out)
+{
+    struct ark_row row;
+    enum ark_row_kind kind = ark_row_read(layout, rows, &row);
+    if (kind != ARK_ROW_MODULE && kind != ARK_ROW_SAMPLE)
+        return false;
+
+    field_unsigned(out, "offset", offset);
+    field_text(out, "type", kind == ARK_ROW_MODULE ? "MODULE" : "SAMPLE");
+    if (kind == ARK_ROW_MODULE) {
+        field_hex(out, "module", row.key);
+        field_unsigned(out, "checksum", row.checksum);
+        field_padded_text(out, "path", row.path);
+        return true;
+    }
+    field_unsigned(out, "thread", row.thread);
+    field_unsigned(out, "status", row.status);
+    field_begin_array(out, "frames");
+    for (size_t i = 0; i < row.depth; i++) {
+        struct ark_frame frame = ark_row_frame(layout, &row, i);
+        field_begin_struct(out, NULL);
+        field_hex(out, "module", frame.key);
+        field_unsigned(out, "method", frame.method);
+        field_end(out);
+    }
+    field_end(out);
+    return true;
+}
+
 /* Larger is better, and earlier fields count first. */
 struct fit {
     size_t known_frames; /* In samples that have no other kind. */

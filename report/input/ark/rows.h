@@ -2,7 +2,7 @@
  * nothing in the file says which version or pointer size wrote it. */
 #pragma once
 
-#include "common/cursor.h"
+#include "report/input/field_writer.h"
 
 enum { ARK_FRAMES_MAX = 100, ARK_PATH_MAX = 4096 };
 
@@ -55,3 +55,6 @@ enum ark_row_kind ark_row_read(const struct ark_layout *layout, struct cursor *r
 /* Frame 0 is the innermost. */
 struct ark_frame ark_row_frame(const struct ark_layout *layout, const struct ark_row *row,
                                size_t index);
+/* Reads the next row, which is at `offset`, and writes its fields. False if there is none. */
+bool ark_row_dump(const struct ark_layout *layout, struct cursor *rows, size_t offset,
+                  const struct field_writer *out);

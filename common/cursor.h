@@ -27,6 +27,11 @@ static inline struct span span_part(struct span whole, uint64_t offset, uint64_t
     return (struct span){whole.data + offset, (size_t)size};
 }
 
+static inline struct span span_from(struct span whole, uint64_t offset)
+{
+    return span_part(whole, offset, (uint64_t)whole.size - offset);
+}
+
 static inline uint64_t load_u64(const void *at)
 {
     uint64_t value;

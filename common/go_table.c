@@ -7,11 +7,6 @@
 enum { NAME_SIZE_MAX = 1 << 15, VALUES_SIZE_MAX = 1 << 20, SEGMENTS_MAX = 16, CANDIDATES_MAX = 16 };
 enum { HEADER_TEXT_WORD = 2, MODULE_TEXT_WORD = 22 };
 
-static struct span rest_of(struct span whole, uint64_t offset)
-{
-    return span_part(whole, offset, whole.size - offset);
-}
-
 static uint64_t number_at(const struct go_table *table, struct span bytes, uint64_t offset,
                           size_t size)
 {
@@ -21,7 +16,7 @@ static uint64_t number_at(const struct go_table *table, struct span bytes, uint6
 
 static const char *string_at(struct span strings, uint64_t offset)
 {
-    struct span rest = rest_of(strings, offset);
+    struct span rest = span_from(strings, offset);
     return rest.size && memchr(rest.data, 0, MIN(rest.size, NAME_SIZE_MAX))
                ? (const char *)rest.data
                : "";
@@ -125,16 +120,16 @@ static bool read_header(struct go_table *table, const struct elf *elf, uint64_t 
 
     if (table->version == 2) {
         table->functions = table->names = table->files = table->values = all;
-        table->index = rest_of(all, 8 + word);
-        table->units = rest_of(all, number_at(table, table->index, (2 * count + 1) * word, 4));
+        table->index = span_from(all, 8 + word);
+        table->units = span_from(all, number_at(table, table->index, (2 * count + 1) * word, 4));
     } else {
         cursor_skip(&c, table->version >= 18 ? 2 * word : word);
         uint64_t names = cursor_uint(&c, word);
-        table->names = rest_of(all, names);
-        table->units = rest_of(all, cursor_uint(&c, word));
-        table->files = rest_of(all, cursor_uint(&c, word));
-        table->values = rest_of(all, cursor_uint(&c, word));
-        table->index = table->functions = rest_of(all, cursor_uint(&c, word));
+        table->names = span_from(all, names);
+        table->units = span_from(all, cursor_uint(&c, word));
+        table->files = span_from(all, cursor_uint(&c, word));
+        table->values = span_from(all, cursor_uint(&c, word));
+        table->index = table->functions = span_from(all, cursor_uint(&c, word));
         if (table->version >= 18)
             table->text = pointer_at(table, elf, address + 8 + HEADER_TEXT_WORD * word);
         if (table->version >= 18 && !table->text)
@@ -183,7 +178,7 @@ static bool search_segments(struct go_table *table, const struct elf *elf)
         struct elf_segment segment = elf_segment_at(elf, i);
         struct span bytes = span_part(elf->image, segment.offset, segment.file_size);
         for (size_t at = 0; segment.type == SEGMENT_LOAD && at + 8 <= bytes.size; at += 4)
-            if (load_u16(bytes.data + at + 1) == 0xffff && version_of(elf, rest_of(bytes, at)) &&
+            if (load_u16(bytes.data + at + 1) == 0xffff && version_of(elf, span_from(bytes, at)) &&
                 tried++ < CANDIDATES_MAX && read_header(table, elf, segment.address + at))
                 return true;
     }
@@ -210,7 +205,7 @@ bool go_table_function_at(const struct go_table *table, size_t index, struct go_
         return false;
     size_t size = field_size(table);
     uint64_t offset = number_at(table, table->index, (2 * index + 1) * size, size);
-    struct cursor c = cursor_over(rest_of(table->functions, offset), table->swap);
+    struct cursor c = cursor_over(span_from(table->functions, offset), table->swap);
 
     *function = (struct go_function){.start = table->text + cursor_uint(&c, size),
                                      .end = start_at(table, index + 1)};
@@ -242,7 +237,7 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 static int32_t value_at(const struct go_table *table, const struct go_function *function,
                         uint32_t list, uint64_t address)
 {
-    struct span bytes = rest_of(table->values, list);
+    struct span bytes = span_from(table->values, list);
     struct cursor c =
         cursor_over((struct span){bytes.data, MIN(bytes.size, VALUES_SIZE_MAX)}, false);
     uint32_t value = UINT32_MAX;

@@ -75,3 +75,46 @@ size_t text_take_hex(struct span *text, uint64_t *value)
     *value = sum;
     return count;
 }
+
+/* Behind the element at the start of a shell pattern, if that matches `c`. */
+static const char *match_character(const char *pattern, char c)
+{
+    bool negated = *pattern == '[' && (pattern[1] == '!' || pattern[1] == '^'), found = false;
+    const char *at = pattern + 1 + negated;
+    const char *end = *pattern == '[' && *at ? strchr(at + 1, ']') : NULL;
+
+    if (*pattern == '\\' && pattern[1])
+        return pattern[1] == c ? pattern + 2 : NULL;
+    if (!end)
+        return *pattern == c || *pattern == '?' ? pattern + 1 : NULL;
+    for (; at < end; at++) {
+        char first = *at;
+        if (at[1] == '-' && at + 2 < end)
+            at += 2;
+        found |= c >= first && c <= *at;
+    }
+    return found != negated ? end + 1 : NULL;
+}
+
+/* Windows has no fnmatch(). Only the last star ever needs to take more. */
+bool wildcards_match(const char *pattern, const char *text)
+{
+    const char *after_star = NULL, *retry = NULL;
+
+    while (*text) {
+        const char *next = NULL;
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry = text;
+        } else if (*pattern && (next = match_character(pattern, *text))) {
+            pattern = next;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return !pattern[strspn(pattern, "*")];
+}

@@ -22,6 +22,12 @@ static inline bool text_starts_with(struct span text, const char *prefix)
     return size <= text.size && (!size || memcmp(text.data, prefix, size) == 0);
 }
 
+/* The same without measuring the string, which may be long. */
+static inline bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
 static inline bool text_ends_with(struct span text, const char *suffix)
 {
     size_t size = strlen(suffix);
@@ -45,6 +51,11 @@ static inline bool text_take_prefix(struct span *text, const char *prefix)
 size_t text_find(struct span text, char c);
 size_t text_find_last(struct span text, char c);
 
+static inline struct span text_before_nul(struct span text)
+{
+    return (struct span){text.data, text_find(text, '\0')};
+}
+
 /* Up to the delimiter, which is dropped, or else all. */
 struct span text_take_until(struct span *text, char delimiter);
 /* False at the end. The line has no LF or CR LF. */
@@ -55,3 +66,6 @@ size_t text_take_blanks(struct span *text);
 struct span text_take_word(struct span *text);
 /* With or without 0x. Returns the number of digits: 0, with nothing taken, if none or too many. */
 size_t text_take_hex(struct span *text, uint64_t *value);
+
+/* Whether all of `text` fits a shell pattern. */
+bool wildcards_match(const char *pattern, const char *text);

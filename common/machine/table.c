@@ -3,6 +3,7 @@
 #include "common/machine/aarch64.h"
 #include "common/machine/arm.h"
 #include "common/machine/x86.h"
+#include "common/text.h"
 
 enum { ELF_MIPS = 8, ELF_PPC = 20, ELF_PPC64 = 21, ELF_S390 = 22, ELF_RISCV = 243 };
 
@@ -39,7 +40,7 @@ const struct machine *machine_of_name(const char *name)
 {
     for (size_t i = 0; name && i < COUNT_OF(machines); i++)
         for (const char *const *stem = machines[i]->stems; *stem; stem++)
-            if (strncmp(name, *stem, strlen(*stem)) == 0)
+            if (starts_with(name, *stem))
                 return machines[i];
     return &unknown;
 }

@@ -33,33 +33,13 @@ const char *tracefs_remedy(int error)
                : "tracefs is not mounted; run: mount -t tracefs none /sys/kernel/tracing";
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-    const char *after_star = NULL, *retry = NULL;
-
-    while (*text) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            retry = text;
-        } else if (*pattern == *text) {
-            pattern++, text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++retry;
-        } else {
-            return false;
-        }
-    }
-    return pattern[strspn(pattern, "*")] == '\0';
-}
-
 static void find_in_system(const char *root, const char *system, const char *pattern,
                            event_list *events)
 {
     name_list names = directory_names("%s/events/%s", root, system);
 
     vec_for_each (char *, name, &names) {
-        if (!matches(pattern, *name))
+        if (!wildcards_match(pattern, *name))
             continue;
         int64_t id = file_number(-1, "%s/events/%s/%s/id", root, system, *name);
         if (id >= 0)
@@ -81,7 +61,7 @@ void tracepoints_find(const char *system, const char *name, event_list *events)
 
     name_list systems = directory_names("%s/events", root);
     vec_for_each (char *, candidate, &systems)
-        if (matches(system, *candidate))
+        if (wildcards_match(system, *candidate))
             find_in_system(root, *candidate, name, events);
     name_list_deinit(&systems);
 }

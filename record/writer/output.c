@@ -166,7 +166,7 @@ static void fill_up(struct output *output, struct span records)
     for (size_t limit = records.size / 2; records.size;) {
         size_t size = size_of_prefix(records, limit);
         if (put_records(output, span_part(records, 0, size)) == 0)
-            records = span_part(records, size, records.size - size);
+            records = span_from(records, size);
         else if (size > record_with_payload(records.data).size)
             limit = size / 2;
         else

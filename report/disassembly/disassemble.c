@@ -38,7 +38,7 @@ static struct span bytes_of(const struct draft *draft)
     struct elf_section text;
     struct span bytes = elf_bytes_at(elf, start);
     if (elf->type == ELF_RELOCATABLE && elf_find_section(elf, ".text", &text))
-        bytes = span_part(text.bytes, start, text.bytes.size - start);
+        bytes = span_from(text.bytes, start);
     bytes.size = (size_t)MIN(bytes.size, draft->end - start);
     return bytes;
 }

@@ -99,7 +99,7 @@ static void rewrite(struct labeller *labeller, const struct draft *draft,
         put_label(out, place->name, place->offset);
     else if (draft->labels_are_true)
         buffer_put(out, text.data + label.start, label.end - label.start);
-    put_spaced(out, span_part(text, label.end, text.size - label.end));
+    put_spaced(out, span_from(text, label.end));
     instruction->text = arena_copy(&labeller->drafts->listings->storage, out->data, out->size);
 }
 

@@ -3,6 +3,7 @@
  * versions as it loads them. A table there is an object of columns, and each track has its own. */
 #include "common/identity.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/export/firefox_markers.h"
 #include "report/export/stack_table.h"
 #include "report/export/time_span.h"
@@ -58,11 +59,6 @@ struct writer {
     uint32_t *bucket_stacks; /* In the bucket's own track, plus one. */
     struct frame_row *frame_rows;
 };
-
-static void write_literal(struct json *json, const char *key, const char *text)
-{
-    json_literal(json, key, (struct span){(const uint8_t *)text, strlen(text)});
-}
 
 static void write_constant_column(struct json *json, const char *key, const char *text, size_t rows)
 {
@@ -290,7 +286,7 @@ static void write_track(struct writer *writer, struct track *track)
     if (is_main)
         json_string(json, "processName", thread->comm);
     for (size_t i = 0; i < COUNT_OF(constants); i++)
-        write_literal(json, constants[i][0], constants[i][1]);
+        json_literal(json, constants[i][0], text_of(constants[i][1]));
 
     struct tables tables = {0};
     write_samples(writer, track, &tables);
@@ -334,7 +330,7 @@ static void write_meta(struct writer *writer)
         json_begin_object(json, NULL);
         json_string(json, "name", categories[i].name);
         json_string(json, "color", categories[i].colour);
-        write_literal(json, "subcategories", "[\"Other\"]");
+        json_literal(json, "subcategories", text_of("[\"Other\"]"));
         json_end_object(json);
     }
     json_end_array(json);

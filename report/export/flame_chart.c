@@ -1,5 +1,7 @@
 #include "report/export/flame_chart.h"
 
+#include "common/text.h"
+
 /* For an event that does not count time, at the default rate. */
 #define USUAL_INTERVAL (NANOSECONDS_PER_SECOND / 1000)
 
@@ -34,7 +36,7 @@ static uint32_t choose_event(const struct profile *profile)
     vec_for_each (const struct moment, moment, &profile->timeline) {
         uint32_t event = profile->buckets.items[moment->bucket].event;
         if (!moment->is_wait && event < first &&
-            strncmp(profile->events.items[event].name, "sched:", strlen("sched:")) != 0)
+            !starts_with(profile->events.items[event].name, "sched:"))
             first = event;
     }
     return first;

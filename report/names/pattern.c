@@ -1,52 +1,10 @@
 #include "report/names/pattern.h"
 
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/names/pieces.h"
 #include "report/names/short_names.h"
 #include "report/names/stable_name.h"
-
-/* Behind the element at the start of a shell pattern, if that matches `c`. */
-static const char *match_character(const char *pattern, char c)
-{
-    bool negated = *pattern == '[' && (pattern[1] == '!' || pattern[1] == '^'), found = false;
-    const char *at = pattern + 1 + negated;
-    const char *end = *pattern == '[' && *at ? strchr(at + 1, ']') : NULL;
-
-    if (*pattern == '\\' && pattern[1])
-        return pattern[1] == c ? pattern + 2 : NULL;
-    if (!end)
-        return *pattern == c || *pattern == '?' ? pattern + 1 : NULL;
-    for (; at < end; at++) {
-        char first = *at;
-        if (at[1] == '-' && at + 2 < end)
-            at += 2;
-        found |= c >= first && c <= *at;
-    }
-    return found != negated ? end + 1 : NULL;
-}
-
-/* Windows has no fnmatch(). Only the last star ever needs to take more. */
-static bool match_wildcards(const char *pattern, const char *text)
-{
-    const char *after_star = NULL, *retry = NULL;
-
-    while (*text) {
-        const char *next = NULL;
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            retry = text;
-        } else if (*pattern && (next = match_character(pattern, *text))) {
-            pattern = next;
-            text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++retry;
-        } else {
-            return false;
-        }
-    }
-    return !pattern[strspn(pattern, "*")];
-}
 
 char *name_pattern_form(const char *name)
 {
@@ -106,11 +64,11 @@ enum name_fit name_pattern_fit(const struct name_pattern *pattern, const char *n
         return FIT_EXACT;
 
     char *short_form = name_pattern_form(name);
-    enum name_fit fit = match_wildcards(pattern->text, name) ? FIT_WILDCARD : FIT_NONE;
+    enum name_fit fit = wildcards_match(pattern->text, name) ? FIT_WILDCARD : FIT_NONE;
     for (const char *part = short_form; part && fit < FIT_SHORT; part = name_skip_scope(part)) {
-        if (strcmp(part, pattern->short_form) == 0 && match_wildcards(pattern->details, name))
+        if (strcmp(part, pattern->short_form) == 0 && wildcards_match(pattern->details, name))
             fit = FIT_SHORT;
-        else if (match_wildcards(pattern->text, part))
+        else if (wildcards_match(pattern->text, part))
             fit = FIT_WILDCARD;
     }
     free(short_form);

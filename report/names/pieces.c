@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/text.h"
+
 #define DIGITS "0123456789"
 
 enum { RUST_HASH_DIGITS = 16, DEEPEST_TYPE = 8, MOST_WORDS_BEFORE_NAME = 16 };
@@ -11,11 +13,6 @@ struct parser {
     piece_list *pieces;
     unsigned depth;
 };
-
-static bool starts(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static const char *skip_word(const char *at)
 {
@@ -30,14 +27,15 @@ static const char *skip_operator(const char *at)
 {
     static const char *const symbols[] = {"()", "[]", "<=>", "<<=", ">>=", "->*",   "->",  "<<",
                                           ">>", "<=", ">=",  "<",   ">",   "\"\" ", "\"\""};
-    if (*at != 'o' || !starts(at, "operator") || name_is_word_character(at[strlen("operator")]))
+    if (*at != 'o' || !starts_with(at, "operator") ||
+        name_is_word_character(at[strlen("operator")]))
         return at;
 
     at += strlen("operator");
-    if (starts(at, "<<") && name_is_word_character(at[2]))
+    if (starts_with(at, "<<") && name_is_word_character(at[2]))
         return at + 1;
     for (size_t i = 0; i < COUNT_OF(symbols); i++)
-        if (starts(at, symbols[i]))
+        if (starts_with(at, symbols[i]))
             return skip_word(at + strlen(symbols[i]));
     return at + strspn(at, "+-*/%^&|~!=,");
 }
@@ -59,7 +57,7 @@ const char *name_skip_brackets(const char *at)
             continue;
         else if (!name_is_word_character(at[-1]) && skip_operator(at) != at)
             at = skip_operator(at) - 1;
-        else if (starts(at, "<<") && at[-1] == ')')
+        else if (starts_with(at, "<<") && at[-1] == ')')
             at++;
         else if (*at == '<' && !strchr(" =", at[1]) && at[-1] != ')')
             angles++;
@@ -84,7 +82,7 @@ static bool take(struct parser *parser, enum piece_kind kind, const char *end)
 
 static bool take_text(struct parser *parser, enum piece_kind kind, const char *text)
 {
-    return starts(parser->at, text) && take(parser, kind, parser->at + strlen(text));
+    return starts_with(parser->at, text) && take(parser, kind, parser->at + strlen(text));
 }
 
 static bool take_brackets(struct parser *parser, char opening)
@@ -101,17 +99,17 @@ static bool is_version(const char *at, const char *end)
     static const char *const stems[] = {"__cxx", "__ndk", "__n", "__", "_V", "v", "lts_", "debian"};
 
     for (size_t i = 0; i < COUNT_OF(stems); i++) {
-        const char *number = starts(at, stems[i]) ? at + strlen(stems[i]) : end;
+        const char *number = starts_with(at, stems[i]) ? at + strlen(stems[i]) : end;
         if (number < end && *number != '_' && number + strspn(number, DIGITS "_") == end)
             return true;
     }
-    return starts(at, "json_abi");
+    return starts_with(at, "json_abi");
 }
 
 static bool is_lambda(const char *at)
 {
-    return (*at == '{' && !starts(at, "{unnamed") && !starts(at, "{impl")) ||
-           starts(at, "'lambda") || starts(at, "$_");
+    return (*at == '{' && !starts_with(at, "{unnamed") && !starts_with(at, "{impl")) ||
+           starts_with(at, "'lambda") || starts_with(at, "$_");
 }
 
 static bool take_path(struct parser *parser);
@@ -139,7 +137,7 @@ static const char *skip_item(const char *at)
 /* `word` outside any brackets, or else `end`. */
 static const char *find_outside(const char *at, const char *end, const char *word)
 {
-    while (at < end && !starts(at, word))
+    while (at < end && !starts_with(at, word))
         at = skip_item(at);
     return MIN(at, end);
 }
@@ -163,7 +161,7 @@ static void take_rust_trait(struct parser *parser, const char *word, const char 
 
     if (take_text(parser, PIECE_KEPT, word)) {
         const char *name = parser->at;
-        for (const char *at = name; starts(at = skip_word(at), "::");)
+        for (const char *at = name; starts_with(at = skip_word(at), "::");)
             name = at += 2;
         take(parser, PIECE_DROPPED, name);
         take(parser, PIECE_KEPT, skip_word(name));
@@ -181,7 +179,7 @@ static bool take_rust_impl(struct parser *parser)
     if (!end)
         return false;
 
-    if (starts(start, "<impl ")) {
+    if (starts_with(start, "<impl ")) {
         const char *word = find_outside(start + 1, end, " for ");
         const char *type = word < end ? word + strlen(" for ") : start + strlen("<impl ");
         drop_pieces(pieces, 0, parser->name, start);
@@ -218,7 +216,7 @@ static bool take_scope_name(struct parser *parser)
 
     if (end != at) {
         take(parser, PIECE_KEPT, end);
-        if (starts(end, " <"))
+        if (starts_with(end, " <"))
             take_text(parser, PIECE_DROPPED, " ");
         else if (end == at + strlen("operator") && *end == ' ')
             take_operator_words(parser);
@@ -247,7 +245,7 @@ static void take_scope_details(struct parser *parser)
 
     while (take_brackets(parser, '[') || take_brackets(parser, '<'))
         ;
-    if (starts(parser->at, "::<") && !starts(parser->at, "::<impl ")) {
+    if (starts_with(parser->at, "::<") && !starts_with(parser->at, "::<impl ")) {
         take_text(parser, PIECE_DROPPED, "::");
         take_brackets(parser, '<');
     }
@@ -261,7 +259,7 @@ static void take_scope_details(struct parser *parser)
 
 static bool is_rust_hash(const char *at)
 {
-    return starts(at, "::h") && strspn(at + 3, DIGITS "abcdef") == RUST_HASH_DIGITS;
+    return starts_with(at, "::h") && strspn(at + 3, DIGITS "abcdef") == RUST_HASH_DIGITS;
 }
 
 static bool take_path(struct parser *parser)
@@ -270,7 +268,7 @@ static bool take_path(struct parser *parser)
         const char *scope = parser->at, *end = skip_word(scope);
         if (take_text(parser, PIECE_DROPPED, "(anonymous namespace)::"))
             continue;
-        if (!outermost && starts(end, "::") && !is_rust_hash(end) && is_version(scope, end)) {
+        if (!outermost && starts_with(end, "::") && !is_rust_hash(end) && is_version(scope, end)) {
             take(parser, PIECE_DROPPED, end + 2);
             continue;
         }
@@ -290,7 +288,7 @@ static bool take_path(struct parser *parser)
 static bool take_ending(struct parser *parser)
 {
     const char *at = parser->at;
-    bool is_suffix = starts(at, " [clone ") || starts(at, " (.") || *at == '@' ||
+    bool is_suffix = starts_with(at, " [clone ") || starts_with(at, " (.") || *at == '@' ||
                      (*at == '.' && strstr(parser->name, "::"));
 
     if (!take_text(parser, PIECE_KEPT, "@plt") && is_suffix)
@@ -353,7 +351,7 @@ void pieces_of_name(piece_list *pieces, const char *name)
         return;
     pieces->count = 0;
     parser.at = name;
-    if (is_go(name) && !starts(name, "type.."))
+    if (is_go(name) && !starts_with(name, "type.."))
         take_go(&parser);
     take(&parser, PIECE_KEPT, parser.at + strlen(parser.at));
 }
@@ -365,7 +363,7 @@ static bool continues_go_name(const char *at)
                                         "part", "cold",   "constprop", "llvm", ""};
 
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (starts(at, words[i]) &&
+        if (starts_with(at, words[i]) &&
             at + strlen(words[i]) + strspn(at + strlen(words[i]), DIGITS) == skip_word(at))
             return *at != '(';
     return false;
@@ -373,10 +371,10 @@ static bool continues_go_name(const char *at)
 
 const char *name_skip_scope(const char *name)
 {
-    bool by_dots = is_go(name) || starts(name, "(*");
+    bool by_dots = is_go(name) || starts_with(name, "(*");
 
     for (const char *at = name; *at && skip_operator(at) == at;) {
-        if (starts(at, "::") && !is_lambda(at + 2))
+        if (starts_with(at, "::") && !is_lambda(at + 2))
             return at + 2;
         if (by_dots && *at == '.' && !continues_go_name(at + 1))
             return at + 1;

@@ -1,5 +1,7 @@
 #include "report/names/stable_name.h"
 
+#include "common/text.h"
+
 enum { RUST_HASH_DIGITS = 16 };
 
 static const char *const clone_words[] = {"isra", "constprop", "part",       "cold",
@@ -34,18 +36,24 @@ static size_t without_clone_suffix(const char *name)
     return strlen(name);
 }
 
-static size_t without_rust_hash(const char *name, size_t size)
+bool drop_rust_hash(struct span *name)
 {
-    if (size <= RUST_HASH_DIGITS)
-        return size;
-    size_t digits_at = size - RUST_HASH_DIGITS, stem = without_ending(name, digits_at, "::h");
-    bool is_hash = strspn(name + digits_at, "0123456789abcdef") >= RUST_HASH_DIGITS;
-    return is_hash && stem < digits_at ? stem : size;
+    size_t size = name->size - strlen("::h") - RUST_HASH_DIGITS;
+    struct span tail = span_from(*name, size);
+    uint64_t hash;
+
+    if (!text_take_prefix(&tail, "::h") || text_take_hex(&tail, &hash) != RUST_HASH_DIGITS)
+        return false;
+    name->size = size;
+    return true;
 }
 
 void stable_function_name(struct buffer *stable, const char *name)
 {
-    buffer_put(stable, name, without_rust_hash(name, without_clone_suffix(name)));
+    struct span stem = {(const uint8_t *)name, without_clone_suffix(name)};
+
+    drop_rust_hash(&stem);
+    buffer_put(stable, stem.data, stem.size);
 }
 
 void stable_library_name(struct buffer *stable, const char *name)

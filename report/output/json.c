@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/text.h"
 #include "common/utf8.h"
 
 static void write_escaped(struct output *out, const char *text, size_t left, size_t *size)
@@ -103,11 +104,6 @@ void json_literal(struct json *json, const char *key, struct span value)
     end_value(json);
 }
 
-static void write_word(struct json *json, const char *key, const char *word)
-{
-    json_literal(json, key, (struct span){(const uint8_t *)word, strlen(word)});
-}
-
 void json_string_bytes(struct json *json, const char *key, struct span value)
 {
     begin_value(json, key);
@@ -118,7 +114,7 @@ void json_string_bytes(struct json *json, const char *key, struct span value)
 void json_string(struct json *json, const char *key, const char *value)
 {
     if (value)
-        json_string_bytes(json, key, (struct span){(const uint8_t *)value, strlen(value)});
+        json_string_bytes(json, key, text_of(value));
     else
         json_null(json, key);
 }
@@ -153,7 +149,7 @@ void json_number(struct json *json, const char *key, double value)
     char digits[32];
 
     snprintf(digits, sizeof digits, "%.15g", value);
-    write_word(json, key, isfinite(value) ? digits : "null");
+    json_literal(json, key, text_of(isfinite(value) ? digits : "null"));
 }
 
 void json_millionths(struct json *json, const char *key, uint64_t value)
@@ -171,10 +167,10 @@ void json_millionths(struct json *json, const char *key, uint64_t value)
 
 void json_bool(struct json *json, const char *key, bool value)
 {
-    write_word(json, key, value ? "true" : "false");
+    json_literal(json, key, text_of(value ? "true" : "false"));
 }
 
 void json_null(struct json *json, const char *key)
 {
-    write_word(json, key, "null");
+    json_literal(json, key, text_of("null"));
 }

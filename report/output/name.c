@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "common/text.h"
 #include "common/utf8.h"
 #include "report/names/pieces.h"
 
@@ -39,11 +40,6 @@ static inline struct glyph glyph_at(const uint8_t *at, size_t left)
     return (struct glyph){size, is_wide(character) ? 2 : 1, false};
 }
 
-static struct span span_of(const char *name)
-{
-    return (struct span){(const uint8_t *)name, strlen(name)};
-}
-
 void output_name_bytes(struct output *out, struct span name)
 {
     size_t written = 0;
@@ -63,7 +59,7 @@ void output_name_bytes(struct output *out, struct span name)
 
 void output_name(struct output *out, const char *name)
 {
-    output_name_bytes(out, span_of(name));
+    output_name_bytes(out, text_of(name));
 }
 
 /* Takes glyphs off the front of `name` while they fit in `room` columns. Returns those used. */
@@ -83,13 +79,13 @@ static size_t take_columns(struct span *name, size_t room)
 
 size_t output_name_width(const char *name)
 {
-    struct span rest = span_of(name);
+    struct span rest = text_of(name);
     return take_columns(&rest, SIZE_MAX);
 }
 
 size_t output_name_within(struct output *out, const char *name, size_t width)
 {
-    struct span whole = span_of(name), rest = whole;
+    struct span whole = text_of(name), rest = whole;
     size_t left = output_name_width(name), gap = sizeof ellipsis - 1;
 
     if (width == 0 || left <= width) {
@@ -116,7 +112,7 @@ static bool starts_word(const char *at)
 size_t output_function_within(struct output *out, const char *name, size_t width)
 {
     const char *last_part = name;
-    struct span rest = span_of(name);
+    struct span rest = text_of(name);
     size_t left = output_name_width(name), gap = sizeof ellipsis - 1;
 
     if (width == 0 || left <= width)

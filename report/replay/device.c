@@ -7,12 +7,8 @@
 #include "common/machine/table.h"
 #include "common/memory.h"
 #include "common/process/mapping_path.h"
+#include "common/text.h"
 #include "report/binaries/archives.h"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 void device_init(struct device *device, struct profile *profile, struct locator *locator,
                  const struct recording_info *recording)

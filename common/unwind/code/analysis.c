@@ -36,7 +36,7 @@ static struct rule rule_without_decoder(const struct question *question)
         return rule;
     if (stub.entry != NO_POSITION && question->position - stub.entry < UNDECODED_ENTRY_CODE_MAX)
         return outermost;
-    stub.bytes = span_part(stub.bytes, question->position, stub.bytes.size - question->position);
+    stub.bytes = span_from(stub.bytes, question->position);
     if (question->exact && machine->decode_stub && machine->decode_stub(&stub, 0, &(uint64_t){0}))
         return rule_at_entry(machine, TRUST_CODE);
     return rule;

@@ -1,5 +1,6 @@
 #include "report/input/perf/events.h"
 
+#include "common/text.h"
 #include "report/input/perf/event_name.h"
 
 enum { CPU_CLOCK = 0, TASK_CLOCK = 1, CLOCK_OF_THE_WALL = 0 };
@@ -145,5 +146,5 @@ void event_set_name(struct event *event, const char *name, struct recording_info
     info->weighs_waits |= event->weighs_past_wait;
     recorded->in_nanoseconds |=
         event->weighs_past_wait ||
-        (strncmp(name, delays, strlen(delays)) == 0 && (event->attr.sample_type & SAMPLE_PERIOD));
+        (starts_with(name, delays) && (event->attr.sample_type & SAMPLE_PERIOD));
 }

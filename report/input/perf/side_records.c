@@ -237,8 +237,7 @@ bool side_record_apply(struct record_walk *walk, const struct record *record, ui
         apply_event_update(file, &c);
         break;
     case RECORD_HEADER_FEATURE:
-        feature_add(file, record_word(record, 0), span_part(record->body, 8, record->body.size - 8),
-                    record->offset);
+        feature_add(file, record_word(record, 0), span_from(record->body, 8), record->offset);
         break;
     case RECORD_VENDOR_FEATURE:
         feature_add(file, record->header.misc, record->body, record->offset);

@@ -1,5 +1,7 @@
 #include "report/input/perf/simpleperf_symbols.h"
 
+#include "common/text.h"
+
 enum file_kind { KIND_KERNEL, KIND_MODULE, KIND_ELF, KIND_DEX, KIND_SYMBOL_MAP };
 
 #define NO_OFFSET UINT64_MAX
@@ -117,7 +119,7 @@ static bool take_message(struct cursor c, struct protobuf_field fields[FIELDS_KE
     return !c.overrun;
 }
 
-static const char *text_of(struct span bytes, struct buffer *text)
+static const char *string_of(struct span bytes, struct buffer *text)
 {
     text->size = 0;
     buffer_put(text, bytes.data, bytes.size);
@@ -135,7 +137,7 @@ static bool take_protobuf_file(struct perf_file *file, struct cursor c)
         return false;
 
     struct buffer text = {0};
-    uint32_t table = add_table(file, text_of(fields[FILE_PATH].bytes, &text), kind,
+    uint32_t table = add_table(file, string_of(fields[FILE_PATH].bytes, &text), kind,
                                fields[FILE_LOWEST_ADDRESS].number, inner[DETAIL_OFFSET].number);
     bool good = true;
     while (good && cursor_left(&c)) {
@@ -143,7 +145,7 @@ static bool take_protobuf_file(struct perf_file *file, struct cursor c)
             continue;
         good = take_message(cursor_over(field.bytes, false), inner);
         struct extension_symbol symbol = {
-            .name = text_of(inner[SYMBOL_NAME].bytes, &text),
+            .name = string_of(inner[SYMBOL_NAME].bytes, &text),
             .address = inner[SYMBOL_ADDRESS].number,
             .size = inner[SYMBOL_SIZE].number,
         };
@@ -164,20 +166,16 @@ void simpleperf_apply_kallsyms(struct perf_file *file, struct cursor *c)
 {
     struct buffer text = {0};
     uint32_t table = add_table(file, KERNEL_PATH, KIND_KERNEL, 0, 0);
+    struct span lines = text_before_nul(cursor_take(c, cursor_u32(c))), line;
 
-    text_of(cursor_take(c, cursor_u32(c)), &text);
-    for (char *line = buffer_text(&text), *next = NULL; *line; line = next) {
-        next = line + strcspn(line, "\n");
-        if (*next)
-            *next++ = '\0';
-        char *type = NULL;
-        uint64_t address = strtoull(line, &type, 16);
-        if (!address || strlen(type) < 4 || !strchr("tTwW", type[1]))
+    for (uint64_t address; text_take_line(&lines, &line);) {
+        if (!text_take_hex(&line, &address) || !address || line.size < 4 ||
+            !strchr("tTwW", text_take(&line, 3).data[1]))
             continue;
-        char *name = type + 3;
-        name[strcspn(name, " \t")] = '\0';
-        embedded_symbols_add(&file->symbols, table, file->info,
-                             (struct extension_symbol){.name = name, .address = address});
+        embedded_symbols_add(
+            &file->symbols, table, file->info,
+            (struct extension_symbol){.name = string_of(text_take_word(&line), &text),
+                                      .address = address});
     }
     buffer_deinit(&text);
 }

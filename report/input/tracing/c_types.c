@@ -34,28 +34,27 @@ static const struct named_type {
     {"int64_t", 8, true},
 };
 
-static const struct named_type *find_type(const char *word, size_t length)
+static const struct named_type *find_type(struct span word)
 {
-    size_t prefix = length > 2 && word[0] == '_' && word[1] == '_' ? 2 : 0; /* As in __u32. */
+    text_take_prefix(&word, "__"); /* As in __u32. */
     for (size_t i = 0; i < COUNT_OF(named_types); i++)
-        if (word_is(word + prefix, length - prefix, named_types[i].name))
+        if (text_equals(word, named_types[i].name))
             return &named_types[i];
     return NULL;
 }
 
-struct c_type c_type_parse(const char *text, size_t length, uint8_t long_size)
+struct c_type c_type_parse(struct span text, uint8_t long_size)
 {
-    if (memchr(text, '*', length))
+    if (text_find(text, '*') < text.size)
         return (struct c_type){.size = long_size, .is_pointer = true};
 
     const struct named_type *base = NULL;
     bool says_signed = false, says_unsigned = false, long_long = false;
-    for (size_t start = 0, end; start < length; start = end + 1) {
-        for (end = start; end < length && text[end] != ' ';)
-            end++;
-        const struct named_type *named = find_type(text + start, end - start);
-        says_signed |= word_is(text + start, end - start, "signed");
-        says_unsigned |= word_is(text + start, end - start, "unsigned");
+    while (text.size) {
+        struct span word = text_take_until(&text, ' ');
+        const struct named_type *named = find_type(word);
+        says_signed |= text_equals(word, "signed");
+        says_unsigned |= text_equals(word, "unsigned");
         long_long |= named && named == base;
         if (!base)
             base = named; /* The `int` of "short int" adds nothing. */

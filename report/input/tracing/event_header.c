@@ -211,7 +211,7 @@ void event_header_decode(struct emitter *emitter, const struct tracepoint *trace
                          struct span raw)
 {
     uint32_t offset = tracepoint->fields[tracepoint->common_count].offset;
-    struct span bytes = span_part(raw, offset, (uint64_t)raw.size - offset);
+    struct span bytes = span_from(raw, offset);
     struct event event = {
         .definitions = cursor_over((struct span){0}, false),
         .payload = cursor_over(bytes, false),

@@ -163,8 +163,7 @@ static enum field_kind write_marked_utf(struct buffer *out, const struct value *
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         size_t size = marks[i].size;
         if (bytes.size >= size && memcmp(bytes.data, marks[i].bytes, size) == 0)
-            return write_utf(out, &(struct value){span_part(bytes, size, bytes.size - size),
-                                                  marks[i].unit,
+            return write_utf(out, &(struct value){span_from(bytes, size), marks[i].unit,
                                                   marks[i].big_endian != machine_is_big_endian()});
     }
     return write_utf(out, value);

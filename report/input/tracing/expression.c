@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "common/text.h"
+
 /* Beyond these a format counts as not understood. */
 enum { HEIGHT_MAX = 128, TEXT_MAX = 1 << 16 };
 
@@ -104,7 +106,7 @@ const char *string_literal_parse(const char **text, struct arena *storage)
 static bool looks_at(struct parser *parser, const char *symbol)
 {
     parser->at += strspn(parser->at, blanks);
-    return strncmp(parser->at, symbol, strlen(symbol)) == 0;
+    return starts_with(parser->at, symbol);
 }
 
 static bool accept(struct parser *parser, const char *symbol)
@@ -235,8 +237,9 @@ static bool accept_type(struct parser *parser, struct c_type *type)
         end++;
     if (*end != ')')
         return false;
-    *type = c_type_parse(start, (size_t)(end - start), parser->tracepoint->kernel->long_size);
-    if (!type->size && (end - start < 2 || strncmp(end - 2, "_t", 2) != 0))
+    struct span name = {(const uint8_t *)start, (size_t)(end - start)};
+    *type = c_type_parse(name, parser->tracepoint->kernel->long_size);
+    if (!type->size && !text_ends_with(name, "_t"))
         return false;
     parser->at = end + 1;
     return true;

@@ -2,6 +2,7 @@
 
 #include "common/containers/vec.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/input/tracing/c_types.h"
 
 int kernel_string_compare(const void *a, const void *b)
@@ -14,7 +15,7 @@ int kernel_string_compare(const void *a, const void *b)
 static bool take_prefix(char **text, const char *prefix)
 {
     char *at = *text + strspn(*text, " \t");
-    if (strncmp(at, prefix, strlen(prefix)) != 0)
+    if (!starts_with(at, prefix))
         return false;
     at += strlen(prefix);
     *text = at + strspn(at, " \t");
@@ -97,7 +98,7 @@ static bool parse_field(char *line, const struct traced_kernel *kernel, struct a
     uint32_t length = 0, is_signed;
     field->is_array = take_brackets(line, &length) || field->place != PLACE_FIXED;
     field->name = take_name(line, storage);
-    struct c_type type = c_type_parse(line, strlen(line), kernel->long_size);
+    struct c_type type = c_type_parse(text_of(line), kernel->long_size);
     /* Old kernels do not say, and for a dynamic array it is not about the items. */
     bool stated = field->place == PLACE_FIXED && find_number(numbers, "signed:", &is_signed);
     field->is_signed = !type.is_pointer && (stated ? is_signed != 0 : type.is_signed);
@@ -145,7 +146,7 @@ struct tracepoint *layout_parse(char *text, const char *system, const struct tra
     if (!valid || !has_id || !parsed.name)
         return NULL;
     while (parsed.common_count < parsed.field_count &&
-           strncmp(fields[parsed.common_count].name, "common_", strlen("common_")) == 0)
+           starts_with(fields[parsed.common_count].name, "common_"))
         parsed.common_count++;
     parsed.fields = arena_copy(storage, fields, parsed.field_count * sizeof *fields);
     return arena_copy(storage, &parsed, sizeof parsed);
@@ -157,7 +158,7 @@ struct span field_bytes(const struct tracepoint *tracepoint, const struct field_
     if (field->place == PLACE_FIXED)
         return span_part(raw, field->offset, field->size);
     if (field->place == PLACE_REST)
-        return span_part(raw, field->offset, (uint64_t)raw.size - field->offset);
+        return span_from(raw, field->offset);
 
     struct cursor slot = cursor_over(span_part(raw, field->offset, 4), tracepoint->kernel->swap);
     uint32_t location = cursor_u32(&slot);

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "common/text.h"
 #include "report/input/tracing/evaluate.h"
 #include "report/input/tracing/event_header.h"
 #include "report/input/tracing/notation.h"
@@ -42,7 +43,7 @@ static uint64_t take_number(struct printer *printer)
 
 static bool accept(struct printer *printer, const char *symbol)
 {
-    bool found = strncmp(printer->format, symbol, strlen(symbol)) == 0;
+    bool found = starts_with(printer->format, symbol);
     printer->format += found ? strlen(symbol) : 0;
     return found;
 }

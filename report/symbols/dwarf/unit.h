@@ -120,11 +120,6 @@ static inline bool dwarf_may_step(struct dwarf_file *file)
     return file->steps_left && file->steps_left--;
 }
 
-static inline struct span span_from(struct span whole, uint64_t offset)
-{
-    return span_part(whole, offset, (uint64_t)whole.size - offset);
-}
-
 /* Takes a unit or a table that starts with its length, which also tells its offsets' size. */
 struct cursor dwarf_take_counted(struct cursor *c, uint8_t *offset_size);
 struct dwarf_value dwarf_take_value(const struct dwarf_unit *unit, struct cursor *c, uint64_t form);

@@ -91,7 +91,7 @@ static uint64_t end_of_code(const struct parser *parser, const struct symbol_lin
 static struct span plain_name(struct span name, struct buffer *storage)
 {
     size_t at = text_find(name, '@');
-    struct span version = span_part(name, at, name.size - at);
+    struct span version = span_from(name, at);
     if (at && text_find(version, '/') == version.size && text_find(version, ' ') == version.size)
         name.size = at;
     return spelling_of(name, storage);

@@ -21,7 +21,7 @@ static void find_stubs(const struct elf_section *section, const struct machine *
                        uint64_t got, stub_map *stubs)
 {
     for (size_t at = 0; at < section->bytes.size;) {
-        struct span rest = span_part(section->bytes, at, section->bytes.size - at);
+        struct span rest = span_from(section->bytes, at);
         struct code code = {machine,
                             {rest.data, MIN(rest.size, machine->stub_size_max)},
                             section->address + at,

@@ -1,21 +1,7 @@
 #include "report/symbols/tools/spelling.h"
 
 #include "common/text.h"
-
-enum { RUST_HASH_DIGITS = 16 };
-
-/* Rust's older mangling is that of C++, with a hash for the last part. LLVM takes it for C++. */
-static bool drop_rust_hash(struct span *name)
-{
-    size_t size = name->size - strlen("::h") - RUST_HASH_DIGITS;
-    struct span tail = span_part(*name, size, name->size - size);
-    uint64_t hash;
-
-    if (!text_take_prefix(&tail, "::h") || text_take_hex(&tail, &hash) != RUST_HASH_DIGITS)
-        return false;
-    name->size = size;
-    return true;
-}
+#include "report/names/stable_name.h"
 
 /* Takes an escape such as `$LT$`, or `$u20$` for any ASCII character, and gives its character. */
 static bool take_rust_escape(struct span *name, uint8_t *character)
@@ -72,7 +58,7 @@ static void put_clones(struct span clones, struct buffer *out)
 struct span spelling_of(struct span name, struct buffer *storage)
 {
     size_t space = text_ends_with(name, ")") ? text_find_last(name, ' ') : name.size;
-    struct span clones = span_part(name, space, name.size - space);
+    struct span clones = span_from(name, space);
     bool has_clones = text_take_prefix(&clones, " (.");
     struct span stem = {name.data, has_clones ? space : name.size};
 

@@ -74,7 +74,7 @@ static bool is_file_heading(struct span line)
     line.size = text_find_last(line, ' ');
     if (!text_ends_with(line, "file format"))
         return false;
-    line = span_part(line, text_find_last(line, ':'), line.size - text_find_last(line, ':'));
+    line = span_from(line, text_find_last(line, ':'));
     return text_take_prefix(&line, ":") && text_take_blanks(&line) &&
            text_equals(line, "file format");
 }

@@ -73,6 +73,17 @@ void buffer_put_listed(struct buffer *buffer, const char *text)
     buffer_format(buffer, "%s%s", buffer->size ? ", " : "", text);
 }
 
+void buffer_put_hex(struct buffer *buffer, struct span bytes, const char *separator)
+{
+    static const uint8_t digits[] = "0123456789abcdef";
+
+    for (size_t i = 0; i < bytes.size; i++) {
+        buffer_put(buffer, separator, i ? strlen(separator) : 0);
+        buffer_put_u8(buffer, digits[bytes.data[i] >> 4]);
+        buffer_put_u8(buffer, digits[bytes.data[i] & 15]);
+    }
+}
+
 void buffer_put_zeros(struct buffer *buffer, size_t size)
 {
     memset(buffer_extend(buffer, size), 0, size);

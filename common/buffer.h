@@ -23,6 +23,8 @@ void buffer_put_string(struct buffer *buffer, const char *text);
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The same, behind ", " unless it is the first. */
 void buffer_put_listed(struct buffer *buffer, const char *text);
+/* Two digits for each byte, with `separator` between them. */
+void buffer_put_hex(struct buffer *buffer, struct span bytes, const char *separator);
 void buffer_put_zeros(struct buffer *buffer, size_t size);
 /* The contents with a NUL behind them, which `size` does not count. */
 NEVER_NULL char *buffer_text(struct buffer *buffer);

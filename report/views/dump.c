@@ -80,12 +80,11 @@ static void write_record(struct dump *dump)
         output_char(&dump->out, '\n');
     } else {
         struct json json = {.out = &dump->out};
-        struct buffer open = {0};
+        struct json_fields fields = {.json = &json};
         json_begin_object(&json, NULL);
         vec_for_each (const struct field, field, &dump->fields)
-            json_fields_write(&(struct json_fields){&json, &open}, field);
+            json_fields_write(&fields, field);
         json_end_object(&json);
-        buffer_deinit(&open);
     }
     dump->written++;
 }

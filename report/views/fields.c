@@ -25,7 +25,6 @@ void text_fields_write(void *text_fields, const struct field *field)
 void json_fields_write(void *json_fields, const struct field *field)
 {
     struct json_fields *fields = json_fields;
-    struct buffer *open = fields->open;
 
     switch (field->kind) {
     case FIELD_TEXT:
@@ -35,10 +34,11 @@ void json_fields_write(void *json_fields, const struct field *field)
     case FIELD_STRUCT:
         (field->kind == FIELD_ARRAY ? json_begin_array : json_begin_object)(fields->json,
                                                                             field->name);
-        buffer_put_u8(open, (uint8_t)field->kind);
+        fields->arrays = fields->arrays << 1 | (field->kind == FIELD_ARRAY);
         break;
     case FIELD_END:
-        (open->data[--open->size] == FIELD_ARRAY ? json_end_array : json_end_object)(fields->json);
+        (fields->arrays & 1 ? json_end_array : json_end_object)(fields->json);
+        fields->arrays >>= 1;
         break;
     default:
         json_literal(fields->json, field->name, field->value);

@@ -15,7 +15,7 @@ void text_fields_write(void *text_fields, const struct field *field);
 /* As members of the object that is open. */
 struct json_fields {
     struct json *json;
-    struct buffer *open; /* Empty scratch space: the kind of each container that has not ended. */
+    uint64_t arrays; /* A bit for each open container, innermost lowest. Fields nest less deeply. */
 };
 
 void json_fields_write(void *json_fields, const struct field *field);

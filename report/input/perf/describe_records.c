@@ -128,7 +128,8 @@ static void describe_extension_list(uint32_t kind, struct cursor *c, const struc
 
     extension_take_binary(c, &binary);
     field_text(out, "path", binary.path);
-    field_hex_bytes(out, "build_id", (struct span){binary.build_id.bytes, binary.build_id.size});
+    field_hex_bytes(out, "build_id", (struct span){binary.build_id.bytes, binary.build_id.size},
+                    "");
     field_begin_array(out, "entries");
     while (kind == EXTENSION_SYMBOLS && extension_take_symbol(c, &symbol)) {
         field_begin_struct(out, NULL);
@@ -183,7 +184,7 @@ static void describe_sample_record(const struct perf_file *file, struct samples 
     struct entry entry;
 
     if (!event || !samples_decode(samples, file, event, record, &entry)) {
-        field_hex_bytes(out, "malformed", record->body);
+        field_hex_bytes(out, "malformed", record->body, "");
         return;
     }
     field_text(out, "event", file->info->events.items[event->number].name);
@@ -227,7 +228,7 @@ void describe_record(const struct perf_file *file, struct samples *samples,
 
     if (!kind) {
         field_unsigned(out, "number", type);
-        field_hex_bytes(out, "body", record->body);
+        field_hex_bytes(out, "body", record->body, "");
     } else if (type == RECORD_SAMPLE) {
         describe_sample_record(file, samples, record, out);
     } else if (record_is_from_kernel(record)) {

@@ -197,6 +197,6 @@ void describe_sample(const struct recorded_event *event, const struct sample *sa
         tracepoint_decode(event->tracepoint, sample->raw, out->visit, out->context);
         field_end(out);
     } else if (sample->raw.size) {
-        field_hex_bytes(out, "raw", sample->raw);
+        field_hex_bytes(out, "raw", sample->raw, "");
     }
 }

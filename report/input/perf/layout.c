@@ -46,7 +46,7 @@ static void write_scalar(struct layout_reader *reader, const char *name, const c
     else if (*type == 'x')
         field_hex(reader->out, name, take_number(c, type));
     else if (*type == 'b')
-        field_hex_bytes(reader->out, name, take_bytes(c, type));
+        field_hex_bytes(reader->out, name, take_bytes(c, type), "");
     else
         field_padded_text(reader->out, name, take_bytes(c, type));
 }

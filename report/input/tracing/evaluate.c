@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "common/containers/vec.h"
-#include "report/input/tracing/notation.h"
 
 struct integer {
     uint64_t value;
@@ -264,7 +263,7 @@ static void print_hex(struct evaluation *evaluation, const struct expression *op
     struct span bytes = evaluate_bytes(evaluation, operands);
     bytes = span_part(bytes, 0, evaluate_number(evaluation, operands->next));
     evaluation->failed |= !bytes.data;
-    notation_hex_bytes(out, bytes, separator);
+    buffer_put_hex(out, bytes, separator);
 }
 
 static void print_array(struct evaluation *evaluation, const struct expression *operands,

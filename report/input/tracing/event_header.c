@@ -27,8 +27,8 @@ struct event {
     struct span activity; /* One id, or one and its parent's. */
     struct cursor definitions, payload;
 
-    struct emitter *emitter;
-    struct buffer name;
+    const struct field_writer *out;
+    struct buffer name, text;
     size_t budget;
 };
 
@@ -69,60 +69,59 @@ static bool read_header(struct event *event)
     return !bytes->overrun;
 }
 
-static void emit_text(struct emitter *emitter, const char *name, const char *text, size_t size)
+static void write_text(const struct field_writer *out, const char *name, const char *text,
+                       size_t size)
 {
-    buffer_put(&emitter->text, text, size);
-    emit(emitter, FIELD_TEXT, name);
+    field_put(out, FIELD_TEXT, name, (struct span){(const uint8_t *)text, size});
 }
 
-static void emit_unless_zero(struct emitter *emitter, const char *name, unsigned value)
+static void write_unless_zero(const struct field_writer *out, const char *name, unsigned value)
 {
-    if (value) {
-        notation_integer(&emitter->text, value, false);
-        emit(emitter, FIELD_NUMBER, name);
-    }
+    if (value)
+        field_unsigned(out, name, value);
 }
 
 /* The tracepoint is SYSTEM:PROVIDER_L<level>K<keyword>, in lower-case hex, and then options, each
  * of which opens with a capital: G names the provider's group. */
-static void emit_provider(struct emitter *emitter, const char *tracepoint_name)
+static void write_provider(struct event *event, const char *tracepoint_name)
 {
+    const struct field_writer *out = event->out;
     const char *provider = strchr(tracepoint_name, ':') + 1, *suffix = strrchr(provider, '_');
     const char *keyword = suffix && suffix[1] == 'L' ? strchr(suffix, 'K') : NULL;
 
-    emit_text(emitter, "provider", provider,
-              keyword ? (size_t)(suffix - provider) : strlen(provider));
+    write_text(out, "provider", provider, keyword ? (size_t)(suffix - provider) : strlen(provider));
     if (!keyword)
         return;
 
     const char *group = strchr(keyword, 'G');
     if (group)
-        emit_text(emitter, "group", group + 1,
-                  strspn(group + 1, "0123456789abcdefghijklmnopqrstuvwxyz"));
+        write_text(out, "group", group + 1,
+                   strspn(group + 1, "0123456789abcdefghijklmnopqrstuvwxyz"));
     size_t digits = strspn(keyword + 1, "0123456789abcdef");
-    buffer_format(&emitter->text, "0x");
-    emit_text(emitter, "keyword", keyword + 1, digits);
+    buffer_format(&event->text, "0x%.*s", (int)digits, keyword + 1);
+    field_text(out, "keyword", buffer_text(&event->text));
 }
 
-static void emit_header(struct event *event, const char *tracepoint_name, const char *event_name)
+static void write_header(struct event *event, const char *tracepoint_name, const char *event_name)
 {
     static const char *const activity_names[] = {"activity", "related_activity"};
-    struct emitter *emitter = event->emitter;
+    const struct field_writer *out = event->out;
 
-    emit(emitter, FIELD_STRUCT, "eventheader");
-    emit_provider(emitter, tracepoint_name);
+    field_begin_struct(out, "eventheader");
+    write_provider(event, tracepoint_name);
     if (*event_name)
-        emit_text(emitter, "event", event_name, strcspn(event_name, ";"));
-    emit_unless_zero(emitter, "level", event->level);
-    emit_unless_zero(emitter, "opcode", event->opcode);
-    emit_unless_zero(emitter, "id", event->id);
-    emit_unless_zero(emitter, "version", event->version);
-    emit_unless_zero(emitter, "tag", event->tag);
+        write_text(out, "event", event_name, strcspn(event_name, ";"));
+    write_unless_zero(out, "level", event->level);
+    write_unless_zero(out, "opcode", event->opcode);
+    write_unless_zero(out, "id", event->id);
+    write_unless_zero(out, "version", event->version);
+    write_unless_zero(out, "tag", event->tag);
     for (size_t i = 0; i < MIN(COUNT_OF(activity_names), event->activity.size / UUID_SIZE); i++) {
-        notation_uuid(&emitter->text, event->activity.data + i * UUID_SIZE);
-        emit(emitter, FIELD_TEXT, activity_names[i]);
+        event->text.size = 0;
+        notation_uuid(&event->text, event->activity.data + i * UUID_SIZE);
+        field_text(out, activity_names[i], buffer_text(&event->text));
     }
-    emit(emitter, FIELD_END, NULL);
+    field_end(out);
 }
 
 static bool read_definition(struct event *event, struct definition *field)
@@ -169,15 +168,15 @@ static bool decode_item(struct event *event, const struct definition *field, con
                         unsigned depth)
 {
     if (field->encoding != ENCODING_STRUCT)
-        return event_header_value_emit(event->emitter, name, field->encoding, field->format,
-                                       &event->payload);
+        return event_header_value_write(event->out, name, field->encoding, field->format,
+                                        &event->payload, &event->text);
 
     /* It may claim more members than are left, but must have one. */
     bool valid = depth < NESTING_MAX && cursor_left(&event->definitions);
-    emit(event->emitter, FIELD_STRUCT, name);
+    field_begin_struct(event->out, name);
     for (unsigned i = 0; valid && i < field->format && cursor_left(&event->definitions); i++)
         valid = decode_field(event, depth + 1);
-    emit(event->emitter, FIELD_END, NULL);
+    field_end(event->out);
     return valid;
 }
 
@@ -196,18 +195,18 @@ static bool decode_field(struct event *event, unsigned depth)
     uint16_t length = field.length ? field.length : cursor_u16(&event->payload);
     struct cursor members = event->definitions;
     bool valid = !event->payload.overrun;
-    emit(event->emitter, FIELD_ARRAY, name);
+    field_begin_array(event->out, name);
     for (unsigned i = 0; valid && i < length; i++) {
         event->definitions = members;
         valid = decode_item(event, &field, NULL, depth);
     }
-    emit(event->emitter, FIELD_END, NULL);
+    field_end(event->out);
     if (length == 0 && field.encoding == ENCODING_STRUCT)
         return valid && skip_definitions(event, field.format);
     return valid;
 }
 
-void event_header_decode(struct emitter *emitter, const struct tracepoint *tracepoint,
+void event_header_decode(const struct field_writer *out, const struct tracepoint *tracepoint,
                          struct span raw)
 {
     uint32_t offset = tracepoint->fields[tracepoint->common_count].offset;
@@ -215,14 +214,14 @@ void event_header_decode(struct emitter *emitter, const struct tracepoint *trace
     struct event event = {
         .definitions = cursor_over((struct span){0}, false),
         .payload = cursor_over(bytes, false),
-        .emitter = emitter,
+        .out = out,
         .budget = bytes.size * REREADING_MAX,
     };
     struct cursor rest = event.payload;
 
     bool valid = read_header(&event);
     if (valid) {
-        emit_header(&event, tracepoint->name, cursor_string(&event.definitions));
+        write_header(&event, tracepoint->name, cursor_string(&event.definitions));
         valid = !event.definitions.overrun; /* Without metadata, only a manifest could tell. */
         rest = event.payload;
     }
@@ -230,9 +229,8 @@ void event_header_decode(struct emitter *emitter, const struct tracepoint *trace
         rest = event.payload;
         valid = decode_field(&event, 0);
     }
-    if (!valid) {
-        notation_hex_bytes(&emitter->text, cursor_take(&rest, cursor_left(&rest)), " ");
-        emit(emitter, FIELD_TEXT, "undecoded");
-    }
+    if (!valid)
+        field_hex_bytes(out, "undecoded", cursor_take(&rest, cursor_left(&rest)), " ");
+    buffer_deinit(&event.text);
     buffer_deinit(&event.name);
 }

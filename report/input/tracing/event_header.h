@@ -2,9 +2,9 @@
  * own fields. Its definition is eventheader.h in Microsoft's LinuxTracepoints. */
 #pragma once
 
-#include "report/input/tracing/emitter.h"
+#include "report/input/field_writer.h"
 
 bool event_header_is_used_by(const struct tracepoint *tracepoint);
 /* What cannot be decoded comes last, in hex, as a field named "undecoded". */
-void event_header_decode(struct emitter *emitter, const struct tracepoint *tracepoint,
+void event_header_decode(const struct field_writer *out, const struct tracepoint *tracepoint,
                          struct span raw);

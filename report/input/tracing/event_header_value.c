@@ -51,13 +51,13 @@ static int64_t signed_of(const struct value *value)
 
 static enum field_kind write_unsigned(struct buffer *out, const struct value *value)
 {
-    notation_integer(out, unsigned_of(value), false);
+    buffer_format(out, "%" PRIu64, unsigned_of(value));
     return FIELD_NUMBER;
 }
 
 static enum field_kind write_signed(struct buffer *out, const struct value *value)
 {
-    notation_integer(out, (uint64_t)signed_of(value), true);
+    buffer_format(out, "%" PRId64, signed_of(value));
     return FIELD_NUMBER;
 }
 
@@ -126,7 +126,7 @@ static enum field_kind write_float(struct buffer *out, const struct value *value
 
 static enum field_kind write_hex_bytes(struct buffer *out, const struct value *value)
 {
-    notation_hex_bytes(out, value->bytes, " ");
+    buffer_put_hex(out, value->bytes, " ");
     return FIELD_TEXT;
 }
 
@@ -258,8 +258,9 @@ static bool format_fits(const struct format_rule *format, const struct value *va
     return count_bits(size) == 1 && (format->sizes & size);
 }
 
-bool event_header_value_emit(struct emitter *emitter, const char *name, uint8_t encoding_number,
-                             uint8_t format_number, struct cursor *payload)
+bool event_header_value_write(const struct field_writer *out, const char *name,
+                              uint8_t encoding_number, uint8_t format_number,
+                              struct cursor *payload, struct buffer *scratch)
 {
     if (encoding_number >= COUNT_OF(encodings) || !encodings[encoding_number].unit)
         return false;
@@ -276,14 +277,15 @@ bool event_header_value_emit(struct emitter *emitter, const char *name, uint8_t 
     bool is_sized = format->sizes != ANY_LENGTH;
     bool is_nullable = is_sized && encoding->extent == EXTENT_COUNTED && encoding->unit == 1;
     if (is_nullable && value.bytes.size == 0) {
-        buffer_format(&emitter->text, "null");
-        emit(emitter, FIELD_NUMBER, name);
+        field_unknown(out, name);
         return true;
     }
     if (is_sized && !is_nullable && encoding->extent != EXTENT_ONE_UNIT)
         format = usual;
     else if (!format_fits(format, &value))
         format = is_nullable ? &formats[FORMAT_HEX_BYTES] : usual;
-    emit(emitter, format->write(&emitter->text, &value), name);
+    scratch->size = 0;
+    enum field_kind kind = format->write(scratch, &value);
+    field_put(out, kind, name, buffer_span(scratch));
     return true;
 }

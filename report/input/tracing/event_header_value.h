@@ -2,7 +2,7 @@
  * they mean. */
 #pragma once
 
-#include "report/input/tracing/emitter.h"
+#include "report/input/field_writer.h"
 
 enum event_header_encoding {
     ENCODING_STRUCT = 1,
@@ -20,6 +20,6 @@ enum event_header_encoding {
     ENCODING_COUNTED_BINARY,
 };
 
-/* False, with nothing emitted, if the encoding is unknown or the payload too short. */
-bool event_header_value_emit(struct emitter *emitter, const char *name, uint8_t encoding,
-                             uint8_t format, struct cursor *payload);
+/* False, with nothing written, if the encoding is unknown or the payload too short. */
+bool event_header_value_write(const struct field_writer *out, const char *name, uint8_t encoding,
+                              uint8_t format, struct cursor *payload, struct buffer *scratch);

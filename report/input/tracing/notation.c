@@ -2,32 +2,13 @@
 
 #include <inttypes.h>
 
-void notation_integer(struct buffer *out, uint64_t value, bool is_signed)
-{
-    if (is_signed)
-        buffer_format(out, "%" PRId64, (int64_t)value);
-    else
-        buffer_format(out, "%" PRIu64, value);
-}
-
-void notation_hex_bytes(struct buffer *out, struct span bytes, const char *separator)
-{
-    static const uint8_t digits[] = "0123456789abcdef";
-
-    for (size_t i = 0; i < bytes.size; i++) {
-        buffer_put(out, separator, i ? strlen(separator) : 0);
-        buffer_put_u8(out, digits[bytes.data[i] >> 4]);
-        buffer_put_u8(out, digits[bytes.data[i] & 15]);
-    }
-}
-
 void notation_uuid(struct buffer *out, const uint8_t bytes[UUID_SIZE])
 {
     static const size_t group_sizes[] = {4, 2, 2, 2, 6};
 
     for (size_t i = 0; i < COUNT_OF(group_sizes); bytes += group_sizes[i++]) {
         buffer_put(out, "-", i > 0);
-        notation_hex_bytes(out, (struct span){bytes, group_sizes[i]}, "");
+        buffer_put_hex(out, (struct span){bytes, group_sizes[i]}, "");
     }
 }
 

@@ -5,9 +5,6 @@
 
 enum { IPV4_SIZE = 4, IPV6_SIZE = 16, UUID_SIZE = 16, MAC_SIZE = 6 };
 
-void notation_integer(struct buffer *out, uint64_t value, bool is_signed);
-/* Two digits for each byte, with `separator` between them. */
-void notation_hex_bytes(struct buffer *out, struct span bytes, const char *separator);
 void notation_uuid(struct buffer *out, const uint8_t bytes[UUID_SIZE]);
 void notation_ipv4(struct buffer *out, const uint8_t bytes[IPV4_SIZE]);
 /* In the short form of RFC 5952. */

@@ -137,8 +137,8 @@ static void print_hex_dump(struct printer *printer, struct conversion *conversio
         separator = "-";
     else if (accept(printer, "N"))
         separator = "";
-    notation_hex_bytes(
-        printer->out, take_bytes(printer, MIN((size_t)conversion->width, HEX_DUMP_MAX)), separator);
+    buffer_put_hex(printer->out, take_bytes(printer, MIN((size_t)conversion->width, HEX_DUMP_MAX)),
+                   separator);
     conversion->width = 0;
 }
 
@@ -174,9 +174,9 @@ static void print_pointer(struct printer *printer, struct conversion *conversion
     } else if (accept(printer, "ISpc")) {
         print_socket_address(printer);
     } else if (accept(printer, "M")) {
-        notation_hex_bytes(out, take_bytes(printer, MAC_SIZE), ":");
+        buffer_put_hex(out, take_bytes(printer, MAC_SIZE), ":");
     } else if (accept(printer, "m")) {
-        notation_hex_bytes(out, take_bytes(printer, MAC_SIZE), "");
+        buffer_put_hex(out, take_bytes(printer, MAC_SIZE), "");
     } else if (accept(printer, "I4")) {
         notation_ipv4(out, take_bytes(printer, IPV4_SIZE).data);
     } else if (accept(printer, "I6c") || accept(printer, "I6")) {

@@ -117,15 +117,13 @@ static void write_json(const struct analysis *analysis, struct output *out)
 {
     const struct recording_info *info = recording_info(analysis->recordings.items[0]);
     struct json json = {.out = out};
-    struct buffer open = {0};
-    struct field_writer fields = {json_fields_write, &(struct json_fields){&json, &open}};
+    struct field_writer fields = {json_fields_write, &(struct json_fields){.json = &json}};
 
     json_begin_object(&json, NULL);
     write_origin(info, &fields);
     write_totals(info, &fields);
     write_details(analysis, &fields);
     json_end_object(&json);
-    buffer_deinit(&open);
 }
 
 static bool show_file(const struct options *options, const char *const *path, struct output *out)

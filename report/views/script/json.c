@@ -17,17 +17,15 @@ static void write_branches(struct json *json, const struct held_sample *sample)
     json_end_array(json);
 }
 
-static void write_extras(struct printer *printer, struct json *json,
-                         const struct held_sample *sample)
+static void write_extras(struct json *json, const struct held_sample *sample)
 {
     const struct recorded_event *event = held_sample_event(sample);
     const struct sample_extras *extras = sample->extras;
 
     if (event->tracepoint) {
-        printer->scratch.size = 0;
         json_begin_object(json, "fields");
         tracepoint_decode(event->tracepoint, extras->raw, json_fields_write,
-                          &(struct json_fields){json, &printer->scratch});
+                          &(struct json_fields){.json = json});
         json_end_object(json);
     }
     if (event->attr.sample_type & SAMPLE_ADDR)
@@ -84,7 +82,7 @@ void printer_write_json(struct printer *printer, const struct held_sample *sampl
     json_unsigned(&json, "period", sample->period);
     json_hex(&json, "ip", sample->ip);
     if (sample->extras)
-        write_extras(printer, &json, sample);
+        write_extras(&json, sample);
 
     json_string(&json, "stack_end", stack_end_reason(profile->endings.items[sample->ending].end));
     json_begin_array(&json, "stack");

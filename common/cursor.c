@@ -17,6 +17,12 @@ uint64_t cursor_uint(struct cursor *c, size_t size)
     }
 }
 
+uint64_t cursor_integer(struct cursor *c, size_t size, bool is_signed)
+{
+    uint64_t sign = is_signed && size >= 1 && size <= 8 ? BIT(8 * size - 1) : 0;
+    return (cursor_uint(c, size) ^ sign) - sign;
+}
+
 static uint64_t read_leb(struct cursor *c, bool is_signed)
 {
     uint64_t value = 0;

@@ -118,6 +118,8 @@ static inline uint64_t cursor_u64(struct cursor *c)
 
 /* An integer of 1, 2, 4 or 8 bytes. */
 uint64_t cursor_uint(struct cursor *c, size_t size);
+/* The same, with its sign extended if it has one. */
+uint64_t cursor_integer(struct cursor *c, size_t size, bool is_signed);
 uint64_t cursor_uleb(struct cursor *c);
 int64_t cursor_sleb(struct cursor *c);
 /* Points into the input; "" on overrun. */

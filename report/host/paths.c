@@ -32,6 +32,37 @@ char *host_write_temporary(struct span bytes)
     return NULL;
 }
 
+void host_replacement_release(struct host_replacement *replacement)
+{
+    host_forget_unfinished(replacement->temporary_path);
+    free(replacement->path);
+    free(replacement->temporary_path);
+    *replacement = (struct host_replacement){0};
+}
+
+bool host_replacement_publish(struct host_replacement *replacement)
+{
+    if (!host_rename(replacement->temporary_path, replacement->path))
+        return false;
+    host_forget_unfinished(replacement->temporary_path);
+    free(replacement->temporary_path);
+    replacement->temporary_path = NULL;
+    return true;
+}
+
+bool host_replacement_end(struct host_replacement *replacement, bool keep)
+{
+    bool written = !ferror(replacement->file);
+    bool done = fclose(replacement->file) == 0 && written;
+    if (replacement->temporary_path) {
+        done = done && (!keep || host_rename(replacement->temporary_path, replacement->path));
+        if (!keep || !done)
+            host_remove(replacement->temporary_path);
+    }
+    host_replacement_release(replacement);
+    return done;
+}
+
 char *host_cache_directory(void)
 {
     const char *chosen = host_environment("THUMBPROF_CACHE");

@@ -17,6 +17,10 @@ bool host_make_directory(const char *path);
 /* Makes an empty private file, and returns its path. */
 char *host_create_temporary(void);
 
+/* An interrupt need no longer remove it. */
+void host_forget_unfinished(const char *temporary_path);
+void host_replacement_release(struct host_replacement *replacement);
+
 /* The user's folder for all programs' caches. NULL if there is none. */
 char *host_user_cache(void);
 

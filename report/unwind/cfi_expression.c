@@ -81,8 +81,7 @@ static void push_register(struct evaluation *e, uint64_t column)
 static void push_fixed_constant(struct evaluation *e, unsigned opcode)
 {
     size_t size = (size_t)1 << (opcode - OP_CONST1U) / 2;
-    uint64_t sign = opcode & 1 ? BIT(8 * size - 1) : 0;
-    push(e, constant((cursor_uint(&e->c, size) ^ sign) - sign));
+    push(e, constant(cursor_integer(&e->c, size, opcode & 1)));
 }
 
 static uint64_t combine_constants(struct evaluation *e, unsigned opcode, uint64_t a, uint64_t b)

@@ -4,14 +4,11 @@
 
 enum {
     POINTER_NATIVE = 0x00,
-    POINTER_ULEB = 0x01,
-    POINTER_U16 = 0x02,
-    POINTER_U32 = 0x03,
-    POINTER_U64 = 0x04,
-    POINTER_SLEB = 0x09,
-    POINTER_S16 = 0x0a,
-    POINTER_S32 = 0x0b,
-    POINTER_S64 = 0x0c,
+    POINTER_LEB = 0x01,
+    POINTER_16 = 0x02,
+    POINTER_32 = 0x03,
+    POINTER_64 = 0x04,
+    POINTER_SIGNED = 0x08,
     POINTER_FORMAT = 0x0f,
     POINTER_PC_RELATIVE = 0x10,
     POINTER_DATA_RELATIVE = 0x30,
@@ -40,35 +37,16 @@ uint64_t cfi_table_pointer(const struct cfi_table *table, struct cursor *c, uint
     else if (encoding & POINTER_ORIGIN)
         c->overrun = true;
 
-    switch (encoding & POINTER_FORMAT) {
-    case POINTER_NATIVE:
+    unsigned format = encoding & POINTER_FORMAT, width = format & ~(unsigned)POINTER_SIGNED;
+    bool is_signed = format & POINTER_SIGNED;
+    if (format == POINTER_NATIVE)
         value += cursor_uint(c, table->address_size);
-        break;
-    case POINTER_ULEB:
-        value += cursor_uleb(c);
-        break;
-    case POINTER_SLEB:
-        value += (uint64_t)cursor_sleb(c);
-        break;
-    case POINTER_U16:
-        value += cursor_u16(c);
-        break;
-    case POINTER_S16:
-        value += (uint64_t)(int16_t)cursor_u16(c);
-        break;
-    case POINTER_U32:
-        value += cursor_u32(c);
-        break;
-    case POINTER_S32:
-        value += (uint64_t)(int32_t)cursor_u32(c);
-        break;
-    case POINTER_U64:
-    case POINTER_S64:
-        value += cursor_u64(c);
-        break;
-    default:
+    else if (width == POINTER_LEB)
+        value += is_signed ? (uint64_t)cursor_sleb(c) : cursor_uleb(c);
+    else if (width >= POINTER_16 && width <= POINTER_64)
+        value += cursor_integer(c, (size_t)2 << (width - POINTER_16), is_signed);
+    else
         c->overrun = true;
-    }
     return table->address_size == 4 ? (uint32_t)value : value;
 }
 
@@ -188,7 +166,8 @@ static void read_header(struct cfi_table *table, const struct elf *elf,
 
     uint64_t count = cfi_table_pointer(&header, &c, count_encoding);
     struct span rows = cursor_take_array(&c, count, HEADER_ROW_SIZE);
-    if (!c.overrun && count && row_encoding == (POINTER_DATA_RELATIVE | POINTER_S32)) {
+    if (!c.overrun && count &&
+        row_encoding == (POINTER_DATA_RELATIVE | POINTER_SIGNED | POINTER_32)) {
         table->header_rows = rows;
         table->header_address = segment->address;
         table->indexed = true;

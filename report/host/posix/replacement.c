@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "report/host/host.h"
+#include "report/host/system.h"
 
 /* The temporary files to remove if we are interrupted. An export and a cache entry may overlap. */
 static _Atomic(const char *) unfinished[4];
@@ -86,14 +86,6 @@ static FILE *create_beside(const char *path, char **created)
     }
 }
 
-static void release(struct host_replacement *replacement)
-{
-    exchange_unfinished(replacement->temporary_path, NULL);
-    free(replacement->path);
-    free(replacement->temporary_path);
-    *replacement = (struct host_replacement){0};
-}
-
 bool host_replacement_begin(struct host_replacement *replacement, const char *path)
 {
     *replacement = (struct host_replacement){0};
@@ -109,7 +101,7 @@ bool host_replacement_begin(struct host_replacement *replacement, const char *pa
     replacement->path = follow_links(path);
     replacement->file = create_beside(replacement->path, &replacement->temporary_path);
     if (!replacement->file) {
-        release(replacement);
+        host_replacement_release(replacement);
         return false;
     }
     remove_if_interrupted(replacement->temporary_path);
@@ -118,25 +110,7 @@ bool host_replacement_begin(struct host_replacement *replacement, const char *pa
     return true;
 }
 
-bool host_replacement_publish(struct host_replacement *replacement)
+void host_forget_unfinished(const char *temporary_path)
 {
-    if (!host_rename(replacement->temporary_path, replacement->path))
-        return false;
-    exchange_unfinished(replacement->temporary_path, NULL);
-    free(replacement->temporary_path);
-    replacement->temporary_path = NULL;
-    return true;
-}
-
-bool host_replacement_end(struct host_replacement *replacement, bool keep)
-{
-    bool written = !ferror(replacement->file);
-    bool done = fclose(replacement->file) == 0 && written;
-    if (replacement->temporary_path) {
-        done = done && (!keep || rename(replacement->temporary_path, replacement->path) == 0);
-        if (!keep || !done)
-            unlink(replacement->temporary_path);
-    }
-    release(replacement);
-    return done;
+    exchange_unfinished(temporary_path, NULL);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "report/host/system.h"
 
 static char *follow_links(const char *path)
 {
@@ -19,13 +20,6 @@ static char *follow_links(const char *path)
     return target;
 }
 
-static void release(struct host_replacement *replacement)
-{
-    free(replacement->path);
-    free(replacement->temporary_path);
-    *replacement = (struct host_replacement){0};
-}
-
 bool host_replacement_begin(struct host_replacement *replacement, const char *path)
 {
     *replacement = (struct host_replacement){0};
@@ -38,29 +32,11 @@ bool host_replacement_begin(struct host_replacement *replacement, const char *pa
     }
     replacement->file = host_open(path, "w");
     if (!replacement->file)
-        release(replacement);
+        host_replacement_release(replacement);
     return replacement->file != NULL;
 }
 
-bool host_replacement_publish(struct host_replacement *replacement)
+void host_forget_unfinished(const char *temporary_path)
 {
-    if (!host_rename(replacement->temporary_path, replacement->path))
-        return false;
-    free(replacement->temporary_path);
-    replacement->temporary_path = NULL;
-    return true;
-}
-
-bool host_replacement_end(struct host_replacement *replacement, bool keep)
-{
-    bool written = !ferror(replacement->file);
-    bool done = fclose(replacement->file) == 0 && written;
-    if (replacement->temporary_path) {
-        if (done && keep)
-            done = host_rename(replacement->temporary_path, replacement->path);
-        if (!keep || !done)
-            host_remove(replacement->temporary_path);
-    }
-    release(replacement);
-    return done;
+    (void)temporary_path;
 }

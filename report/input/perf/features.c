@@ -5,31 +5,14 @@
 #include "report/input/perf/simpleperf.h"
 #include "report/input/perf/simpleperf_symbols.h"
 
-static void keep_string(struct perf_file *file, struct cursor *c, const char **kept)
+/* Where a feature that is one string goes. NULL for the others. */
+static const char **place_of_string(struct recording_info *info, size_t number)
 {
-    const char *text = feature_take_string(c);
-    if (*text)
-        *kept = recording_info_keep(file->info, text);
-}
-
-static void apply_hostname(struct perf_file *file, struct cursor *c)
-{
-    keep_string(file, c, &file->info->hostname);
-}
-
-static void apply_os_release(struct perf_file *file, struct cursor *c)
-{
-    keep_string(file, c, &file->info->os_release);
-}
-
-static void apply_arch(struct perf_file *file, struct cursor *c)
-{
-    keep_string(file, c, &file->info->arch);
-}
-
-static void apply_cpu_description(struct perf_file *file, struct cursor *c)
-{
-    keep_string(file, c, &file->info->cpu_description);
+    return number == FEATURE_HOSTNAME          ? &info->hostname
+           : number == FEATURE_OS_RELEASE      ? &info->os_release
+           : number == FEATURE_ARCH            ? &info->arch
+           : number == FEATURE_CPU_DESCRIPTION ? &info->cpu_description
+                                               : NULL;
 }
 
 static void apply_cpu_count(struct perf_file *file, struct cursor *c)
@@ -121,11 +104,7 @@ static void apply_build_ids(struct perf_file *file, struct cursor *c)
 static void (*const appliers[FEATURE_BITS])(struct perf_file *file, struct cursor *c) = {
     [FEATURE_TRACING_DATA] = perf_file_add_tracing_data,
     [FEATURE_BUILD_ID] = apply_build_ids,
-    [FEATURE_HOSTNAME] = apply_hostname,
-    [FEATURE_OS_RELEASE] = apply_os_release,
-    [FEATURE_ARCH] = apply_arch,
     [FEATURE_CPU_COUNT] = apply_cpu_count,
-    [FEATURE_CPU_DESCRIPTION] = apply_cpu_description,
     [FEATURE_COMMAND_LINE] = apply_command_line,
     [FEATURE_EVENT_DESCRIPTIONS] = apply_event_descriptions,
     [FEATURE_CLOCK_ID] = apply_clock_resolution,
@@ -142,7 +121,11 @@ static void apply(struct perf_file *file, size_t number)
 {
     const struct stored_feature *feature = &file->features[number];
     struct cursor c = cursor_over(buffer_span(&feature->bytes), file->swap);
+    const char **kept = feature->bytes.size ? place_of_string(file->info, number) : NULL;
+    const char *text = kept ? feature_take_string(&c) : "";
 
+    if (kept && *text)
+        *kept = recording_info_keep(file->info, text);
     if (feature->bytes.size && appliers[number])
         appliers[number](file, &c);
     if (c.overrun)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/containers/sorted.h"
 #include "common/containers/vec.h"
 
 struct integer {
@@ -82,7 +83,7 @@ static struct integer read_item(struct evaluation *evaluation, const struct fiel
     struct cursor items =
         cursor_over(bytes_of(evaluation, field), evaluation->tracepoint->kernel->swap);
     cursor_take_array(&items, index, field->item_size);
-    uint64_t value = field_take_item(field, &items);
+    uint64_t value = cursor_integer(&items, field->item_size, field->is_signed);
     return items.overrun ? give_up(evaluation)
                          : integer_of(value, field->item_size, field->is_signed);
 }
@@ -299,13 +300,10 @@ static void print_bitmask(struct evaluation *evaluation, struct span mask, struc
 static void print_kernel_string(const struct traced_kernel *kernel, uint64_t address,
                                 struct buffer *out)
 {
-    const struct kernel_string key = {address, NULL}, *found = NULL;
+    size_t count = sorted_count_up_to(&kernel->strings, address, address);
 
-    if (kernel->string_count)
-        found =
-            bsearch(&key, kernel->strings, kernel->string_count, sizeof key, kernel_string_compare);
-    if (found)
-        buffer_format(out, "%s", found->text);
+    if (count && kernel->strings.items[count - 1].address == address)
+        buffer_format(out, "%s", kernel->strings.items[count - 1].text);
     else
         buffer_format(out, "0x%" PRIx64, address);
 }

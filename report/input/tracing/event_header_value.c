@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "report/input/tracing/c_types.h"
 #include "report/input/tracing/notation.h"
 #include "report/input/tracing/unicode.h"
 
@@ -46,7 +45,8 @@ static uint64_t unsigned_of(const struct value *value)
 
 static int64_t signed_of(const struct value *value)
 {
-    return (int64_t)integer_fit(unsigned_of(value), value->bytes.size, true);
+    struct cursor bytes = cursor_over(value->bytes, value->swap);
+    return (int64_t)cursor_integer(&bytes, value->bytes.size, true);
 }
 
 static enum field_kind write_unsigned(struct buffer *out, const struct value *value)

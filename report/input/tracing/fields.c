@@ -21,7 +21,9 @@ uint64_t tracepoint_number(const struct tracepoint *tracepoint, const struct fie
 {
     struct cursor bytes =
         cursor_over(field_bytes(tracepoint, field, raw), tracepoint->kernel->swap);
-    return field->shape == SHAPE_INTEGER ? field_take_item(field, &bytes) : 0;
+    return field->shape == SHAPE_INTEGER
+               ? cursor_integer(&bytes, field->item_size, field->is_signed)
+               : 0;
 }
 
 struct span tracepoint_text(const struct tracepoint *tracepoint, const struct field_layout *field,
@@ -34,7 +36,7 @@ struct span tracepoint_text(const struct tracepoint *tracepoint, const struct fi
 static void write_item(const struct field_writer *out, const struct field_layout *field,
                        struct cursor *bytes, const char *name)
 {
-    uint64_t value = field_take_item(field, bytes);
+    uint64_t value = cursor_integer(bytes, field->item_size, field->is_signed);
 
     if (field->shape == SHAPE_POINTER)
         field_hex(out, name, value);

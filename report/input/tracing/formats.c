@@ -71,6 +71,12 @@ static bool read_system(struct reader *reader, const char *system)
     return !reader->bytes.overrun;
 }
 
+static int compare_strings(const void *a, const void *b)
+{
+    const struct kernel_string *x = a, *y = b;
+    return ORDER(x->address, y->address);
+}
+
 /* printk_formats has lines such as: 0xc0a1b2c3 : "Rescheduling interrupts" */
 static void read_kernel_strings(struct reader *reader, struct span file)
 {
@@ -87,11 +93,10 @@ static void read_kernel_strings(struct reader *reader, struct span file)
         if (text)
             vec_push(&strings, (struct kernel_string){strtoull(line, NULL, 16), text});
     }
-    vec_sort(&strings, kernel_string_compare);
-    if (strings.count)
-        reader->kernel->strings =
-            arena_copy(storage, strings.items, strings.count * sizeof *strings.items);
-    reader->kernel->string_count = strings.count;
+    vec_sort(&strings, compare_strings);
+    reader->kernel->strings.items =
+        arena_copy(storage, strings.items, strings.count * sizeof *strings.items);
+    reader->kernel->strings.count = strings.count;
     vec_deinit(&strings);
     free(copy);
 }

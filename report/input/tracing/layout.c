@@ -1,15 +1,8 @@
 #include "report/input/tracing/layout.h"
 
-#include "common/containers/vec.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "report/input/tracing/c_types.h"
-
-int kernel_string_compare(const void *a, const void *b)
-{
-    const struct kernel_string *x = a, *y = b;
-    return ORDER(x->address, y->address);
-}
 
 /* Steps over blanks and then `prefix`, if it is there. */
 static bool take_prefix(char **text, const char *prefix)
@@ -165,9 +158,4 @@ struct span field_bytes(const struct tracepoint *tracepoint, const struct field_
     uint64_t base = field->place == PLACE_REL_LOC ? (uint64_t)field->offset + 4 : 0;
     return slot.overrun ? (struct span){0}
                         : span_part(raw, base + (location & 0xffff), location >> 16);
-}
-
-uint64_t field_take_item(const struct field_layout *field, struct cursor *bytes)
-{
-    return integer_fit(cursor_uint(bytes, field->item_size), field->item_size, field->is_signed);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/containers/arena.h"
+#include "common/containers/vec.h"
 #include "report/input/tracepoint.h"
 
 enum { TRACEPOINT_FIELDS_MAX = 256 };
@@ -12,13 +13,10 @@ struct kernel_string {
     const char *text;
 };
 
-int kernel_string_compare(const void *a, const void *b);
-
 struct traced_kernel {
     bool swap;
     uint8_t long_size;
-    const struct kernel_string *strings; /* By address. */
-    size_t string_count;
+    VEC(struct kernel_string) strings; /* By address, in the arena. */
 };
 
 enum field_place {
@@ -56,5 +54,3 @@ struct tracepoint *layout_parse(char *text, const char *system, const struct tra
 /* Without data if the field lies outside `raw`. */
 struct span field_bytes(const struct tracepoint *tracepoint, const struct field_layout *field,
                         struct span raw);
-/* Reads one integer or pointer of the field, extending its sign if it has one. */
-uint64_t field_take_item(const struct field_layout *field, struct cursor *bytes);

@@ -7,7 +7,8 @@
 
 enum { LABEL_WIDTH = 10 };
 
-/* Each line goes through here, so that text from the recording stays text. Empties `value`. */
+/* Each line goes through here, so that text from the recording stays text. Empties `value`,
+ * and writes nothing if it was empty. */
 static void write_line(struct output *out, const char *label, struct buffer *value)
 {
     if (value->size == 0)
@@ -22,32 +23,6 @@ static void list_if_known(struct buffer *line, const char *prefix, const char *t
 {
     if (text)
         buffer_format(line, "%s%s%s", line->size ? ", " : "", prefix, text);
-}
-
-static void describe_file(const struct recording_info *info, struct buffer *line)
-{
-    buffer_format(line, "%s (%s format%s)", info->path, info->format,
-                  info->truncated ? ", cut short" : "");
-}
-
-static void describe_device(const struct recording_info *info, struct buffer *line)
-{
-    list_if_known(line, "", info->hostname);
-    list_if_known(line, "", info->arch);
-    list_if_known(line, "", info->big_endian ? "big-endian" : NULL);
-    list_if_known(line, "kernel ", info->os_release);
-}
-
-static void describe_cpus(const struct recording_info *info, struct buffer *line)
-{
-    if (info->cpu_count)
-        buffer_format(line, "%" PRIu32, info->cpu_count);
-    list_if_known(line, "", info->cpu_description);
-}
-
-static void describe_command(const struct recording_info *info, struct buffer *line)
-{
-    list_if_known(line, "", info->command_line);
 }
 
 static void describe_duration(const struct recording_info *info, struct buffer *line)
@@ -75,14 +50,26 @@ static void describe_samples(const struct recording_info *info, struct buffer *l
         buffer_format(line, ", none lost");
 }
 
-/* A line that stays empty is left out. */
-static const struct {
-    const char *label;
-    void (*describe)(const struct recording_info *info, struct buffer *line);
-} lines[] = {
-    {"File", describe_file},       {"Device", describe_device},     {"CPUs", describe_cpus},
-    {"Command", describe_command}, {"Duration", describe_duration}, {"Samples", describe_samples},
-};
+static void write_origin(const struct recording_info *info, struct output *out, struct buffer *line)
+{
+    buffer_format(line, "%s (%s format%s)", info->path, info->format,
+                  info->truncated ? ", cut short" : "");
+    write_line(out, "File", line);
+
+    list_if_known(line, "", info->hostname);
+    list_if_known(line, "", info->arch);
+    list_if_known(line, "", info->big_endian ? "big-endian" : NULL);
+    list_if_known(line, "kernel ", info->os_release);
+    write_line(out, "Device", line);
+
+    if (info->cpu_count)
+        buffer_format(line, "%" PRIu32, info->cpu_count);
+    list_if_known(line, "", info->cpu_description);
+    write_line(out, "CPUs", line);
+
+    list_if_known(line, "", info->command_line);
+    write_line(out, "Command", line);
+}
 
 /* The details list those with no samples too. */
 static void write_events(const struct profile *profile, struct output *out)
@@ -121,10 +108,11 @@ void summary_write(const struct analysis *analysis, struct output *out)
     const struct recording_info *info = recording_info(analysis->recordings.items[0]);
     struct buffer line = {0};
 
-    for (size_t i = 0; i < COUNT_OF(lines); i++) {
-        lines[i].describe(info, &line);
-        write_line(out, lines[i].label, &line);
-    }
+    write_origin(info, out, &line);
+    describe_duration(info, &line);
+    write_line(out, "Duration", &line);
+    describe_samples(info, &line);
+    write_line(out, "Samples", &line);
     write_events(&analysis->profile, out);
     write_stacks(analysis, out, &line);
     buffer_deinit(&line);

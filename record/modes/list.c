@@ -10,18 +10,18 @@
 #include "record/exit_status.h"
 #include "record/modes/modes.h"
 
-struct listing {
+struct query {
     const char *filter; /* Only names that contain it. */
     bool with_kernel;
 };
 
-static bool opens(const struct listing *listing, const struct event *event)
+static bool opens(const struct query *query, const struct event *event)
 {
     struct attr attr = event->attr;
     int cpu = cpu_set_next(&event->cpus, -1);
 
     attr.flags |= ATTR_DISABLED;
-    if (!listing->with_kernel)
+    if (!query->with_kernel)
         attr.flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HYPERVISOR;
     /* The PMU of a bus or a cache counts only for the whole system. */
     return kernel_try_event(&attr, 0, cpu) == 0 || kernel_try_event(&attr, -1, MAX(cpu, 0)) == 0;
@@ -29,13 +29,13 @@ static bool opens(const struct listing *listing, const struct event *event)
 
 /* Empties the list. Closing a tracepoint takes the kernel tens of milliseconds, and there are
  * thousands, so the first one speaks for the rest. */
-static void print_section(const struct listing *listing, const char *title, event_list *events)
+static void print_section(const struct query *query, const char *title, event_list *events)
 {
     bool any = false;
 
     vec_for_each (const struct event, event, events) {
         bool is_vouched_for = any && event->kind == EVENT_TRACEPOINT;
-        if (!strstr(event->name, listing->filter) || !(is_vouched_for || opens(listing, event)))
+        if (!strstr(event->name, query->filter) || !(is_vouched_for || opens(query, event)))
             continue;
         if (!any)
             printf("%s:\n", title);
@@ -45,7 +45,7 @@ static void print_section(const struct listing *listing, const char *title, even
     event_list_deinit(events);
 }
 
-static void print_generic(const struct listing *listing)
+static void print_generic(const struct query *query)
 {
     static const char *const titles[] = {
         [TYPE_HARDWARE] = "Hardware", [TYPE_SOFTWARE] = "Software", [TYPE_CACHE] = "Cache"};
@@ -56,7 +56,7 @@ static void print_generic(const struct listing *listing)
         uint32_t type = all.items[i].attr.type;
         vec_push(&section, all.items[i]);
         if (i + 1 == all.count || all.items[i + 1].attr.type != type)
-            print_section(listing, titles[type], &section);
+            print_section(query, titles[type], &section);
     }
     vec_deinit(&all);
 }
@@ -72,7 +72,7 @@ static void add_pmu_event(const struct pmu *pmu, const char *name, event_list *e
         event_deinit(&event);
 }
 
-static void print_pmu(const struct listing *listing, const struct pmu *pmu)
+static void print_pmu(const struct query *query, const struct pmu *pmu)
 {
     name_list names = pmu_event_names(pmu);
     event_list events = {0};
@@ -84,18 +84,18 @@ static void print_pmu(const struct listing *listing, const struct pmu *pmu)
     vec_for_each (char *, name, &names)
         add_pmu_event(pmu, *name, &events);
     diag_set_level(level);
-    print_section(listing, pmu->name, &events);
+    print_section(query, pmu->name, &events);
     name_list_deinit(&names);
 }
 
-static void print_tracepoints(const struct listing *listing)
+static void print_tracepoints(const struct query *query)
 {
     event_list events = {0};
 
     if (!tracefs_root())
         note("no tracepoints are listed: %s", tracefs_remedy(errno));
     tracepoints_find("*", "*", &events);
-    print_section(listing, "Tracepoints", &events);
+    print_section(query, "Tracepoints", &events);
 }
 
 int run_list(const struct options *options)
@@ -104,15 +104,15 @@ int run_list(const struct options *options)
     if (!kernel_probe(&support))
         return EXIT_RECORD_FAILED;
 
-    struct listing listing = {
+    struct query query = {
         .filter = options->command.count ? options->command.items[0] : "",
         .with_kernel = support.has[CAN_SAMPLE_KERNEL],
     };
     pmu_list pmus = pmu_list_read();
-    print_generic(&listing);
+    print_generic(&query);
     vec_for_each (const struct pmu, pmu, &pmus)
-        print_pmu(&listing, pmu);
-    print_tracepoints(&listing);
+        print_pmu(&query, pmu);
+    print_tracepoints(&query);
     pmu_list_deinit(&pmus);
     return 0;
 }

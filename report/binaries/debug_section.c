@@ -46,7 +46,7 @@ static struct packed read_gnu_header(struct span section)
 }
 
 /* Returns what went wrong, or NULL. */
-static const char *unpack(struct packed packed, struct buffer *out)
+static const char *decompress(struct packed packed, struct buffer *out)
 {
     static const char damaged[] = "is damaged; replace the file";
 
@@ -101,7 +101,7 @@ struct span debug_section_read(const struct located_file *file, const char *name
         return (struct span){0};
     }
 
-    const char *problem = packed.size ? unpack(packed, storage) : NULL;
+    const char *problem = packed.size ? decompress(packed, storage) : NULL;
     if (!problem)
         return buffer_span(storage);
     warn("section %s of %s %s", section.name, file->path ? file->path : "the vDSO", problem);

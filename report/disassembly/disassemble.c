@@ -17,7 +17,7 @@
 enum { FEW_FUNCTIONS = 16, SMALL_FILE = 16 << 20 };
 
 /* What one run of objdump lists. */
-struct order {
+struct run_order {
     struct draft *drafts;
     size_t count;
     char *excerpt_path; /* NULL if it reads the binary itself. */
@@ -26,7 +26,7 @@ struct order {
 struct disassembler {
     struct drafts *drafts;
     struct tool_batch batch;
-    VEC(struct order *) orders;
+    VEC(struct run_order *) orders;
 };
 
 /* From the function's start to the draft's end, as far as the file has them. */
@@ -53,9 +53,9 @@ static void give_up_all(struct disassembler *disassembler, struct draft *drafts,
 }
 
 static void begin_order(struct disassembler *disassembler, const struct tool *objdump,
-                        struct order wanted)
+                        struct run_order wanted)
 {
-    struct order *order = xmalloc(sizeof *order);
+    struct run_order *order = xmalloc(sizeof *order);
     *order = wanted;
     vec_push(&disassembler->orders, order);
 
@@ -71,7 +71,7 @@ static void order_from_file(struct disassembler *disassembler, const struct tool
                             struct draft *draft)
 {
     struct tool_batch *batch = &disassembler->batch;
-    begin_order(disassembler, objdump, (struct order){draft, 1, NULL});
+    begin_order(disassembler, objdump, (struct run_order){draft, 1, NULL});
     tool_batch_argument(batch, "-C");
     tool_batch_argument(batch, "--start-address=0x%" PRIx64, draft->function->address);
     tool_batch_argument(batch, "--stop-address=0x%" PRIx64, draft->end);
@@ -86,7 +86,7 @@ static void order_from_excerpt(struct disassembler *disassembler, const struct t
     excerpt_write(&excerpt, &drafts->files.code->elf, pieces, count);
     char *path = host_write_temporary(buffer_span(&excerpt));
     if (path) {
-        begin_order(disassembler, objdump, (struct order){drafts, count, path});
+        begin_order(disassembler, objdump, (struct run_order){drafts, count, path});
         tool_batch_file(&disassembler->batch, path);
     } else {
         give_up_all(disassembler, drafts, count,
@@ -183,7 +183,7 @@ static void add_instruction(struct drafts *drafts, struct draft *draft,
 static void take_instructions(void *context, void *subject, const struct host_tool *result)
 {
     struct drafts *drafts = context;
-    struct order *order = subject;
+    struct run_order *order = subject;
 
     struct span output = buffer_span(&result->output);
     for (struct objdump_row row = {0}; objdump_take_instruction(&output, &row);) {
@@ -212,7 +212,7 @@ void drafts_disassemble(struct drafts *drafts)
     }
     tool_batch_run(&disassembler.batch, "disassembling", take_instructions, drafts);
 
-    vec_for_each (struct order *, order, &disassembler.orders) {
+    vec_for_each (struct run_order *, order, &disassembler.orders) {
         if ((*order)->excerpt_path)
             host_remove((*order)->excerpt_path);
         free((*order)->excerpt_path);

@@ -8,7 +8,7 @@
 #include "report/symbols/tables/symbol_cache.h"
 #include "report/symbols/tools/symbol_runs.h"
 
-struct job {
+struct symbol_job {
     struct name_sources *sources;
     const struct located_file *file;
     char *cache_entry;
@@ -16,7 +16,7 @@ struct job {
 };
 
 struct symbol_reading {
-    VEC(struct job) jobs;
+    VEC(struct symbol_job) jobs;
     struct symbol_runs runs;
     char *cache_directory;
     bool tool_was_told;
@@ -32,7 +32,7 @@ static bool can_come_from(const struct symbol_table *table, const struct elf *el
 static void take_symbols(void *context, void *subject, const struct host_tool *result)
 {
     const struct symbol_reading *reading = context;
-    struct job *job = subject;
+    struct symbol_job *job = subject;
     struct name_sources *sources = job->sources;
 
     const struct elf *elf = &job->file->elf;
@@ -60,7 +60,8 @@ static void take_symbols(void *context, void *subject, const struct host_tool *r
     free(failure);
 }
 
-static void begin_job(struct symbol_reading *reading, struct toolbox *toolbox, struct job *job)
+static void begin_job(struct symbol_reading *reading, struct toolbox *toolbox,
+                      struct symbol_job *job)
 {
     struct name_sources *sources = job->sources;
     const struct elf *elf = &job->file->elf;
@@ -91,7 +92,7 @@ static void begin_job(struct symbol_reading *reading, struct toolbox *toolbox, s
 /* The longest runs start first, so that none is left to run alone at the end. */
 static int compare_largest_first(const void *left, const void *right)
 {
-    const struct job *a = left, *b = right;
+    const struct symbol_job *a = left, *b = right;
     if (a->file->elf.image.size != b->file->elf.image.size)
         return ORDER(b->file->elf.image.size, a->file->elf.image.size);
     return ORDER(a->sources->binary->id, b->sources->binary->id);
@@ -111,10 +112,10 @@ struct symbol_reading *symbol_reading_begin(struct toolbox *toolbox, bool use_ca
         sources[i]->stripped = !elf_has_all_symbols(&files.debug->elf);
         const struct located_file *file =
             sources[i]->stripped && files.code ? files.code : files.debug;
-        vec_push(&reading->jobs, (struct job){.sources = sources[i], .file = file});
+        vec_push(&reading->jobs, (struct symbol_job){.sources = sources[i], .file = file});
     }
     vec_sort(&reading->jobs, compare_largest_first);
-    vec_for_each (struct job, job, &reading->jobs)
+    vec_for_each (struct symbol_job, job, &reading->jobs)
         begin_job(reading, toolbox, job);
     return reading;
 }
@@ -127,7 +128,7 @@ void symbol_reading_run(struct symbol_reading *reading, const char *activity)
 void symbol_reading_end(struct symbol_reading *reading)
 {
     bool stored = false;
-    vec_for_each (struct job, job, &reading->jobs) {
+    vec_for_each (struct symbol_job, job, &reading->jobs) {
         if (job->is_worth_keeping && job->cache_entry && located_file_is_untouched(job->file)) {
             symbol_cache_store(reading->cache_directory, job->cache_entry, &job->sources->symbols);
             stored = true;

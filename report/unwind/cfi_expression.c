@@ -35,7 +35,7 @@ enum {
 
 enum { STACK_MAX = 16 };
 
-struct evaluation {
+struct cfi_stack {
     struct cursor c;
     const struct machine *machine;
     uint64_t pc;
@@ -49,7 +49,7 @@ static struct cfi_term constant(uint64_t value)
     return (struct cfi_term){.base = NO_REGISTER, .offset = value};
 }
 
-static void push(struct evaluation *e, struct cfi_term term)
+static void push(struct cfi_stack *e, struct cfi_term term)
 {
     if (e->depth == STACK_MAX)
         e->failed = true;
@@ -57,19 +57,19 @@ static void push(struct evaluation *e, struct cfi_term term)
         e->stack[e->depth++] = term;
 }
 
-static struct cfi_term pop(struct evaluation *e)
+static struct cfi_term pop(struct cfi_stack *e)
 {
     e->failed |= e->depth == 0;
     return e->depth ? e->stack[--e->depth] : constant(0);
 }
 
-static void push_sum(struct evaluation *e, struct cfi_term term, uint64_t value)
+static void push_sum(struct cfi_stack *e, struct cfi_term term, uint64_t value)
 {
     *(term.indirect ? &term.addend : &term.offset) += value;
     push(e, term);
 }
 
-static void push_register(struct evaluation *e, uint64_t column)
+static void push_register(struct cfi_stack *e, uint64_t column)
 {
     struct cfi_term term = {.base = machine_dwarf_register(e->machine, column)};
 
@@ -78,13 +78,13 @@ static void push_register(struct evaluation *e, uint64_t column)
 }
 
 /* The opcodes alternate between unsigned and signed, for 1, 2, 4 and 8 bytes. */
-static void push_fixed_constant(struct evaluation *e, unsigned opcode)
+static void push_fixed_constant(struct cfi_stack *e, unsigned opcode)
 {
     size_t size = (size_t)1 << (opcode - OP_CONST1U) / 2;
     push(e, constant(cursor_integer(&e->c, size, opcode & 1)));
 }
 
-static uint64_t combine_constants(struct evaluation *e, unsigned opcode, uint64_t a, uint64_t b)
+static uint64_t combine_constants(struct cfi_stack *e, unsigned opcode, uint64_t a, uint64_t b)
 {
     switch (opcode) {
     case OP_AND:
@@ -117,7 +117,7 @@ static uint64_t combine_constants(struct evaluation *e, unsigned opcode, uint64_
     }
 }
 
-static void apply_to_two(struct evaluation *e, unsigned opcode)
+static void apply_to_two(struct cfi_stack *e, unsigned opcode)
 {
     struct cfi_term b = pop(e), a = pop(e);
     bool a_is_constant = a.base == NO_REGISTER, b_is_constant = b.base == NO_REGISTER;
@@ -137,7 +137,7 @@ static void apply_to_two(struct evaluation *e, unsigned opcode)
     }
 }
 
-static void apply_to_one(struct evaluation *e, unsigned opcode)
+static void apply_to_one(struct cfi_stack *e, unsigned opcode)
 {
     struct cfi_term term = pop(e);
 
@@ -153,7 +153,7 @@ static void apply_to_one(struct evaluation *e, unsigned opcode)
     }
 }
 
-static void execute(struct evaluation *e, unsigned opcode)
+static void execute(struct cfi_stack *e, unsigned opcode)
 {
     if (opcode >= OP_LIT0 && opcode <= OP_LIT31)
         push(e, constant(opcode - OP_LIT0));
@@ -173,7 +173,7 @@ static void execute(struct evaluation *e, unsigned opcode)
 bool cfi_evaluate(struct cursor expression, const struct machine *machine, uint64_t pc,
                   const struct cfi_term *first, struct cfi_term *result)
 {
-    struct evaluation e = {.c = expression, .machine = machine, .pc = pc};
+    struct cfi_stack e = {.c = expression, .machine = machine, .pc = pc};
 
     if (first)
         push(&e, *first);

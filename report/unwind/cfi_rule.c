@@ -40,14 +40,14 @@ enum {
 /* Stands for the CFA where an expression starts with it. */
 enum { CFA_AS_BASE = REGISTER_COUNT, REMEMBERED_MAX = 8 };
 
-enum column_kind { UNCHANGED, UNDEFINED, UNSUPPORTED, IN_REGISTER, FROM_CFA, FROM_REGISTER };
+enum cfi_column_kind { UNCHANGED, UNDEFINED, UNSUPPORTED, IN_REGISTER, FROM_CFA, FROM_REGISTER };
 
 struct column {
     uint8_t kind, number;
     int32_t offset;
 };
 
-struct row {
+struct cfi_row {
     struct cfi_term cfa;
     struct column columns[REGISTER_COUNT];
 };
@@ -58,13 +58,13 @@ struct program {
     const struct machine *machine;
     struct cursor c;
     uint64_t location, address;
-    struct row row, initial;
+    struct cfi_row row, initial;
     size_t remembered_count;
-    struct row remembered[REMEMBERED_MAX];
+    struct cfi_row remembered[REMEMBERED_MAX];
 };
 
-static void set_column(struct program *p, uint64_t column, enum column_kind kind, uint8_t number,
-                       uint64_t offset)
+static void set_column(struct program *p, uint64_t column, enum cfi_column_kind kind,
+                       uint8_t number, uint64_t offset)
 {
     uint8_t index = machine_dwarf_register(p->machine, column);
 
@@ -101,7 +101,7 @@ static struct cfi_term read_expression(struct program *p, const struct cfi_term 
 static void set_column_by_expression(struct program *p, uint64_t column, bool gives_value)
 {
     struct cfi_term term = read_expression(p, &(struct cfi_term){.base = CFA_AS_BASE});
-    enum column_kind kind = term.base == CFA_AS_BASE ? FROM_CFA : FROM_REGISTER;
+    enum cfi_column_kind kind = term.base == CFA_AS_BASE ? FROM_CFA : FROM_REGISTER;
 
     /* The value that is loaded from a slot is as good as the slot. */
     if (term.base == NO_REGISTER || term.indirect != gives_value || term.addend)
@@ -219,7 +219,7 @@ static bool run(struct program *p, struct span instructions)
     return understood && !p->c.overrun;
 }
 
-static struct place place_of(const struct row *row, unsigned number)
+static struct place place_of(const struct cfi_row *row, unsigned number)
 {
     struct column column = row->columns[number];
 
@@ -232,7 +232,7 @@ static struct place place_of(const struct row *row, unsigned number)
     return (struct place){PLACE_LOST, 0};
 }
 
-static struct rule rule_of_row(const struct row *row, const struct cfi_entry *entry,
+static struct rule rule_of_row(const struct cfi_row *row, const struct cfi_entry *entry,
                                const struct machine *machine)
 {
     uint8_t link = machine_dwarf_register(machine, entry->return_column);

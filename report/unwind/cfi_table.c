@@ -21,7 +21,7 @@ enum { HEADER_VERSION = 1, HEADER_ROW_SIZE = 8 };
 enum { CIE_SIZE_MAX = 512 };
 
 /* A CIE or an FDE, opened. */
-struct record {
+struct cfi_record {
     struct cursor body;
     bool is_cie;
     uint64_t cie_offset;
@@ -50,7 +50,7 @@ uint64_t cfi_table_pointer(const struct cfi_table *table, struct cursor *c, uint
     return table->address_size == 4 ? (uint32_t)value : value;
 }
 
-static bool open_record(const struct cfi_table *table, uint64_t offset, struct record *record)
+static bool open_record(const struct cfi_table *table, uint64_t offset, struct cfi_record *record)
 {
     if (offset >= table->bytes.size)
         return false;
@@ -98,7 +98,7 @@ static void read_augmentation(const struct cfi_table *table, const char *letters
 static bool read_cie(const struct cfi_table *table, uint64_t offset, struct cfi_entry *entry,
                      bool *has_augmentation_data)
 {
-    struct record record;
+    struct cfi_record record;
     struct cursor *c = &record.body;
 
     if (!open_record(table, offset, &record) || !record.is_cie || cursor_left(c) > CIE_SIZE_MAX)
@@ -121,7 +121,7 @@ static bool read_cie(const struct cfi_table *table, uint64_t offset, struct cfi_
 
 static bool read_fde(const struct cfi_table *table, uint64_t offset, struct cfi_entry *entry)
 {
-    struct record record;
+    struct cfi_record record;
     struct cursor *c = &record.body;
     bool has_augmentation_data;
 
@@ -209,7 +209,7 @@ static int compare_rows(const void *left, const void *right)
 size_t cfi_table_count(struct cfi_table *table)
 {
     if (!table->indexed) {
-        struct record record;
+        struct cfi_record record;
         struct cfi_entry entry;
 
         for (size_t offset = 0; open_record(table, offset, &record); offset = record.next)

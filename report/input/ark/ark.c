@@ -97,18 +97,19 @@ static bool read_modules(struct ark_trace *trace)
     return true;
 }
 
-struct place {
+struct ark_place {
     uint32_t module, offset;
 };
 
-static struct place place_of(const struct ark_trace *trace, const struct ark_row *row, size_t index)
+static struct ark_place place_of(const struct ark_trace *trace, const struct ark_row *row,
+                                 size_t index)
 {
     struct ark_frame frame = ark_row_frame(trace->layout, row, index);
     if (frame.key == ARK_KEY_BRIDGE || frame.key == ARK_KEY_DYNAMIC)
-        return (struct place){MODULE_RUNTIME, (uint32_t)frame.key};
+        return (struct ark_place){MODULE_RUNTIME, (uint32_t)frame.key};
 
     const uint32_t *module = key_map_find(&trace->module_of_key, frame.key, 0);
-    return (struct place){module ? *module : MODULE_UNKNOWN, frame.method};
+    return (struct ark_place){module ? *module : MODULE_UNKNOWN, frame.method};
 }
 
 static bool next_sample(const struct ark_layout *layout, struct cursor *rows, struct ark_row *row)
@@ -125,7 +126,7 @@ static void collect_methods(struct ark_trace *trace)
 
     for (struct ark_row row; next_sample(trace->layout, &rows, &row);) {
         for (size_t i = 0; i < row.depth; i++) {
-            struct place place = place_of(trace, &row, i);
+            struct ark_place place = place_of(trace, &row, i);
             key_set_intern(&trace->modules.items[place.module].methods, place.offset, 0);
         }
     }
@@ -221,7 +222,7 @@ static void make_sample(struct ark_trace *trace, const struct ark_row *row)
     trace->chain[0] = CONTEXT_USER;
     for (size_t i = 0; i < row->depth; i++) {
         /* A caller's entry is a return address, which is looked up one byte earlier. */
-        struct place place = place_of(trace, row, i);
+        struct ark_place place = place_of(trace, row, i);
         trace->chain[1 + i] = module_start(place.module) + place.offset + (i > 0);
     }
     trace->entry.kind = ENTRY_SAMPLE;

@@ -21,7 +21,7 @@ enum {
     REREADING_MAX = 256,
 };
 
-struct event {
+struct header_event {
     uint8_t version, opcode, level;
     uint16_t id, tag;
     struct span activity; /* One id, or one and its parent's. */
@@ -46,7 +46,7 @@ bool event_header_is_used_by(const struct tracepoint *tracepoint)
            strcmp(tracepoint->fields[tracepoint->common_count].name, "eventheader_flags") == 0;
 }
 
-static bool read_header(struct event *event)
+static bool read_header(struct header_event *event)
 {
     struct cursor *bytes = &event->payload;
     uint8_t flags = cursor_u8(bytes);
@@ -83,7 +83,7 @@ static void write_unless_zero(const struct field_writer *out, const char *name, 
 
 /* The tracepoint is SYSTEM:PROVIDER_L<level>K<keyword>, in lower-case hex, and then options, each
  * of which opens with a capital: G names the provider's group. */
-static void write_provider(struct event *event, const char *tracepoint_name)
+static void write_provider(struct header_event *event, const char *tracepoint_name)
 {
     const struct field_writer *out = event->out;
     const char *provider = strchr(tracepoint_name, ':') + 1, *suffix = strrchr(provider, '_');
@@ -102,7 +102,8 @@ static void write_provider(struct event *event, const char *tracepoint_name)
     field_text(out, "keyword", buffer_text(&event->text));
 }
 
-static void write_header(struct event *event, const char *tracepoint_name, const char *event_name)
+static void write_header(struct header_event *event, const char *tracepoint_name,
+                         const char *event_name)
 {
     static const char *const activity_names[] = {"activity", "related_activity"};
     const struct field_writer *out = event->out;
@@ -124,7 +125,7 @@ static void write_header(struct event *event, const char *tracepoint_name, const
     field_end(out);
 }
 
-static bool read_definition(struct event *event, struct definition *field)
+static bool read_definition(struct header_event *event, struct definition *field)
 {
     struct cursor *bytes = &event->definitions;
     size_t left_before = cursor_left(bytes);
@@ -149,7 +150,7 @@ static bool read_definition(struct event *event, struct definition *field)
 }
 
 /* Steps over the members of a struct of which the payload has none. */
-static bool skip_definitions(struct event *event, size_t count)
+static bool skip_definitions(struct header_event *event, size_t count)
 {
     struct definition field;
 
@@ -162,10 +163,10 @@ static bool skip_definitions(struct event *event, size_t count)
     return true;
 }
 
-static bool decode_field(struct event *event, unsigned depth);
+static bool decode_field(struct header_event *event, unsigned depth);
 
-static bool decode_item(struct event *event, const struct definition *field, const char *name,
-                        unsigned depth)
+static bool decode_item(struct header_event *event, const struct definition *field,
+                        const char *name, unsigned depth)
 {
     if (field->encoding != ENCODING_STRUCT)
         return event_header_value_write(event->out, name, field->encoding, field->format,
@@ -180,7 +181,7 @@ static bool decode_item(struct event *event, const struct definition *field, con
     return valid;
 }
 
-static bool decode_field(struct event *event, unsigned depth)
+static bool decode_field(struct header_event *event, unsigned depth)
 {
     struct definition field;
     if (!read_definition(event, &field))
@@ -211,7 +212,7 @@ void event_header_decode(const struct field_writer *out, const struct tracepoint
 {
     uint32_t offset = tracepoint->fields[tracepoint->common_count].offset;
     struct span bytes = span_from(raw, offset);
-    struct event event = {
+    struct header_event event = {
         .definitions = cursor_over((struct span){0}, false),
         .payload = cursor_over(bytes, false),
         .out = out,

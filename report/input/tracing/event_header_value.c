@@ -10,7 +10,7 @@
 #include "report/input/tracing/notation.h"
 #include "report/input/tracing/unicode.h"
 
-enum format {
+enum value_format {
     FORMAT_UNSIGNED = 1,
     FORMAT_SIGNED,
     FORMAT_HEX,
@@ -31,49 +31,49 @@ enum format {
     FORMAT_OLD_IP_ADDRESS,
 };
 
-struct value {
+struct field_value {
     struct span bytes;
     size_t unit; /* The size of a character. */
     bool swap;
 };
 
-static uint64_t unsigned_of(const struct value *value)
+static uint64_t unsigned_of(const struct field_value *value)
 {
     struct cursor bytes = cursor_over(value->bytes, value->swap);
     return cursor_uint(&bytes, value->bytes.size);
 }
 
-static int64_t signed_of(const struct value *value)
+static int64_t signed_of(const struct field_value *value)
 {
     struct cursor bytes = cursor_over(value->bytes, value->swap);
     return (int64_t)cursor_integer(&bytes, value->bytes.size, true);
 }
 
-static enum field_kind write_unsigned(struct buffer *out, const struct value *value)
+static enum field_kind write_unsigned(struct buffer *out, const struct field_value *value)
 {
     buffer_format(out, "%" PRIu64, unsigned_of(value));
     return FIELD_NUMBER;
 }
 
-static enum field_kind write_signed(struct buffer *out, const struct value *value)
+static enum field_kind write_signed(struct buffer *out, const struct field_value *value)
 {
     buffer_format(out, "%" PRId64, signed_of(value));
     return FIELD_NUMBER;
 }
 
-static enum field_kind write_hex(struct buffer *out, const struct value *value)
+static enum field_kind write_hex(struct buffer *out, const struct field_value *value)
 {
     buffer_format(out, "0x%" PRIX64, unsigned_of(value));
     return FIELD_TEXT;
 }
 
-static enum field_kind write_errno(struct buffer *out, const struct value *value)
+static enum field_kind write_errno(struct buffer *out, const struct field_value *value)
 {
     notation_errno(out, (int32_t)signed_of(value));
     return FIELD_TEXT;
 }
 
-static enum field_kind write_time(struct buffer *out, const struct value *value)
+static enum field_kind write_time(struct buffer *out, const struct field_value *value)
 {
     time_t seconds = (time_t)signed_of(value);
     const struct tm *date = seconds == signed_of(value) ? gmtime(&seconds) : NULL;
@@ -86,7 +86,7 @@ static enum field_kind write_time(struct buffer *out, const struct value *value)
     return FIELD_TEXT;
 }
 
-static enum field_kind write_boolean(struct buffer *out, const struct value *value)
+static enum field_kind write_boolean(struct buffer *out, const struct field_value *value)
 {
     if (unsigned_of(value) > 1)
         return value->bytes.size == 4 ? write_signed(out, value) : write_unsigned(out, value);
@@ -94,7 +94,7 @@ static enum field_kind write_boolean(struct buffer *out, const struct value *val
     return FIELD_BOOLEAN;
 }
 
-static enum field_kind write_float(struct buffer *out, const struct value *value)
+static enum field_kind write_float(struct buffer *out, const struct field_value *value)
 {
     union {
         uint32_t bits;
@@ -124,13 +124,13 @@ static enum field_kind write_float(struct buffer *out, const struct value *value
     return FIELD_NUMBER;
 }
 
-static enum field_kind write_hex_bytes(struct buffer *out, const struct value *value)
+static enum field_kind write_hex_bytes(struct buffer *out, const struct field_value *value)
 {
     buffer_put_hex(out, value->bytes, " ");
     return FIELD_TEXT;
 }
 
-static enum field_kind write_utf(struct buffer *out, const struct value *value)
+static enum field_kind write_utf(struct buffer *out, const struct field_value *value)
 {
     struct cursor units = cursor_over(value->bytes, value->swap);
 
@@ -141,14 +141,14 @@ static enum field_kind write_utf(struct buffer *out, const struct value *value)
     return FIELD_TEXT;
 }
 
-static enum field_kind write_latin1(struct buffer *out, const struct value *value)
+static enum field_kind write_latin1(struct buffer *out, const struct field_value *value)
 {
     unicode_put_units(out, cursor_over(value->bytes, value->swap), value->unit);
     return FIELD_TEXT;
 }
 
 /* A byte order mark overrules the encoding. */
-static enum field_kind write_marked_utf(struct buffer *out, const struct value *value)
+static enum field_kind write_marked_utf(struct buffer *out, const struct field_value *value)
 {
     static const struct {
         const char *bytes;
@@ -163,24 +163,26 @@ static enum field_kind write_marked_utf(struct buffer *out, const struct value *
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         size_t size = marks[i].size;
         if (bytes.size >= size && memcmp(bytes.data, marks[i].bytes, size) == 0)
-            return write_utf(out, &(struct value){span_from(bytes, size), marks[i].unit,
-                                                  marks[i].big_endian != machine_is_big_endian()});
+            return write_utf(out,
+                             &(struct field_value){span_from(bytes, size), marks[i].unit,
+                                                   marks[i].big_endian != machine_is_big_endian()});
     }
     return write_utf(out, value);
 }
 
-static enum field_kind write_uuid(struct buffer *out, const struct value *value)
+static enum field_kind write_uuid(struct buffer *out, const struct field_value *value)
 {
     notation_uuid(out, value->bytes.data);
     return FIELD_TEXT;
 }
 
-static enum field_kind write_port(struct buffer *out, const struct value *value)
+static enum field_kind write_port(struct buffer *out, const struct field_value *value)
 {
-    return write_unsigned(out, &(struct value){value->bytes, .swap = !machine_is_big_endian()});
+    return write_unsigned(out,
+                          &(struct field_value){value->bytes, .swap = !machine_is_big_endian()});
 }
 
-static enum field_kind write_ip_address(struct buffer *out, const struct value *value)
+static enum field_kind write_ip_address(struct buffer *out, const struct field_value *value)
 {
     if (value->bytes.size == IPV4_SIZE)
         notation_ipv4(out, value->bytes.data);
@@ -192,7 +194,7 @@ static enum field_kind write_ip_address(struct buffer *out, const struct value *
 enum { ANY_LENGTH = 0 };
 
 static const struct format_rule {
-    enum field_kind (*write)(struct buffer *out, const struct value *value);
+    enum field_kind (*write)(struct buffer *out, const struct field_value *value);
     unsigned sizes; /* Each size that a value may have is a bit of its own. */
 } formats[] = {
     [FORMAT_UNSIGNED] = {write_unsigned, 1 | 2 | 4 | 8},
@@ -220,7 +222,7 @@ enum extent { EXTENT_ONE_UNIT, EXTENT_TERMINATED, EXTENT_COUNTED };
 static const struct encoding_rule {
     enum extent extent;
     uint8_t unit;
-    enum format usual; /* For a format that is absent, unknown or does not fit. */
+    enum value_format usual; /* For a format that is absent, unknown or does not fit. */
 } encodings[] = {
     [ENCODING_VALUE8] = {EXTENT_ONE_UNIT, 1, FORMAT_UNSIGNED},
     [ENCODING_VALUE16] = {EXTENT_ONE_UNIT, 2, FORMAT_UNSIGNED},
@@ -249,7 +251,7 @@ static struct span take_bytes(const struct encoding_rule *encoding, struct curso
     return text;
 }
 
-static bool format_fits(const struct format_rule *format, const struct value *value)
+static bool format_fits(const struct format_rule *format, const struct field_value *value)
 {
     size_t size = value->bytes.size;
 
@@ -265,7 +267,7 @@ bool event_header_value_write(const struct field_writer *out, const char *name,
     if (encoding_number >= COUNT_OF(encodings) || !encodings[encoding_number].unit)
         return false;
     const struct encoding_rule *encoding = &encodings[encoding_number];
-    struct value value = {take_bytes(encoding, payload), encoding->unit, payload->swap};
+    struct field_value value = {take_bytes(encoding, payload), encoding->unit, payload->swap};
     if (payload->overrun)
         return false;
 

@@ -8,19 +8,19 @@
 static const char magic[] = "\x17\x08"
                             "Dtracing";
 
-struct reader {
+struct data_reader {
     struct tracing_formats *formats;
     struct traced_kernel *kernel;
     struct cursor bytes;
 };
 
 /* A file behind its size, which takes `width` bytes. */
-static struct span take_file(struct reader *reader, size_t width)
+static struct span take_file(struct data_reader *reader, size_t width)
 {
     return cursor_take(&reader->bytes, cursor_uint(&reader->bytes, width));
 }
 
-static bool read_preamble(struct reader *reader)
+static bool read_preamble(struct data_reader *reader)
 {
     struct cursor *bytes = &reader->bytes;
     struct span found = cursor_take(bytes, strlen(magic));
@@ -50,7 +50,7 @@ static bool read_preamble(struct reader *reader)
     return !bytes->overrun;
 }
 
-static bool read_system(struct reader *reader, const char *system)
+static bool read_system(struct data_reader *reader, const char *system)
 {
     struct tracing_formats *formats = reader->formats;
 
@@ -78,7 +78,7 @@ static int compare_strings(const void *a, const void *b)
 }
 
 /* printk_formats has lines such as: 0xc0a1b2c3 : "Rescheduling interrupts" */
-static void read_kernel_strings(struct reader *reader, struct span file)
+static void read_kernel_strings(struct data_reader *reader, struct span file)
 {
     struct arena *storage = &reader->formats->storage;
     VEC(struct kernel_string) strings = {0};
@@ -101,7 +101,7 @@ static void read_kernel_strings(struct reader *reader, struct span file)
     free(copy);
 }
 
-static bool read_all(struct reader *reader)
+static bool read_all(struct data_reader *reader)
 {
     if (!read_preamble(reader) || !read_system(reader, "ftrace"))
         return false;
@@ -118,7 +118,7 @@ static bool read_all(struct reader *reader)
 
 void tracing_formats_read(struct tracing_formats *formats, struct cursor *data)
 {
-    struct reader reader = {
+    struct data_reader reader = {
         .formats = formats,
         .kernel = arena_copy(&formats->storage, &(struct traced_kernel){0}, sizeof *reader.kernel),
         .bytes = *data,

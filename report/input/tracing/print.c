@@ -12,7 +12,7 @@ enum { PRINTED_MAX = 1 << 16 };
 
 enum { HEX_DUMP_MAX = 64, FAMILY_IPV4 = 2, FAMILY_IPV6 = 10 };
 
-struct printer {
+struct formatter {
     struct evaluation evaluation;
     const char *format;
     const struct expression *argument;
@@ -26,7 +26,7 @@ struct conversion {
     uint8_t size;
 };
 
-static const struct expression *take_argument(struct printer *printer)
+static const struct expression *take_argument(struct formatter *printer)
 {
     static const struct expression absent = {OP_STRING, .string = ""};
     const struct expression *argument = printer->argument;
@@ -36,19 +36,19 @@ static const struct expression *take_argument(struct printer *printer)
     return argument ? argument : &absent;
 }
 
-static uint64_t take_number(struct printer *printer)
+static uint64_t take_number(struct formatter *printer)
 {
     return evaluate_number(&printer->evaluation, take_argument(printer));
 }
 
-static bool accept(struct printer *printer, const char *symbol)
+static bool accept(struct formatter *printer, const char *symbol)
 {
     bool found = starts_with(printer->format, symbol);
     printer->format += found ? strlen(symbol) : 0;
     return found;
 }
 
-static int read_count(struct printer *printer)
+static int read_count(struct formatter *printer)
 {
     uint64_t count = 0;
 
@@ -61,7 +61,7 @@ static int read_count(struct printer *printer)
     return printer->evaluation.failed ? 0 : (int)count;
 }
 
-static struct conversion read_conversion(struct printer *printer)
+static struct conversion read_conversion(struct formatter *printer)
 {
     const char *flags = printer->format;
     size_t flag_count = strspn(flags, "-0#+ ");
@@ -87,7 +87,8 @@ static struct conversion read_conversion(struct printer *printer)
     return conversion;
 }
 
-static void print_integer(struct printer *printer, const struct conversion *conversion, char letter)
+static void print_integer(struct formatter *printer, const struct conversion *conversion,
+                          char letter)
 {
     bool is_signed = letter == 'd' || letter == 'i';
     uint64_t value = integer_fit(take_number(printer), conversion->size, is_signed);
@@ -117,7 +118,7 @@ static void print_integer(struct printer *printer, const struct conversion *conv
 }
 
 /* The first `size` bytes of the next argument, or zeros if it has too few. */
-static struct span take_bytes(struct printer *printer, size_t size)
+static struct span take_bytes(struct formatter *printer, size_t size)
 {
     static const uint8_t zeros[HEX_DUMP_MAX];
     struct span bytes = evaluate_bytes(&printer->evaluation, take_argument(printer));
@@ -127,7 +128,7 @@ static struct span take_bytes(struct printer *printer, size_t size)
 }
 
 /* Its width is the number of bytes. */
-static void print_hex_dump(struct printer *printer, struct conversion *conversion)
+static void print_hex_dump(struct formatter *printer, struct conversion *conversion)
 {
     const char *separator = " ";
 
@@ -143,7 +144,7 @@ static void print_hex_dump(struct printer *printer, struct conversion *conversio
 }
 
 /* A struct sockaddr_in or sockaddr_in6. */
-static void print_socket_address(struct printer *printer)
+static void print_socket_address(struct formatter *printer)
 {
     struct buffer *out = printer->out;
     struct cursor bytes = cursor_over(evaluate_bytes(&printer->evaluation, take_argument(printer)),
@@ -165,7 +166,7 @@ static void print_socket_address(struct printer *printer)
     buffer_format(out, ":%u", port);
 }
 
-static void print_pointer(struct printer *printer, struct conversion *conversion)
+static void print_pointer(struct formatter *printer, struct conversion *conversion)
 {
     struct buffer *out = printer->out;
 
@@ -205,7 +206,7 @@ static void pad(struct buffer *out, size_t start, const struct conversion *conve
     memset(conversion->left ? text + size : text, ' ', width - size);
 }
 
-static void print_conversion(struct printer *printer)
+static void print_conversion(struct formatter *printer)
 {
     struct conversion conversion = read_conversion(printer);
     struct buffer *out = printer->out;
@@ -237,7 +238,7 @@ bool tracepoint_print(const struct tracepoint *tracepoint, struct span raw, stru
     if (!list || list->operation != OP_STRING || event_header_is_used_by(tracepoint))
         return false;
 
-    struct printer printer = {{tracepoint, raw, false}, list->string, list->next, out, 0};
+    struct formatter printer = {{tracepoint, raw, false}, list->string, list->next, out, 0};
     size_t start = out->size;
     while (*printer.format && !printer.evaluation.failed) {
         if (accept(&printer, "%%"))

@@ -12,7 +12,7 @@ struct companion_file {
     struct dwarf_sections sections;
 };
 
-struct reader {
+struct dwarf_reader {
     struct locator *locator;
     const struct binary *binary;
     const struct located_file *debug;
@@ -54,7 +54,7 @@ static void free_paths(file_paths *paths)
 }
 
 /* A package is named after the program, as it was built or as it was installed. */
-static void open_packages(struct reader *reader)
+static void open_packages(struct dwarf_reader *reader)
 {
     const char *stems[] = {reader->binary->path, path_last_part(reader->debug->path)};
     struct companion_file package;
@@ -70,7 +70,7 @@ static void open_packages(struct reader *reader)
             vec_push(&reader->packages, package);
 }
 
-static bool answer_from(struct reader *reader, const struct companion_file *companion,
+static bool answer_from(struct dwarf_reader *reader, const struct companion_file *companion,
                         const struct dwarf_unit *skeleton)
 {
     struct dwarf_file file;
@@ -86,7 +86,7 @@ static bool answer_from(struct reader *reader, const struct companion_file *comp
     return unit;
 }
 
-static void answer_skeleton(struct reader *reader, const struct dwarf_unit *skeleton)
+static void answer_skeleton(struct dwarf_reader *reader, const struct dwarf_unit *skeleton)
 {
     vec_for_each (const struct companion_file, package, &reader->packages)
         if (answer_from(reader, package, skeleton))
@@ -125,7 +125,7 @@ static bool has_skeletons(const struct dwarf_file *file)
 }
 
 /* Lines are in the program itself, so only inlined functions need the split files. */
-static void answer_units(struct reader *reader, const struct dwarf_file *file, bool inlined)
+static void answer_units(struct dwarf_reader *reader, const struct dwarf_file *file, bool inlined)
 {
     const char *name = reader->binary->name;
 
@@ -154,7 +154,7 @@ static void answer_units(struct reader *reader, const struct dwarf_file *file, b
              name);
 }
 
-static bool open_shared(const struct reader *reader, struct shared_link link,
+static bool open_shared(const struct dwarf_reader *reader, struct shared_link link,
                         struct companion_file *shared)
 {
     file_paths paths = {0};
@@ -183,8 +183,8 @@ static bool open_shared(const struct reader *reader, struct shared_link link,
 bool dwarf_read_if_spread(struct locator *locator, const struct binary *binary, bool inlined,
                           struct dwarf_inquiry *inquiry)
 {
-    struct reader reader = {locator, binary, locator_find(locator, binary).debug,
-                            .inquiry = inquiry};
+    struct dwarf_reader reader = {locator, binary, locator_find(locator, binary).debug,
+                                  .inquiry = inquiry};
     const struct elf *elf = &reader.debug->elf;
     struct shared_link link = dwarf_shared_link(elf);
     /* A module's DWARF would need relocating. A skeleton cannot do without .debug_addr. */

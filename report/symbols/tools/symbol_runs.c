@@ -7,7 +7,7 @@
  * the 8191 characters that Windows allows a batch file. */
 enum { MOST_SYMBOLS = 8192, MOST_PATH_BYTES = 6000 };
 
-struct listed_file {
+struct run_file {
     const char *path;
     void *subject;
 };
@@ -16,7 +16,7 @@ struct symbol_run {
     const struct tool *objdump;
     bool with_exports;
     size_t symbol_count, path_bytes;
-    VEC(struct listed_file) files;
+    VEC(struct run_file) files;
 };
 
 struct session {
@@ -65,7 +65,7 @@ void symbol_runs_add(struct symbol_runs *runs, const struct tool *objdump,
         run = begin_run(runs, objdump, with_exports);
     run->symbol_count += symbols;
     run->path_bytes += strlen(file->path) + strlen(" \"\"");
-    vec_push(&run->files, (struct listed_file){file->path, subject});
+    vec_push(&run->files, (struct run_file){file->path, subject});
 }
 
 /* `PATH:     file format elf32-littlearm`, behind an empty line. Tools respell some paths. */
@@ -117,12 +117,12 @@ static void take_result(void *context, void *subject, const struct host_tool *re
 
     if (run->with_exports && refuses_exports(result)) {
         struct symbol_run *again = begin_run(session->again, run->objdump, false);
-        vec_for_each (const struct listed_file, file, &run->files)
+        vec_for_each (const struct run_file, file, &run->files)
             vec_push(&again->files, *file);
     } else if (run->files.count == 1) {
         session->finished(session->context, run->files.items[0].subject, result);
     } else if (!hand_out_parts(session, run, result)) {
-        vec_for_each (const struct listed_file, file, &run->files) {
+        vec_for_each (const struct run_file, file, &run->files) {
             struct symbol_run *alone = begin_run(session->again, run->objdump, run->with_exports);
             vec_push(&alone->files, *file);
         }
@@ -142,7 +142,7 @@ void symbol_runs_finish(struct symbol_runs *runs, const char *activity, tool_fin
             if ((*run)->with_exports)
                 tool_batch_argument(&batch, "-T");
             tool_batch_argument(&batch, "-C");
-            vec_for_each (const struct listed_file, file, &(*run)->files)
+            vec_for_each (const struct run_file, file, &(*run)->files)
                 tool_batch_file(&batch, file->path);
         }
         vec_deinit(&runs->runs);

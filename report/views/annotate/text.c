@@ -14,7 +14,7 @@ enum {
     NARROWEST_TEXT = 20,
 };
 
-struct printer {
+struct annotator {
     const struct annotation *annotation;
     struct output *out;
     const struct listing *listing;
@@ -40,18 +40,18 @@ static void write_line(struct output *out, enum style style, size_t used, const 
 }
 
 /* Events that the function has no samples of get no column. */
-static bool has_column(const struct printer *printer, size_t event)
+static bool has_column(const struct annotator *printer, size_t event)
 {
     return printer->listing->weights[event].samples != 0;
 }
 
-static size_t event_count(const struct printer *printer)
+static size_t event_count(const struct annotator *printer)
 {
     return printer->annotation->profile->events.count;
 }
 
 /* One line for each event, in the order of the columns. */
-static void write_heading(struct printer *printer)
+static void write_heading(struct annotator *printer)
 {
     const struct annotation *annotation = printer->annotation;
     struct output *out = printer->out;
@@ -79,7 +79,7 @@ static void write_heading(struct printer *printer)
     }
 }
 
-static void write_source(struct printer *printer, const struct instruction *instruction)
+static void write_source(struct annotator *printer, const struct instruction *instruction)
 {
     const struct instruction *shown = printer->source_shown;
     if (!instruction->file ||
@@ -98,7 +98,7 @@ static void write_source(struct printer *printer, const struct instruction *inst
 }
 
 /* `weights` may be NULL. */
-static void write_shares(struct printer *printer, const struct weight *weights)
+static void write_shares(struct annotator *printer, const struct weight *weights)
 {
     struct output *out = printer->out;
     for (size_t event = 0; event < event_count(printer); event++) {
@@ -133,7 +133,7 @@ static void put_short_label(struct buffer *out, const char *text)
     free(label);
 }
 
-static void write_instruction(struct printer *printer, const struct instruction *instruction)
+static void write_instruction(struct annotator *printer, const struct instruction *instruction)
 {
     struct output *out = printer->out;
     write_source(printer, instruction);
@@ -150,7 +150,7 @@ static void write_instruction(struct printer *printer, const struct instruction 
     buffer_deinit(&text);
 }
 
-static void write_fold(struct printer *printer, size_t count)
+static void write_fold(struct annotator *printer, size_t count)
 {
     output_spaces(printer->out, printer->indent + 4);
     output_style(printer->out, STYLE_DIM);
@@ -161,7 +161,7 @@ static void write_fold(struct printer *printer, size_t count)
 }
 
 /* The instructions from `first` to before `end` have no samples. */
-static void write_cold(struct printer *printer, size_t first, size_t end)
+static void write_cold(struct annotator *printer, size_t first, size_t end)
 {
     const struct instruction *instructions = printer->listing->instructions.items;
     size_t count = printer->listing->instructions.count;
@@ -178,7 +178,7 @@ static void write_cold(struct printer *printer, size_t first, size_t end)
         write_instruction(printer, &instructions[i]);
 }
 
-static void write_places(struct printer *printer)
+static void write_places(struct annotator *printer)
 {
     static const char label[] = "  no code: ";
     output_text(printer->out, label);
@@ -192,7 +192,7 @@ static void write_places(struct printer *printer)
     }
 }
 
-static void write_listing(struct printer *printer)
+static void write_listing(struct annotator *printer)
 {
     const struct listing *listing = printer->listing;
     write_heading(printer);
@@ -227,7 +227,7 @@ void annotation_write_text(const struct annotation *annotation, struct output *o
     for (size_t i = 0; i < names.count; i++) {
         if (i)
             output_char(out, '\n');
-        write_listing(&(struct printer){annotation, out, &listings[i], .name = names.items[i]});
+        write_listing(&(struct annotator){annotation, out, &listings[i], .name = names.items[i]});
     }
     vec_deinit(&names);
     arena_deinit(&storage);

@@ -6,7 +6,7 @@
 enum { PATHS_AHEAD = 16 };
 
 /* What is left of one bucket's stack on the way down the tree. */
-struct path {
+struct stack_path {
     const uint32_t *frame;
     uint32_t left;     /* Frames, with the one at `frame`. */
     uint32_t function; /* Of the frame that it has just passed. */
@@ -26,7 +26,7 @@ struct builder {
     struct weight total;
     uint32_t *function_of_frame;
     uint32_t *branch_of_function; /* In `waiting`, while paths are being split; else NO_ID. */
-    VEC(struct path) paths, moved;
+    VEC(struct stack_path) paths, moved;
     VEC(struct subtree) waiting; /* The last is visited next. */
 };
 
@@ -45,7 +45,7 @@ static uint32_t *merge_functions(const struct profile *profile)
     return merged;
 }
 
-static void advance(const struct builder *builder, struct path *path)
+static void advance(const struct builder *builder, struct stack_path *path)
 {
     if (--path->left)
         path->frame += builder->settings->callers ? 1 : -1;
@@ -59,7 +59,7 @@ static void collect_paths(struct builder *builder, uint32_t event, struct filter
         if (bucket->event != event)
             continue;
         struct stack stack = profile_stack_at(builder->profile, bucket->stack);
-        struct path path = {
+        struct stack_path path = {
             .frame = stack.frames + (builder->settings->callers ? 0 : stack.depth - 1),
             .left = (uint32_t)stack.depth,
             .weight = bucket->weight,
@@ -82,7 +82,7 @@ static int lighter_branch_first(const void *left, const void *right)
     return order ? order : ORDER(b->node.function, a->node.function);
 }
 
-static void add_to_branch(struct builder *builder, struct path *path, uint32_t level)
+static void add_to_branch(struct builder *builder, struct stack_path *path, uint32_t level)
 {
     uint32_t function = path->function = builder->function_of_frame[*path->frame];
     uint32_t *slot = &builder->branch_of_function[function];
@@ -121,7 +121,7 @@ static void group_paths(struct builder *builder, const struct subtree *parent, s
             vec_push(&builder->moved, builder->paths.items[parent->first_path + i]);
     for (size_t i = start; i < builder->waiting.count; i++)
         builder->waiting.items[i].path_count = 0;
-    vec_for_each (const struct path, path, &builder->moved) {
+    vec_for_each (const struct stack_path, path, &builder->moved) {
         struct subtree *branch =
             &builder->waiting.items[builder->branch_of_function[path->function]];
         builder->paths.items[branch->first_path + branch->path_count++] = *path;
@@ -162,7 +162,7 @@ static void split(struct builder *builder, const struct subtree *parent, uint32_
     size_t start = builder->waiting.count;
 
     for (size_t i = 0; i < parent->path_count; i++) {
-        struct path *path = &builder->paths.items[parent->first_path + i];
+        struct stack_path *path = &builder->paths.items[parent->first_path + i];
         if (i + PATHS_AHEAD < parent->path_count)
             PREFETCH(path[PATHS_AHEAD].frame);
         add_to_branch(builder, path, level);
@@ -175,7 +175,7 @@ static void split(struct builder *builder, const struct subtree *parent, uint32_
 static void visit_chain(const struct builder *builder, const struct subtree *parent,
                         call_node_visitor *visit, void *context)
 {
-    struct path path = builder->paths.items[parent->first_path];
+    struct stack_path path = builder->paths.items[parent->first_path];
     struct call_node node = {.level = parent->node.level, .is_last = true, .weight = path.weight};
 
     while (path.left && is_shown(builder, path.weight)) {

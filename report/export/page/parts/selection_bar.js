@@ -76,6 +76,8 @@ export function setUpSelectionBar(state) {
         byId("chips").replaceChildren(...state.selection.isEverything
             ? [element("span", "muted", state.profile.filters ? "All on this page" : "Everything")]
             : [...makeChips(state), showEverythingLink(state)]);
+        // Without an event, as when one of two runs is empty, there is nothing to add up.
+        byId("selection").hidden = !state.selection.event.parts.length;
         byId("selection").replaceChildren(...describeTotal(state));
     });
     state.watch(["ignored"], () => byId("ignored").replaceChildren(...state.ignored.map(part =>

@@ -31,5 +31,8 @@ if(THUMBPROF_STATIC)
     add_link_options(-static LINKER:--gc-sections)
     if(NOT THUMBPROF_REPORT)
         add_compile_options(-fno-asynchronous-unwind-tables -fno-unwind-tables)
+        # Code analysis takes each instruction through several small files.
+        include(CheckIPOSupported)
+        check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)
     endif()
 endif()

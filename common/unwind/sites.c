@@ -143,14 +143,14 @@ static void learn_from_code(struct sites *sites, struct site *site)
 
     sites->known.object = sites->object;
     sites->known.segment_offset = sites->segment_offset;
-    site->rule = landmark_signal_return(question.code, question.position);
-    if (site->rule.kind != RULE_NONE)
-        return;
-
     bool is_go =
         go && go_table_find(go, sites->code.address + question.position - !site->exact, &function);
     if (site->exact && !is_go && take_known_rule(&question, site))
         return;
+    site->rule = landmark_signal_return(question.code, question.position);
+    if (site->rule.kind != RULE_NONE)
+        return;
+
     if (site->exact)
         question.position =
             is_go ? question.position : code_instruction_set(question.code, question.position);
@@ -195,6 +195,9 @@ static void learn_without_file(const struct sites *sites, const struct machine *
 
 uint32_t sites_keep(struct sites *sites, struct site site)
 {
+    enum { SITES_AT_FIRST = 4096 }; /* Pages that are never touched cost nothing. Copying does. */
+
+    vec_reserve(&sites->all, SITES_AT_FIRST);
     site.caller_version = UINT64_MAX;
     hash_index_add(&sites->index, site_hash(site.object, site.offset), sites->all.count);
     vec_push(&sites->all, site);

@@ -15,6 +15,8 @@
 #include "record/system/machine.h"
 #include "record/system/maps.h"
 
+#define LOOK_INTERVAL_MAX (250 * MILLISECOND)
+
 enum { FEW_BINARIES = 8, VDSO_SIZE_MAX = 1 << 20 };
 /* Copies take at most this, and this share of a small device. */
 enum { COPIES_MAX = 16 << 20, COPIES_SHARE = 32 };
@@ -120,11 +122,24 @@ bool binary_is_intact(struct binary *binary)
     return true;
 }
 
+/* A short-lived program is the kind that is overwritten, so the older a binary, the less often. */
+static bool was_lately_intact(struct binary *binary)
+{
+    uint64_t now = clock_now();
+
+    if (now < binary->next_look)
+        return true;
+    if (!binary_is_intact(binary))
+        return false;
+    binary->next_look = now + MIN((now - binary->opened_at) / 8, LOOK_INTERVAL_MAX);
+    return true;
+}
+
 const struct elf *binaries_intact_elf(const struct binaries *binaries, uint32_t id)
 {
     struct binary *binary = binaries_find(binaries, id);
 
-    if (!binary || (binary->intact_before_round <= binaries->round && !binary_is_intact(binary)))
+    if (!binary || (binary->intact_before_round <= binaries->round && !was_lately_intact(binary)))
         return NULL;
     binary->intact_before_round = binaries->round + 1;
     return &binary->elf;

@@ -28,7 +28,7 @@ struct binary {
     size_t file_path_size; /* The part of `path` that the kernel reports. */
 
     atomic_uint intact_at; /* A hash of the file's last change that left it the same binary. */
-    uint64_t intact_before_round;
+    uint64_t intact_before_round, next_look;
 
     /* For unused_binaries.c. */
     uint64_t opened_at, used_at;
@@ -68,8 +68,8 @@ void binaries_drop(struct binaries *binaries, size_t place);
 
 /* Whether `elf` may be used now. Copying over a program that has ended changes our mapping too. */
 bool binary_is_intact(struct binary *binary);
-/* The same for the sampler's thread, which asks the kernel once a round: a file that is intact now
- * was so when all of this round's samples were taken. NULL if it is not, or has been dropped. */
+/* The same for unwinding, which asks for each new address, so the kernel is asked at most once a
+ * round. NULL if it is not intact, or has been dropped. */
 const struct elf *binaries_intact_elf(const struct binaries *binaries, uint32_t id);
 /* Whether `map` is of the file that it keeps open, which no other can share an inode with. */
 bool binary_holds_file_of(const struct binary *binary, const struct map_record *map);

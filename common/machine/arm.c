@@ -17,10 +17,10 @@ static const struct trampoline trampolines[] = {
 
 /* Linux, Documentation/arch/arm/kernel_user_helpers.rst */
 static const struct kernel_helper helpers[] = {
-    {"__kuser_cmpxchg64", 0xffff0f60, 4, 0x30},
-    {"__kuser_memory_barrier", 0xffff0fa0, 0, 0},
-    {"__kuser_cmpxchg", 0xffff0fc0, 0, 0},
-    {"__kuser_get_tls", 0xffff0fe0, 0, 0},
+    {"__kuser_cmpxchg64", 0xffff0f60, 4, {0x30, 0x2c}},
+    {"__kuser_memory_barrier", 0xffff0fa0, 0, {0}},
+    {"__kuser_cmpxchg", 0xffff0fc0, 0, {0}},
+    {"__kuser_get_tls", 0xffff0fe0, 0, {0}},
     {0},
 };
 

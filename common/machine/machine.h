@@ -21,8 +21,9 @@ struct trampoline {
 struct kernel_helper {
     const char *name;
     uint32_t start;
-    uint8_t pushed,
-        framed_size; /* So many preserved registers, in so many bytes after its start. */
+    /* So many preserved registers are on the stack, for so many bytes after its start: under its
+     * own kernel, and under that of its 64-bit kin. */
+    uint8_t pushed, framed_size[2];
 };
 
 /* A branch, as objdump spells it. A stem that ends in `*` or `.` stands for all that begin so. */

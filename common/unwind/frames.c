@@ -39,6 +39,7 @@ bool frames_find_site(struct frames *frames, struct candidate *frame)
     frame->site = sites_find(sites, mapping->object, offset, frame->exact);
     if (LIKELY(frame->site != NO_ID))
         return true;
+    sites->kernel_is_wide = request->sample->user_registers.mask > request->machine->registers;
     if (sites_is_generated(sites, mapping->object))
         frame->site =
             generated_code_site(sites, &frames->window, request, mapping, frame->pc, frame->exact);

@@ -163,15 +163,15 @@ static void learn_from_code(struct sites *sites, struct site *site)
     site->rule = is_go ? go_rule(go, &function, &question) : analysis_rule(&question);
 }
 
-static struct rule helper_rule(const struct machine *machine, uint32_t offset)
+static struct rule helper_rule(const struct machine *machine, uint32_t offset, bool kernel_is_wide)
 {
     uint32_t address = machine->helpers[0].start + offset;
     const struct kernel_helper *helper = machine_helper_at(machine, address);
     struct rule rule = rule_at_entry(machine, TRUST_CODE);
 
-    if (address - helper->start - 1 >= helper->framed_size)
+    if (address - helper->start - 1 >= helper->framed_size[kernel_is_wide])
         return rule;
-    /* Kernels differ by an instruction or two in where it pops them. */
+    /* A kernel for one CPU pops them earlier. */
     rule.precision = SP_AT_MOST;
     rule.offset = helper->pushed * machine->word_size;
     for (int i = 0; i < helper->pushed; i++)
@@ -210,7 +210,7 @@ uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t 
     struct site site = {.offset = offset, .object = object, .exact = exact, .call = SITE_NO_CALL};
 
     if (object == KERNEL_HELPERS)
-        site.rule = helper_rule(machine, offset);
+        site.rule = helper_rule(machine, offset, sites->kernel_is_wide);
     else if (sites_open_segment(sites, machine, &site))
         learn_from_code(sites, &site);
     else if (!sites->elf)

@@ -70,6 +70,7 @@ struct sites {
     VEC(struct site) all;
     struct hash_index index;
     struct known_code known;
+    bool kernel_is_wide; /* Set by the owner: it samples more registers than the process has. */
 
     /* The segment of the last site learnt, which the next is likely to share. */
     uint32_t object, segment_offset;

@@ -76,6 +76,14 @@ size_t text_take_hex(struct span *text, uint64_t *value)
     return count;
 }
 
+bool text_fits_any(struct span text, bool (*test)(struct span text, const char *word),
+                   const char *const *words)
+{
+    while (*words && !test(text, *words))
+        words++;
+    return *words != NULL;
+}
+
 /* Behind the element at the start of a shell pattern, if that matches `c`. */
 static const char *match_character(const char *pattern, char c)
 {

@@ -67,5 +67,8 @@ struct span text_take_word(struct span *text);
 /* With or without 0x. Returns the number of digits: 0, with nothing taken, if none or too many. */
 size_t text_take_hex(struct span *text, uint64_t *value);
 
+/* Whether `test`, such as text_equals(), holds for one of `words`, which ends with NULL. */
+bool text_fits_any(struct span text, bool (*test)(struct span text, const char *word),
+                   const char *const *words);
 /* Whether all of `text` fits a shell pattern. */
 bool wildcards_match(const char *pattern, const char *text);

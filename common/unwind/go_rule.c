@@ -1,16 +1,12 @@
 #include "common/unwind/go_rule.h"
 
+#include "common/text.h"
 #include "common/unwind/code/to_return.h"
 
 static bool is_one_of(const struct go_function *function, const char *const *names)
 {
-    static const char package[] = "runtime.";
-
-    if (strncmp(function->name, package, sizeof package - 1) != 0)
-        return false;
-    while (*names && strcmp(function->name + sizeof package - 1, *names) != 0)
-        names++;
-    return *names != NULL;
+    struct span name = text_of(function->name);
+    return text_take_prefix(&name, "runtime.") && text_fits_any(name, text_equals, names);
 }
 
 /* Before Go 1.17 the runtime knew these by name. A callback from C switches to its goroutine's

@@ -47,8 +47,7 @@ static const struct {
 
 struct locator {
     struct search_shared shared;
-    struct key_set binaries;
-    VEC(struct search) searches; /* Beside the binaries. */
+    KEY_MAP(struct search) searches; /* By binary. */
 };
 
 static bool check_readable(const char *option, const char *path)
@@ -100,8 +99,7 @@ void locator_destroy(struct locator *locator)
         free(search->path);
         free(search->refusal);
     }
-    vec_deinit(&locator->searches);
-    key_set_deinit(&locator->binaries);
+    key_map_deinit(&locator->searches);
     search_shared_deinit(&locator->shared);
     free(locator);
 }
@@ -153,10 +151,8 @@ static struct search search_for(struct search_shared *shared, const struct binar
 
 static struct search *result_for(struct locator *locator, const struct binary *binary)
 {
-    uint32_t id = key_set_intern(&locator->binaries, (uintptr_t)binary, binary->id);
-    if (id == locator->searches.count)
-        vec_push(&locator->searches, search_for(&locator->shared, binary));
-    return &locator->searches.items[id];
+    return key_map_at(&locator->searches, (uintptr_t)binary, binary->id,
+                      search_for(&locator->shared, binary));
 }
 
 struct binary_files locator_find(struct locator *locator, const struct binary *binary)

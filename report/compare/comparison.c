@@ -5,6 +5,7 @@
 #include "common/diag.h"
 #include "common/identity.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/names/stable_name.h"
 
 /* With fewer samples than this in both runs together, a function is not tested. A profile has
@@ -99,12 +100,9 @@ static const struct event_total *first_sampled_event(const struct profile *profi
 static bool measures_cpu_time(const char *name)
 {
     static const char *const names[] = {"cycles",     "cpu-cycles",   "hw-cpu-cycles", "cpu-clock",
-                                        "task-clock", "sw-cpu-clock", "sw-task-clock"};
-    size_t size = without_modifiers(name);
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strlen(names[i]) == size && memcmp(names[i], name, size) == 0)
-            return true;
-    return false;
+                                        "task-clock", "sw-cpu-clock", "sw-task-clock", NULL};
+    return text_fits_any((struct span){(const uint8_t *)name, without_modifiers(name)}, text_equals,
+                         names);
 }
 
 static void pair_events(struct comparison *comparison)

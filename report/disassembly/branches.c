@@ -84,13 +84,6 @@ static struct branch look_up_with_pc(const struct machine *machine, struct span 
     return branch;
 }
 
-static bool is_prefix(const char *const *prefixes, struct span word)
-{
-    while (prefixes && *prefixes && !text_equals(word, *prefixes))
-        prefixes++;
-    return prefixes && *prefixes;
-}
-
 struct branch branch_of(uint16_t elf_machine, struct span text)
 {
     const struct machine *machine = machine_of_elf(elf_machine);
@@ -98,7 +91,7 @@ struct branch branch_of(uint16_t elf_machine, struct span text)
     do {
         word = text_take_word(&text);
         text_take_blanks(&text);
-    } while (is_prefix(machine->prefixes, word));
+    } while (machine->prefixes && text_fits_any(word, text_equals, machine->prefixes));
 
     return machine->pc_loads ? look_up_with_pc(machine, word, text)
                              : look_up(machine->branches, word, text);

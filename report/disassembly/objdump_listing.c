@@ -20,11 +20,8 @@ static bool is_raw_bytes(struct span field)
 
 static bool is_data(struct span text)
 {
-    static const char *const directives[] = {".word", ".short", ".byte", ".long", ".inst"};
-    for (size_t i = 0; i < COUNT_OF(directives); i++)
-        if (text_starts_with(text, directives[i]))
-            return true;
-    return false;
+    static const char *const directives[] = {".word", ".short", ".byte", ".long", ".inst", NULL};
+    return text_fits_any(text, text_starts_with, directives);
 }
 
 bool objdump_take_instruction(struct span *output, struct objdump_row *row)

@@ -4,16 +4,14 @@
 #include "common/text.h"
 
 /* As the kernel names the PMUs of cores. Those of caches, buses and SPE do not add up with them. */
-static const char *const core_pmus[] = {"armv6",  "armv7",    "armv8",    "armv9",
-                                        "apple_", "cpu_core", "cpu_atom", "cpu_lowpower"};
+static const char *const core_pmus[] = {"armv6",    "armv7",    "armv8",        "armv9", "apple_",
+                                        "cpu_core", "cpu_atom", "cpu_lowpower", NULL};
 
 char *cluster_sum_name(const char *event)
 {
     const char *first = strchr(event, '/'), *last = strrchr(event, '/');
-    bool of_core = false;
+    bool of_core = text_fits_any(text_of(event), text_starts_with, core_pmus);
 
-    for (size_t i = 0; i < COUNT_OF(core_pmus); i++)
-        of_core |= text_starts_with(text_of(event), core_pmus[i]);
     /* A raw number, as in `event=0xc1`, may mean something else on each kind of core. */
     if (!of_core || first == last || first[1 + strcspn(first + 1, "=,/")] == '=')
         return NULL;

@@ -1,5 +1,6 @@
 #include "report/replay/finisher.h"
 
+#include "common/text.h"
 #include "report/profile/place.h"
 
 /* Only the C library's start-up code lies outside these, so a chain that has one lacks nothing. */
@@ -23,6 +24,7 @@ static const char *const thread_starts[] = {
     "__start_context",
     "runtime.goexit",
     "runtime.goexit.abi0",
+    NULL,
 };
 
 static bool starts_thread(struct finisher *finisher, uint32_t frame)
@@ -32,10 +34,8 @@ static bool starts_thread(struct finisher *finisher, uint32_t frame)
 
     while (finisher->starts_thread.count <= function) {
         const char *name = profile->functions.items[finisher->starts_thread.count].name;
-        bool found = false;
-        for (size_t i = 0; i < COUNT_OF(thread_starts) && !found; i++)
-            found = strcmp(name, thread_starts[i]) == 0;
-        vec_push(&finisher->starts_thread, found);
+        vec_push(&finisher->starts_thread,
+                 text_fits_any(text_of(name), text_equals, thread_starts));
     }
     return finisher->starts_thread.items[function];
 }

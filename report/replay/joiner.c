@@ -18,8 +18,7 @@ struct joint {
 
 struct joiner {
     VEC(struct joint) joints;
-    struct key_set places; /* place_of() and the sp. */
-    VEC(uint32_t) newest;  /* Joints, by the numbers in `places`. */
+    KEY_MAP(uint32_t) newest; /* Joints, by place_of() and the sp. */
 };
 
 struct joiner *joiner_create(void)
@@ -32,8 +31,7 @@ void joiner_destroy(struct joiner *joiner)
     if (!joiner)
         return;
     vec_deinit(&joiner->joints);
-    key_set_deinit(&joiner->places);
-    vec_deinit(&joiner->newest);
+    key_map_deinit(&joiner->newest);
     free(joiner);
 }
 
@@ -45,22 +43,20 @@ static uint64_t place_of(struct joint joint)
 /* Returns the newest joint at this place, after making it agree with `seen`. */
 static uint32_t learn(struct joiner *joiner, struct joint seen, uint64_t sp)
 {
-    uint32_t place = key_set_intern(&joiner->places, place_of(seen), sp);
+    uint32_t *newest = key_map_at(&joiner->newest, place_of(seen), sp, NO_ID);
 
-    if (place == joiner->newest.count) {
-        vec_push(&joiner->newest, NO_ID);
-    } else {
-        struct joint *known = &joiner->joints.items[joiner->newest.items[place]];
+    if (*newest != NO_ID) {
+        struct joint *known = &joiner->joints.items[*newest];
         bool agrees = seen.caller == known->caller || seen.caller == CALLER_UNKNOWN;
         if (known->caller == CALLER_UNKNOWN)
             known->caller = seen.caller;
         else if (!agrees && sp == 0)
             known->caller = CALLER_VARIES;
         if (agrees || sp == 0 || known->caller == seen.caller)
-            return joiner->newest.items[place];
+            return *newest;
     }
     vec_push(&joiner->joints, seen);
-    return joiner->newest.items[place] = (uint32_t)joiner->joints.count - 1;
+    return *newest = (uint32_t)joiner->joints.count - 1;
 }
 
 uint32_t joiner_add_walk(struct joiner *joiner, uint32_t thread, struct stack frames,
@@ -88,9 +84,8 @@ static uint32_t caller_of(const struct joiner *joiner, uint32_t id)
     if (joint.caller != CALLER_UNKNOWN)
         return joint.caller;
 
-    uint32_t place = key_set_find(&joiner->places, place_of(joint), 0);
-    return place == NO_ID ? CALLER_UNKNOWN
-                          : joiner->joints.items[joiner->newest.items[place]].caller;
+    const uint32_t *newest = key_map_find(&joiner->newest, place_of(joint), 0);
+    return newest ? joiner->joints.items[*newest].caller : CALLER_UNKNOWN;
 }
 
 bool joiner_extend(const struct joiner *joiner, uint32_t joint, frame_list *frames)

@@ -39,8 +39,7 @@ struct thread_states {
     uint64_t unbroken_since; /* No event is missing after this time. */
     uint64_t last_gap;       /* When it ended, or 0. */
 
-    struct key_set tids;
-    VEC(struct follower) followers; /* Numbered like `tids`. */
+    KEY_MAP(struct follower) followers; /* By tid. */
     struct cpu_history history;
     size_t turn_limit;
 };
@@ -73,11 +72,7 @@ static struct follower new_follower(void)
 /* It lasts until the next call. */
 static struct follower *follower_of_tid(struct thread_states *states, int32_t tid)
 {
-    uint32_t id = key_set_intern(&states->tids, (uint32_t)tid, 0);
-
-    if (id == states->followers.count)
-        vec_push(&states->followers, new_follower());
-    return &states->followers.items[id];
+    return key_map_at(&states->followers, (uint32_t)tid, 0, new_follower());
 }
 
 static struct follower *follower_of(struct thread_states *states, uint32_t thread)
@@ -127,10 +122,9 @@ static struct cause find_cause(const struct thread_states *states, const struct 
 {
     if (wait->state != WAIT_BLOCKED || wait->waker.thread == NO_ID)
         return (struct cause){0};
-    uint32_t id =
-        key_set_find(&states->tids, (uint32_t)thread_at(states, wait->waker.thread)->tid, 0);
-    return id == NO_ID ? (struct cause){0}
-                       : recent_waits_explain(&states->followers.items[id].recent, wait);
+    struct follower *waker =
+        key_map_find(&states->followers, (uint32_t)thread_at(states, wait->waker.thread)->tid, 0);
+    return waker ? recent_waits_explain(&waker->recent, wait) : (struct cause){0};
 }
 
 /* A wait that the filters leave out is still kept for a while, as it may be the cause of another.
@@ -257,8 +251,7 @@ void thread_states_destroy(struct thread_states *states)
         lose_sight(states, follower, states->now);
     vec_for_each (struct follower, follower, &states->followers)
         retire(states, follower);
-    vec_deinit(&states->followers);
-    key_set_deinit(&states->tids);
+    key_map_deinit(&states->followers);
     cpu_history_deinit(&states->history);
     free(states);
 }

@@ -45,9 +45,8 @@ void page_deinit(struct page *page)
         free(page->runs[run].instructions);
     }
     vec_deinit(&page->events);
-    vec_deinit(&page->functions);
+    key_map_deinit(&page->functions);
     vec_deinit(&page->binaries);
-    key_set_deinit(&page->function_keys);
     blob_set_deinit(&page->stacks);
     free(page->stack_places);
     vec_deinit(&page->scratch);
@@ -59,10 +58,8 @@ void page_deinit(struct page *page)
 static uint32_t add_function(struct page *page, const char *name, uint64_t address, uint32_t binary)
 {
     uint64_t place = page->comparison ? 0 : (uint64_t)binary << 32 | (uint32_t)address;
-    uint32_t number = key_set_intern(&page->function_keys, (uintptr_t)name, place);
-    if (number == page->functions.count)
-        vec_push(&page->functions, (struct page_function){name, binary});
-    return number;
+    key_map_add(&page->functions, (uintptr_t)name, place, (struct page_function){name, binary});
+    return page->functions.latest;
 }
 
 uint32_t page_function(struct page *page, int run, uint32_t function)
@@ -88,7 +85,7 @@ uint32_t page_thread_name(struct page *page, const char *comm)
 
 uint32_t page_find_compared(const struct page *page, const char *name)
 {
-    return key_set_find(&page->function_keys, (uintptr_t)name, 0);
+    return key_set_find(&page->functions.keys, (uintptr_t)name, 0);
 }
 
 void page_write_text(struct json *json, const char *key, const char *text)

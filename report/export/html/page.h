@@ -47,8 +47,7 @@ struct page {
     const struct comparison *comparison; /* NULL for one run. */
 
     VEC(struct page_event) events;
-    VEC(struct page_function) functions;
-    struct key_set function_keys;
+    KEY_MAP(struct page_function) functions;
     VEC(struct page_binary) binaries; /* The last one is that of threads' names. */
 
     struct blob_set stacks; /* Of the page's functions, outermost first. */

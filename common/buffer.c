@@ -41,6 +41,12 @@ void buffer_put_u64(struct buffer *buffer, uint64_t value)
     buffer_put(buffer, &value, sizeof value);
 }
 
+void buffer_put_little_endian(struct buffer *buffer, uint64_t value, size_t size)
+{
+    for (; size-- > 0; value >>= 8)
+        buffer_put_u8(buffer, (uint8_t)value);
+}
+
 void buffer_put_uleb(struct buffer *buffer, uint64_t value)
 {
     for (; value > 0x7f; value >>= 7)

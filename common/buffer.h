@@ -16,6 +16,8 @@ void buffer_put_u8(struct buffer *buffer, uint8_t value);
 void buffer_put_u16(struct buffer *buffer, uint16_t value);
 void buffer_put_u32(struct buffer *buffer, uint32_t value);
 void buffer_put_u64(struct buffer *buffer, uint64_t value);
+/* In `size` bytes, whatever this machine's order is. */
+void buffer_put_little_endian(struct buffer *buffer, uint64_t value, size_t size);
 void buffer_put_uleb(struct buffer *buffer, uint64_t value);
 /* With its NUL. */
 void buffer_put_string(struct buffer *buffer, const char *text);

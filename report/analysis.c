@@ -250,11 +250,9 @@ bool analysis_init(struct analysis *analysis, const struct options *options,
 
 void analysis_deinit(struct analysis *analysis)
 {
-    if (analysis->locator) {
-        host_unwinder_destroy(analysis->unwinder);
-        namer_destroy(analysis->namer);
-        locator_destroy(analysis->locator);
-    }
+    host_unwinder_destroy(analysis->unwinder);
+    namer_destroy(analysis->namer);
+    locator_destroy(analysis->locator);
     field_picker_deinit(&analysis->picker);
     finisher_deinit(&analysis->finisher);
     joiner_destroy(analysis->joiner);

@@ -18,7 +18,7 @@ static enum exit_status run(const struct view *view, struct options *options)
         progress_enable();
 
     enum exit_status status =
-        view->run ? view->run(options) : view_show(options, view->needs, view->write);
+        view->run ? view->run(options) : view_show(options, view->needs, NULL, view->write);
     progress_clear();
     return overwrite_hits_input() ? STATUS_USAGE : status;
 }

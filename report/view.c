@@ -1,12 +1,7 @@
 #include "report/view.h"
 
-enum exit_status view_show(const struct options *options, unsigned needs, view_writer *write)
-{
-    return view_check_and_show(options, needs, NULL, write);
-}
-
-enum exit_status view_check_and_show(const struct options *options, unsigned needs,
-                                     bool (*check)(struct analysis *analysis), view_writer *write)
+enum exit_status view_show(const struct options *options, unsigned needs,
+                           bool (*check)(struct analysis *analysis), view_writer *write)
 {
     struct analysis analysis;
     struct output out;

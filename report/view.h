@@ -35,8 +35,7 @@ struct view {
     void (*release)(struct options *options); /* What its own options hold. May be NULL. */
 };
 
-/* Reads the files, writes the result and prints the closing notes. */
-enum exit_status view_show(const struct options *options, unsigned needs, view_writer *write);
-/* The same, for options whose use only the recordings can prove wrong. `check` says why. */
-enum exit_status view_check_and_show(const struct options *options, unsigned needs,
-                                     bool (*check)(struct analysis *analysis), view_writer *write);
+/* Reads the files, writes the result and prints the closing notes. `check` may be NULL. It is for
+ * options whose use only the recordings can prove wrong, and says why. */
+enum exit_status view_show(const struct options *options, unsigned needs,
+                           bool (*check)(struct analysis *analysis), view_writer *write);

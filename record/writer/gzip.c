@@ -55,12 +55,6 @@ struct span gzip_compress(struct gzip *gzip, struct span plain)
     return buffer_span(&gzip->member);
 }
 
-static void put_little_endian(struct buffer *out, unsigned long value, int size)
-{
-    for (; size-- > 0; value >>= 8)
-        buffer_put_u8(out, (uint8_t)value);
-}
-
 /* RFC 1952 around one final stored block of RFC 1951. */
 struct span gzip_store(struct gzip *gzip, struct span plain)
 {
@@ -69,10 +63,10 @@ struct span gzip_store(struct gzip *gzip, struct span plain)
 
     out->size = 0;
     buffer_put(out, head, sizeof head);
-    put_little_endian(out, plain.size, 2);
-    put_little_endian(out, ~plain.size, 2);
+    buffer_put_little_endian(out, plain.size, 2);
+    buffer_put_little_endian(out, ~plain.size, 2);
     buffer_put(out, plain.data, plain.size);
-    put_little_endian(out, crc32(0, plain.data, (uInt)plain.size), 4);
-    put_little_endian(out, plain.size, 4);
+    buffer_put_little_endian(out, crc32(0, plain.data, (uInt)plain.size), 4);
+    buffer_put_little_endian(out, plain.size, 4);
     return buffer_span(out);
 }

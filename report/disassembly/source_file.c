@@ -57,8 +57,7 @@ bool source_file_init(struct source_file *file, const char *path, const cli_list
 
 void source_file_deinit(struct source_file *file)
 {
-    if (file->contents.data)
-        host_unmap(file->contents);
+    host_unmap(file->contents);
     vec_deinit(&file->lines);
 }
 

@@ -37,17 +37,11 @@ static void put(struct writer *writer, const char *opcodes)
     buffer_put(&writer->pickle, opcodes, strlen(opcodes));
 }
 
-static void put_little_endian(struct writer *writer, uint64_t value, int size)
-{
-    for (int i = 0; i < size; i++, value >>= 8)
-        buffer_put_u8(&writer->pickle, (uint8_t)value);
-}
-
 /* The ninth byte keeps a kernel address positive. */
 static void put_integer(struct writer *writer, uint64_t value)
 {
     put(writer, PICKLE_NINE_BYTE_INTEGER);
-    put_little_endian(writer, value, 9);
+    buffer_put_little_endian(&writer->pickle, value, 9);
 }
 
 static void put_float(struct writer *writer, double value)
@@ -55,7 +49,7 @@ static void put_float(struct writer *writer, double value)
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     put(writer, PICKLE_FLOAT);
-    put_little_endian(writer, swap_u64(bits), 8);
+    buffer_put_little_endian(&writer->pickle, swap_u64(bits), 8);
 }
 
 /* `prefix` is ours, and goes in unchanged. */
@@ -63,7 +57,7 @@ static void put_prefixed_text(struct writer *writer, const char *prefix, const c
 {
     const char *printable = encode_printable(&writer->text, text);
     put(writer, PICKLE_TEXT);
-    put_little_endian(writer, strlen(prefix) + strlen(printable), 4);
+    buffer_put_little_endian(&writer->pickle, strlen(prefix) + strlen(printable), 4);
     put(writer, prefix);
     put(writer, printable);
 }

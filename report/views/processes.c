@@ -264,7 +264,7 @@ static void write_result(struct analysis *analysis, struct output *out)
 static enum exit_status run(struct options *options)
 {
     options->input.switches_stay_counts = true;
-    return view_show(options, NEED_PROCESSES | NEED_NO_SAMPLES | NEED_NO_NAMES, write_result);
+    return view_show(options, NEED_PROCESSES | NEED_NO_SAMPLES | NEED_NO_NAMES, NULL, write_result);
 }
 
 static const struct cli_option own_options[] = {

@@ -52,8 +52,7 @@ void perf_file_deinit(struct perf_file *file)
     key_map_deinit(&file->simpleperf.tables);
     buffer_deinit(&file->vdso.bytes);
     buffer_deinit(&file->tracing_data.bytes);
-    if (file->spe)
-        spe_destroy(file->spe);
+    spe_destroy(file->spe);
 }
 
 bool perf_file_malformed(struct perf_file *file, uint64_t offset, const char *what)

@@ -218,7 +218,7 @@ enum exit_status top_show(const struct top_options *own)
             "--sort has no key '%s', and there is no %s whose tracepoints could have that "
             "field; see --help",
             own->order.fields.names[0], file);
-    return view_check_and_show(&own->shared, own->needs, sort_order_check_fields, write_result);
+    return view_show(&own->shared, own->needs, sort_order_check_fields, write_result);
 }
 
 static bool watch(const struct top_options *own, struct feed feed, view_writer *write_total)

@@ -113,7 +113,8 @@ static bool read_header(struct go_table *table, const struct elf *elf, uint64_t 
         .version = version_of(elf, all), .word_size = (uint8_t)word, .swap = elf->swap};
     if (!table->version)
         return false;
-    table->quantum = cursor_take(&c, 8).data[6];
+    table->quantum = (uint8_t)number_at(table, all, 6, 1);
+    cursor_skip(&c, 8);
     uint64_t count = cursor_uint(&c, word);
     if (count >= all.size / (2 * field_size(table)))
         return false;

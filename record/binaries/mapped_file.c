@@ -2,12 +2,17 @@
 
 #include <inttypes.h>
 #include <sys/sysmacros.h>
-#include <sys/vfs.h>
 
+#include "common/containers/hash_index.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "record/binaries/kernel_view.h"
+#include "record/system/clock.h"
 #include "record/system/files.h"
 #include "record/system/maps.h"
+#include "record/targets/processes.h"
+
+enum { DISGUISES_KEPT = 16 };
 
 struct hunt {
     struct map_record map;
@@ -24,29 +29,60 @@ static bool is_same_inode(uint64_t a, uint64_t b)
     return (uint32_t)a == (uint32_t)b;
 }
 
-bool mapped_file_has_inode(const struct map_record *map, const struct stat *file)
+static dev_t device_of(const struct map_record *map)
 {
-    return map->inode && is_same_inode(map->inode, file->st_ino) &&
-           file->st_dev == makedev(map->device_major, map->device_minor);
+    return makedev(map->device_major, map->device_minor);
 }
 
-/* On overlayfs, btrfs and bcachefs, stat() gives another device than the mapping has. */
-static bool disguises_device(const char *way)
+bool mapped_file_has_inode(const struct map_record *map, const struct stat *file)
 {
-    static const uint32_t magics[] = {0x794c7630, 0x9123683e, 0xca451a4e};
-    struct statfs system;
+    return map->inode && is_same_inode(map->inode, file->st_ino) && file->st_dev == device_of(map);
+}
 
-    for (size_t i = statfs(way, &system) == 0 ? 0 : COUNT_OF(magics); i < COUNT_OF(magics); i++)
-        if ((uint32_t)system.f_type == magics[i])
-            return true;
-    return false;
+/* An inode's number alone is not enough: two images of one firmware number their files alike, and
+ * an overlay keeps showing the old number of a file that has been written to. */
+static bool is_in_disguise(const struct map_record *map, const char *way, const struct stat *file)
+{
+    /* Those that have been confirmed, since each process maps the same few libraries. */
+    static struct disguise {
+        dev_t shown, real;
+    } known[DISGUISES_KEPT];
+    struct disguise *slot = &known[hash_pair(file->st_dev, device_of(map)) % DISGUISES_KEPT];
+    bool has_number = is_same_inode(map->inode, file->st_ino);
+    struct map_record view;
+
+    if (has_number && slot->shown == file->st_dev && slot->real == device_of(map))
+        return true;
+    if (!kernel_view_of_file(way, &view))
+        return has_number;
+    if (device_of(&view) != device_of(map) || !is_same_inode(view.inode, map->inode))
+        return false;
+    if (has_number)
+        *slot = (struct disguise){file->st_dev, device_of(map)};
+    return true;
 }
 
 static bool has_inode(const struct hunt *hunt, const char *way, const struct stat *file)
 {
-    return mapped_file_has_inode(&hunt->map, file) ||
-           (hunt->map.inode && is_same_inode(hunt->map.inode, file->st_ino) &&
-            disguises_device(way));
+    if (mapped_file_has_inode(&hunt->map, file))
+        return true;
+    if (!hunt->map.inode || kernel_view_layering(way) == LAYERS_NONE)
+        return false;
+    /* /proc may give yet another device, but then the process is there to show us its root. */
+    bool is_from_proc = hunt->is_pinned || hunt->mapped_at == NEVER;
+    return (is_from_proc && is_same_inode(hunt->map.inode, file->st_ino)) ||
+           is_in_disguise(&hunt->map, way, file);
+}
+
+/* Writing to a file of an overlay's lower layer makes a new one, to which all ways lead from then
+ * on, even those in /proc. A process that had mapped the old one still runs that. */
+static bool may_be_copied_up(const struct hunt *hunt, const char *way, const struct stat *file)
+{
+    if (hunt->mapped_at != NEVER || !file->st_nlink || kernel_view_layering(way) != LAYERS_OVERLAY)
+        return false;
+    uint64_t changed_at = time_of(file->st_ctim);
+    return changed_at > process_start_time(hunt->map.pid) &&
+           changed_at <= clock_read(CLOCK_REALTIME);
 }
 
 /* A new file may have got the inode of a deleted one, and `cp -p` dates the contents back. Only the
@@ -65,7 +101,8 @@ static void try_way(struct hunt *hunt, char *way, bool is_exact)
 
     if (hunt->outcome != FILE_TAKEN && stat(way, &file) == 0 && S_ISREG(file.st_mode) &&
         (hunt->map.build_id.size ||
-         ((is_exact || has_inode(hunt, way, &file)) && !may_have_changed(hunt, &file))))
+         ((is_exact || has_inode(hunt, way, &file)) && !may_have_changed(hunt, &file) &&
+          !may_be_copied_up(hunt, way, &file))))
         hunt->outcome = hunt->taker->take_file(hunt->taker->context, way, &file)
                             ? FILE_TAKEN
                             : FILE_OUT_OF_REACH;
@@ -122,8 +159,8 @@ static void ask_process(struct hunt *hunt, const struct maps *maps, const struct
             xformat("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, line->tid, line->start,
                     line->start + line->size),
             true);
-    try_way(hunt, xstrdup(line->path), false);
     try_way(hunt, xformat("/proc/%d/root%s", line->tid, hunt->map.path), false);
+    try_way(hunt, xstrdup(line->path), false);
     try_way(hunt, xformat("/proc/%d/exe", line->tid), false);
     if (hunt->outcome != FILE_TAKEN && text_ends_with(text_of(line->path), " (deleted)"))
         try_open_files(hunt, line);
@@ -136,8 +173,9 @@ enum file_search mapped_file_find(const struct sighting *sighting, const struct 
     const struct map_record *map = sighting->map;
     struct hunt hunt = {*map, sighting->mapped_at, taker, .outcome = FILE_GONE};
 
-    try_way(&hunt, xstrdup(map->path), false);
+    /* Its own root comes first, since a btrfs snapshot has the same numbers as its origin. */
     try_way(&hunt, xformat("/proc/%d/root%s", map->pid, map->path), false);
+    try_way(&hunt, xstrdup(map->path), false);
     if (hunt.outcome == FILE_TAKEN)
         return FILE_TAKEN;
 

@@ -10,9 +10,9 @@
 #include "common/memory.h"
 #include "record/system/clock.h"
 #include "record/system/files.h"
+#include "record/targets/processes.h"
 
 enum { READ_SIZE = 16384 }; /* A longer line is left out. */
-enum { START_TIME_FIELD = 22 };
 
 static const char *const folder_paths[] = {"/tmp", "/data/local/tmp"};
 
@@ -39,19 +39,12 @@ struct jit_map {
 /* By the wall clock. Of a process that has ended, we know only that it ran a moment ago. */
 static uint64_t start_of_process(int32_t pid)
 {
-    char *text = file_text("/proc/%d/stat", pid);
-    const char *field = text ? strrchr(text, ')') : NULL; /* The end of field 2. */
-    uint64_t age = 10 * SECOND;
+    uint64_t start = process_start_time(pid);
+    /* Some file systems keep only seconds. */
+    uint64_t slack = start == NEVER ? 11 * SECOND : SECOND + 10 * MILLISECOND;
 
-    for (int number = 2; field && number < START_TIME_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    if (field)
-        age = clock_read(CLOCK_BOOTTIME) -
-              strtoull(field, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-    free(text);
-
-    uint64_t now = clock_read(CLOCK_REALTIME);
-    return now - MIN(age + SECOND, now); /* Some file systems keep only seconds. */
+    start = MIN(start, clock_read(CLOCK_REALTIME));
+    return start - MIN(slack, start);
 }
 
 /* Open now, it stays in reach when the container has gone. */

@@ -6,13 +6,21 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "record/system/clock.h"
 #include "record/system/files.h"
 
 #define PROC_PID_INIT_INO 0xeffffffcU /* Linux, include/linux/proc_ns.h. */
 
 enum { PF_EXITING = 4 };
 /* As proc(5) numbers them. */
-enum { STAT_STATE = 3, STAT_PARENT, STAT_FLAGS = 9, STAT_CPU = 39, STAT_ENVIRONMENT_END = 51 };
+enum {
+    STAT_STATE = 3,
+    STAT_PARENT,
+    STAT_FLAGS = 9,
+    STAT_START = 22,
+    STAT_CPU = 39,
+    STAT_ENVIRONMENT_END = 51
+};
 
 /* Takes the names over. */
 static id_list numbers_among(name_list names)
@@ -114,12 +122,24 @@ bool thread_read_status(int32_t tid, struct thread_status *status)
             .is_exiting = fields[STAT_FLAGS] & PF_EXITING,
             .parent_pid = (int32_t)fields[STAT_PARENT],
             .cpu = (int32_t)fields[STAT_CPU],
+            .start_ticks = fields[STAT_START],
             .environment_end = fields[STAT_ENVIRONMENT_END],
         };
         memcpy(status->name, start + 1, MIN((size_t)(end - start - 1), sizeof status->name - 1));
     }
     free(text);
     return is_there;
+}
+
+uint64_t process_start_time(int32_t pid)
+{
+    struct thread_status status;
+    if (!thread_read_status(pid, &status))
+        return NEVER;
+
+    uint64_t since_boot = (status.start_ticks + 1) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    uint64_t uptime = clock_read(CLOCK_BOOTTIME), later = clock_read(CLOCK_REALTIME) + since_boot;
+    return later - MIN(uptime, later);
 }
 
 char *thread_name_unless_exiting(int32_t tid)

@@ -22,10 +22,13 @@ struct thread_status {
     char state;
     bool is_exiting;
     int32_t parent_pid, cpu;
+    uint64_t start_ticks;
     uint64_t environment_end; /* 0 if it is hidden from us. */
 };
 
 bool thread_read_status(int32_t tid, struct thread_status *status);
+/* By the wall clock, rounded up to a clock tick. NEVER if there is no such process. */
+uint64_t process_start_time(int32_t pid);
 /* For the caller to free. NULL from the moment that the thread begins to exit. */
 char *thread_name_unless_exiting(int32_t tid);
 

@@ -26,11 +26,11 @@ def resident(process):
     return 1024 * int(re.search(r"RssAnon:\s+(\d+)", status)[1])
 
 
-def growth(options, work, rounds, **device):
+def growth(options, work, rounds, memory=MEMORY, **device):
     """What record takes in all rounds of the shell command, and what in their second half."""
     script = f"while echo ready; read x; do {work}; done"
     with recording("-e", "cpu-clock:u", *options, "sh", "-c", script, stdin=subprocess.PIPE,
-                   env=fake_device(memory=MEMORY, **device)) as recorder:
+                   env=fake_device(memory=memory, **device)) as recorder:
         sizes = []
         for round in range(rounds + 1):
             if round:
@@ -51,8 +51,9 @@ def test_a_stalled_output(scene):
 
 
 def test_a_flight_recorder_among_ever_new_mappings():
-    total, late = growth(("--last", 1000), f"{scenes()} maps 3000", 40)
-    assert total < 6 * LIMIT and late < LIMIT / 2
+    """Four times its limit passes through. The rest is its account of processes, and buffers."""
+    total, late = growth(("--last", 1000), f"{scenes()} maps 3000", 40, memory=64 << 20)
+    assert total < (4 + 3) << 20 and late < 1 << 20
 
 
 def test_tasks_whose_exits_were_lost_are_ended():

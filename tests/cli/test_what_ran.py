@@ -102,6 +102,41 @@ def test_a_short_process_is_found_through_its_parent(ids, tmp_path):
     assert names_by_command() == {("beta", "beta")}
 
 
+def overlay(name, files):
+    """Mounts a writable overlay at `name`. Those of as many files number them alike."""
+    copies = "".join(f"install -D {source} {name}.low/{path}; " for path, source in files.items())
+    return (f"mkdir {name} {name}.low {name}.up; mount -t tmpfs none {name}.low; {copies}"
+            f"mount -t tmpfs none {name}.up; mkdir {name}.up/files {name}.up/work; "
+            f"mount -t overlay none -o lowerdir={name}.low,upperdir={name}.up/files,"
+            f"workdir={name}.up/work {name}; ")
+
+
+@pytest.mark.parametrize("is_seen", [True, False])
+def test_two_images_that_number_their_files_alike(is_seen, tmp_path):
+    """As when one runs from the first, and looks into the second with chroot."""
+    path = f"{tmp_path}/ours/app"
+    first, second = spin("alpha", "inode", "-static"), spin("beta", "inode", "-static")
+    padding = {"x/" * (path.count("/") - 2) + "x": "/dev/null"}
+    work = f"chroot theirs {path} 300"
+    script = (overlay("ours", padding | {"app": first}) + overlay("theirs", {path: second}) +
+              f"test $(stat -c %i {path}) = $(stat -c %i theirs{path}); "
+              f"{program('record')} -e cpu-clock:u sh -c '{work if is_seen else unseen(work)}'")
+    run("sh", "-c", in_namespace(script))
+    assert info()["samples"] > 50 and ("app", "alpha") not in leaves()
+
+
+def test_attaching_after_a_library_was_overwritten_on_an_overlay():
+    """The process goes on with the lower layer's file, which no path leads to any more."""
+    script = (overlay("root", {"lib.so": library("alpha")}) + "mkfifo ready; "
+              f"{loader()} open root/lib.so sh 'echo >ready' run 100000 & trap \"kill $!\" EXIT; "
+              f"read x <ready; sleep 0.05; cat {library('beta')} >root/lib.so; "
+              f"{program('record')} -e cpu-clock:u -p $! sh -c "
+              f"'until {program('report')} -q 2>/dev/null | grep -q lib.so; do sleep 0.1; done'")
+    run("sh", "-c", in_namespace(script))
+    assert ("loader", "beta") not in names_by_command()
+    assert names_by_command("--binaries", library("alpha")) == {("loader", "alpha")}
+
+
 @each_kind_of_id
 def test_a_user_attaches_to_an_upgraded_program(ids):
     install(spin("alpha", ids), "app")

@@ -145,6 +145,11 @@ static char *explain_refusal(int error, const struct attr *attr, int32_t tid)
     if (paranoia > needed && geteuid() != 0)
         return with_advice(
             xformat("%s, as kernel.perf_event_paranoid is %d", strerror(error), paranoia), needed);
+    /* The levels above 2 are the distributions' own, and Debian's does not yield to CAP_PERFMON. */
+    if (paranoia > 2)
+        return xformat("%s, as kernel.perf_event_paranoid is %d; grant CAP_SYS_ADMIN, or: sysctl "
+                       "kernel.perf_event_paranoid=%d",
+                       strerror(error), paranoia, needed);
     return xformat("%s (kernel.perf_event_paranoid is %d); %s", strerror(error), paranoia,
                    tid > 0 && geteuid() != 0
                        ? "only root may watch another user's process"

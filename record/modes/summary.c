@@ -1,7 +1,11 @@
 #include "record/modes/summary.h"
 
 #include "common/diag.h"
+#include "record/caveats.h"
+#include "record/system/clock.h"
 #include "record/writer/destination.h"
+
+enum { HARMLESS_THROTTLES = 10 };
 
 /* Advice names only what this run has not tried, and what its other options allow. */
 
@@ -56,11 +60,6 @@ static void explain_loss(const struct sampler *sampler, const struct rings *ring
     if (sampler->trace_gaps)
         warn("the trace has %llu gaps, where its ring was full; raise -c, or AUX in -m PAGES,AUX",
              (unsigned long long)sampler->trace_gaps);
-    if (sampler->throttles)
-        note("the kernel throttled sampling %llu times (kernel.perf_event_max_sample_rate is "
-             "%llu); %s",
-             (unsigned long long)sampler->throttles, (unsigned long long)kernel_max_frequency(),
-             advise_fewer_samples(plan));
 }
 
 static void explain_emptiness(const struct plan *plan, const struct options *options)
@@ -96,6 +95,22 @@ static void explain_gaps(const struct sampler *sampler, const struct kernel_imag
     if (sampler->stacks.saw_wider_process)
         note("this 32-bit record cannot read the unwind tables of 64-bit processes; the arm64 "
              "build finishes more of their stacks on the device");
+}
+
+/* An event that is finding its frequency is throttled a few times, which costs next to nothing. */
+void summary_tell_of_throttling(const struct sampler *sampler, uint64_t duration)
+{
+    unsigned long long count = sampler->throttles, limit = count ? kernel_max_frequency() : 0;
+    const char *advice = advise_fewer_samples(sampler->plan);
+
+    if (count > HARMLESS_THROTTLES + duration / SECOND)
+        caveat("the kernel throttled sampling %llu times (kernel.perf_event_max_sample_rate is "
+               "%llu), so totals are too small; %s",
+               count, limit, advice);
+    else if (count)
+        note("the kernel throttled sampling %llu times (kernel.perf_event_max_sample_rate is "
+             "%llu); %s",
+             count, limit, advice);
 }
 
 void summary_print(const struct sampler *sampler, const struct rings *rings,

@@ -3,11 +3,12 @@ the system are in tests/board/test_hard_devices.py."""
 
 import re
 import resource
+import struct
 from pathlib import Path
 
 import pytest
 
-from support.programs import record
+from support.programs import record, report
 from support.recorder import (built, fake_device, info, read_until, recording, rows, running,
                               scenes)
 
@@ -92,6 +93,15 @@ def test_the_list_that_an_unknown_event_points_to_has_events_that_work():
     assert "record --list" in attempt("-e clock", BUSY, {})[1]
     name = record("--list", "clock").stdout.split()[1]
     assert attempt(f"-e {name}", BUSY, {})[0] == 0 and rows()["early"]
+
+
+@pytest.mark.parametrize("count", [2, 500])
+def test_report_repeats_the_warning_of_much_throttling(count):
+    throttle = struct.pack("=IHH3Q2i3Q", 5, 0, 64, 1, 0, 0, 1, 1, 1, 0, 0)
+    Path("ring").write_bytes(throttle * count)
+    result = record("-e", "cycles:u", "sleep", 0.1, env=fake_device(pmu="works", ring="ring"))
+    assert re.search(rf"throttled sampling {count} times .*; lower -F", result.stderr)
+    assert ("totals are too small" in report(status=None).stderr) == (count == 500)
 
 
 def test_too_many_open_files():

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 
 #include "common/containers/hash_index.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "record/binaries/kernel_view.h"
 #include "record/system/clock.h"
 #include "record/system/files.h"
 #include "record/system/maps.h"
@@ -17,6 +17,7 @@ enum { DISGUISES_KEPT = 16 };
 struct hunt {
     struct map_record map;
     uint64_t mapped_at;
+    file_viewer *view_of_file;
     const struct file_taker *taker;
     bool is_pinned; /* The process still maps the inode, so its number has not been reused. */
     enum file_search outcome;
@@ -39,21 +40,41 @@ bool mapped_file_has_inode(const struct map_record *map, const struct stat *file
     return map->inode && is_same_inode(map->inode, file->st_ino) && file->st_dev == device_of(map);
 }
 
+/* With any, stat() gives another device than the mapping has. Subvolumes are btrfs's or bcachefs's.
+ */
+enum layering { LAYERS_NONE, LAYERS_SUBVOLUMES, LAYERS_OVERLAY };
+
+static enum layering layering_of(const char *way)
+{
+    struct statfs system;
+
+    switch (statfs(way, &system) == 0 ? (uint32_t)system.f_type : 0) {
+    case 0x794c7630:
+        return LAYERS_OVERLAY;
+    case 0x9123683e:
+    case 0xca451a4e:
+        return LAYERS_SUBVOLUMES;
+    default:
+        return LAYERS_NONE;
+    }
+}
+
 /* An inode's number alone is not enough: two images of one firmware number their files alike, and
  * an overlay keeps showing the old number of a file that has been written to. */
-static bool is_in_disguise(const struct map_record *map, const char *way, const struct stat *file)
+static bool is_in_disguise(const struct hunt *hunt, const char *way, const struct stat *file)
 {
     /* Those that have been confirmed, since each process maps the same few libraries. */
     static struct disguise {
         dev_t shown, real;
     } known[DISGUISES_KEPT];
+    const struct map_record *map = &hunt->map;
     struct disguise *slot = &known[hash_pair(file->st_dev, device_of(map)) % DISGUISES_KEPT];
     bool has_number = is_same_inode(map->inode, file->st_ino);
     struct map_record view;
 
     if (has_number && slot->shown == file->st_dev && slot->real == device_of(map))
         return true;
-    if (!kernel_view_of_file(way, &view))
+    if (!hunt->view_of_file(way, &view))
         return has_number;
     if (device_of(&view) != device_of(map) || !is_same_inode(view.inode, map->inode))
         return false;
@@ -66,19 +87,19 @@ static bool has_inode(const struct hunt *hunt, const char *way, const struct sta
 {
     if (mapped_file_has_inode(&hunt->map, file))
         return true;
-    if (!hunt->map.inode || kernel_view_layering(way) == LAYERS_NONE)
+    if (!hunt->map.inode || layering_of(way) == LAYERS_NONE)
         return false;
     /* /proc may give yet another device, but then the process is there to show us its root. */
     bool is_from_proc = hunt->is_pinned || hunt->mapped_at == NEVER;
     return (is_from_proc && is_same_inode(hunt->map.inode, file->st_ino)) ||
-           is_in_disguise(&hunt->map, way, file);
+           is_in_disguise(hunt, way, file);
 }
 
 /* Writing to a file of an overlay's lower layer makes a new one, to which all ways lead from then
  * on, even those in /proc. A process that had mapped the old one still runs that. */
 static bool may_be_copied_up(const struct hunt *hunt, const char *way, const struct stat *file)
 {
-    if (hunt->mapped_at != NEVER || !file->st_nlink || kernel_view_layering(way) != LAYERS_OVERLAY)
+    if (hunt->mapped_at != NEVER || !file->st_nlink || layering_of(way) != LAYERS_OVERLAY)
         return false;
     uint64_t changed_at = time_of(file->st_ctim);
     return changed_at > process_start_time(hunt->map.pid) &&
@@ -171,7 +192,8 @@ static void ask_process(struct hunt *hunt, const struct maps *maps, const struct
 enum file_search mapped_file_find(const struct sighting *sighting, const struct file_taker *taker)
 {
     const struct map_record *map = sighting->map;
-    struct hunt hunt = {*map, sighting->mapped_at, taker, .outcome = FILE_GONE};
+    struct hunt hunt = {*map, sighting->mapped_at, sighting->view_of_file, taker,
+                        .outcome = FILE_GONE};
 
     /* Its own root comes first, since a btrfs snapshot has the same numbers as its origin. */
     try_way(&hunt, xformat("/proc/%d/root%s", map->pid, map->path), false);

@@ -6,11 +6,15 @@
 
 enum { ANCESTORS_MAX = 4 };
 
+/* Gives the device and inode that a record of a mapping of that file would have, if it can. */
+typedef bool file_viewer(const char *way, struct map_record *view);
+
 /* A mapping, and what helps to find its file. */
 struct sighting {
     const struct map_record *map;
     uint64_t mapped_at;               /* By the wall clock. NEVER for one that /proc shows now. */
     int32_t ancestors[ANCESTORS_MAX]; /* They may share the root of a process that has ended. */
+    file_viewer *view_of_file;
 };
 
 /* Each returns whether the search is over. Where the mapping has a build id, nothing else about the

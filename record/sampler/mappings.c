@@ -4,6 +4,7 @@
 #include "record/binaries/moved_text.h"
 #include "record/caveats.h"
 #include "record/events/counters.h"
+#include "record/events/kernel_view.h"
 #include "record/system/clock.h"
 #include "record/system/files.h"
 #include "record/system/maps.h"
@@ -74,7 +75,7 @@ static void store_unmapping(struct mappings *mappings, struct process *process, 
 static struct placed place(struct mappings *mappings, const struct map_record *map,
                            uint64_t mapped_at)
 {
-    struct sighting sighting = {map, mapped_at, {0}};
+    struct sighting sighting = {map, mapped_at, {0}, kernel_view_of_file};
     const struct task *task = tasks_find(mappings->tasks, map->pid);
 
     for (size_t i = 0; i < ANCESTORS_MAX && task; i++) {

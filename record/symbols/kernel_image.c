@@ -212,6 +212,8 @@ char *kernel_image_explain_hidden(void)
         return xstrdup("there is no /proc/kallsyms; build the kernel with CONFIG_KALLSYMS=y, or "
                        "give report --vmlinux");
     int restriction = (int)file_number(0, "/proc/sys/kernel/kptr_restrict");
-    return xformat("/proc/kallsyms hides its addresses (kernel.kptr_restrict is %d); run as root%s",
-                   restriction, restriction > 1 ? ", with sysctl kernel.kptr_restrict=1" : "");
+    return xformat("/proc/kallsyms hides its addresses (kernel.kptr_restrict is %d); %s%s",
+                   restriction,
+                   geteuid() == 0 && restriction <= 1 ? "grant CAP_SYSLOG" : "run as root",
+                   restriction > 1 ? ", with sysctl kernel.kptr_restrict=1" : "");
 }

@@ -1,29 +1,13 @@
-#include "record/binaries/kernel_view.h"
+#include "record/events/kernel_view.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "record/events/control_page.h"
 #include "record/events/kernel.h"
 #include "record/records.h"
 #include "record/system/machine.h"
-
-enum layering kernel_view_layering(const char *way)
-{
-    struct statfs system;
-
-    switch (statfs(way, &system) == 0 ? (uint32_t)system.f_type : 0) {
-    case 0x794c7630:
-        return LAYERS_OVERLAY;
-    case 0x9123683e:
-    case 0xca451a4e:
-        return LAYERS_SUBVOLUMES;
-    default:
-        return LAYERS_NONE;
-    }
-}
 
 /* The ring is new and has one page, so it does not wrap. It also tells of its own mapping. */
 static bool find_record(struct control_page *ring, const void *start, struct map_record *view)

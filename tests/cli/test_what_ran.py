@@ -102,6 +102,11 @@ def test_a_short_process_is_found_through_its_parent(ids, tmp_path):
     assert names_by_command() == {("beta", "beta")}
 
 
+def run_with_own_mounts(script):
+    """Root stays outside a user namespace, where it might not be allowed to record."""
+    run("unshare", "-m" if os.geteuid() == 0 else "-rm", "sh", "-ec", script)
+
+
 def overlay(name, files):
     """Mounts a writable overlay at `name`. Those of as many files number them alike."""
     copies = "".join(f"install -D {source} {name}.low/{path}; " for path, source in files.items())
@@ -121,7 +126,7 @@ def test_two_images_that_number_their_files_alike(is_seen, tmp_path):
     script = (overlay("ours", padding | {"app": first}) + overlay("theirs", {path: second}) +
               f"test $(stat -c %i {path}) = $(stat -c %i theirs{path}); "
               f"{program('record')} -e cpu-clock:u sh -c '{work if is_seen else unseen(work)}'")
-    run("sh", "-c", in_namespace(script))
+    run_with_own_mounts(script)
     assert info()["samples"] > 50 and ("app", "alpha") not in leaves()
 
 
@@ -132,7 +137,7 @@ def test_attaching_after_a_library_was_overwritten_on_an_overlay():
               f"read x <ready; sleep 0.05; cat {library('beta')} >root/lib.so; "
               f"{program('record')} -e cpu-clock:u -p $! sh -c "
               f"'until {program('report')} -q 2>/dev/null | grep -q lib.so; do sleep 0.1; done'")
-    run("sh", "-c", in_namespace(script))
+    run_with_own_mounts(script)
     assert ("loader", "beta") not in names_by_command()
     assert names_by_command("--binaries", library("alpha")) == {("loader", "alpha")}
 

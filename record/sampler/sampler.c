@@ -43,17 +43,15 @@ static void submit(struct sampler *sampler, enum writer_action action, uint64_t 
 static void learn_ids_of(struct sampler *sampler, const struct event *event, uint32_t index)
 {
     vec_for_each (const struct counter, counter, &event->counters)
-        if (key_set_intern(&sampler->ids, counter_read(event, counter).id, 0) ==
-            sampler->owners.count)
-            vec_push(&sampler->owners, (struct id_owner){index, counter->tid});
+        key_map_add(&sampler->owners, counter_read(event, counter).id, 0,
+                    (struct id_owner){index, counter->tid});
 }
 
 void sampler_learn_ids(struct sampler *sampler)
 {
     const struct plan *plan = sampler->plan;
 
-    key_set_deinit(&sampler->ids);
-    sampler->owners.count = 0;
+    key_map_deinit(&sampler->owners);
     learn_ids_of(sampler, &plan->tracker, 0);
     for (uint32_t i = 0; i < plan->events.count; i++)
         learn_ids_of(sampler, &plan->events.items[i], i);
@@ -83,8 +81,7 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, const struct
 void sampler_deinit(struct sampler *sampler)
 {
     buffer_deinit(&sampler->out);
-    key_set_deinit(&sampler->ids);
-    vec_deinit(&sampler->owners);
+    key_map_deinit(&sampler->owners);
     key_set_deinit(&sampler->stirred);
     new_commands_deinit(&sampler->new_commands);
     escapes_deinit(&sampler->escapes);
@@ -102,8 +99,8 @@ static uint64_t now_on_record_clock(const struct sampler *sampler)
 
 static struct id_owner owner_of(const struct sampler *sampler, uint64_t id)
 {
-    uint32_t place = key_set_find(&sampler->ids, id, 0);
-    return place == NO_ID ? (struct id_owner){0} : sampler->owners.items[place];
+    const struct id_owner *owner = key_map_find(&sampler->owners, id, 0);
+    return owner ? *owner : (struct id_owner){0};
 }
 
 static void note_hit(struct sampler *sampler, const struct address_space *space, uint64_t context,

@@ -19,9 +19,8 @@ struct sampler {
     struct writer *writer;
     struct buffer out; /* Records that the writer does not have yet. */
 
-    struct key_set ids;          /* The kernel's, of the descriptors. */
-    VEC(struct id_owner) owners; /* Numbered like `ids`. */
-    struct tasks tasks;          /* A task's `origin` is the thread whose descriptors cover it. */
+    KEY_MAP(struct id_owner) owners; /* By the kernel's ids of the descriptors. */
+    struct tasks tasks; /* A task's `origin` is the thread whose descriptors cover it. */
     size_t tasks_after_sweep;
     struct mappings mappings;
     struct unused_binaries unused;

@@ -89,3 +89,9 @@ void sampler_stop(struct sampler *sampler);
 void sampler_store_hidden_loss(struct sampler *sampler);
 /* Hands all that it has to the writer. */
 void sampler_flush(struct sampler *sampler, enum writer_action action);
+
+/* For take.c. */
+
+/* On the records' clock. 0 until that is known. */
+uint64_t sampler_now(const struct sampler *sampler);
+void sampler_submit_if_full(struct sampler *sampler);

@@ -5,16 +5,12 @@
 #include "common/diag.h"
 #include "record/caveats.h"
 #include "record/events/counters.h"
-#include "record/events/cpu_watch.h"
+#include "record/modes/coverage.h"
 #include "record/modes/modes.h"
 #include "record/modes/summary.h"
-#include "record/sampler/priority_guard.h"
-#include "record/sampler/sampler.h"
 #include "record/sampler/spe_trace.h"
-#include "record/sampler/standing_waits.h"
 #include "record/system/clock.h"
 #include "record/targets/processes.h"
-#include "record/targets/run.h"
 #include "record/writer/destination.h"
 
 /* Half of the second that a crash may cost. The rest is for the medium. */
@@ -25,25 +21,7 @@
 #define SCHED_DRAIN_INTERVAL (25 * MILLISECOND)
 #define STARVED_ROUND (3 * DRAIN_INTERVAL)
 
-enum { SAMPLER_NICENESS = -10, ADOPTION_PASSES = 8 };
-
-struct recording {
-    const struct options *options;
-    const char *path;
-    struct run run;
-    struct plan plan;
-    const struct event *spe; /* NULL if there is none. */
-    struct rings rings;
-    struct kernel_image kernel;
-    struct binaries binaries;
-    struct hits *hits;
-    struct metadata metadata;
-    struct writer *writer;
-    struct sampler sampler;
-    struct cpu_watch cpus;
-    struct priority_guard *guard;
-    uint64_t longest_round;
-};
+enum { SAMPLER_NICENESS = -10 };
 
 static bool samples_kernel(const struct plan *plan)
 {
@@ -99,148 +77,6 @@ static void describe_start(struct recording *r)
     sampler_describe_existing(&r->sampler, &r->run.target);
 }
 
-/* Bystanders are followed all the time, as the tracker follows the rest. */
-static void enable_events(struct recording *r, bool enabled)
-{
-    vec_for_each (const struct event, event, &r->plan.events)
-        if (event->kind != EVENT_BYSTANDERS)
-            counters_enable(event, enabled);
-}
-
-static void drain(struct recording *r)
-{
-    uint64_t gaps = r->sampler.trace_gaps;
-    struct ring_reader reader = {sampler_take, sampler_note_gap, &r->sampler};
-
-    if (r->spe && !writer_is_behind(r->writer))
-        spe_trace_drain(r->spe, &r->rings, &r->sampler.out);
-    sampler_begin_round(&r->sampler);
-    rings_merge(r->rings.data.items, r->rings.data.count, &r->rings.scratch, &reader);
-    sampler_end_round(&r->sampler);
-    /* The kernel disables a trace whose ring is full. */
-    if (r->spe && r->sampler.trace_gaps > gaps && !r->run.paused && !r->run.has_ended)
-        counters_enable(r->spe, true);
-}
-
-static bool extend(struct recording *r, const struct target *part)
-{
-    bool ok = rings_extend(&r->rings, &r->plan, part);
-
-    sampler_learn_ids(&r->sampler);
-    counters_enable(&r->plan.tracker, true);
-    return ok;
-}
-
-/* From now on, their forks tell which new threads are covered. */
-static void mark_as_covered(struct recording *r, const struct target *target)
-{
-    vec_for_each (const struct target_thread, thread, &target->threads)
-        tasks_get(&r->sampler.tasks, thread->pid, thread->tid)->origin = thread->tid;
-}
-
-static struct target list_uncovered(struct recording *r)
-{
-    struct target late = target_relist(&r->run.target, r->options);
-    size_t kept = 0;
-
-    drain(r);
-    vec_for_each (const struct target_thread, thread, &late.threads) {
-        const struct task *task = tasks_find(&r->sampler.tasks, thread->tid);
-        if (!task || !task->origin)
-            late.threads.items[kept++] = *thread;
-    }
-    late.threads.count = kept;
-    return late;
-}
-
-/* A thread that started while we attached has inherited all the events, some or none, and nothing
- * tells which. So it gets a set of its own, and the sampler ignores any other. Meanwhile it may
- * have started threads itself. */
-static bool adopt_late_threads(struct recording *r)
-{
-    mark_as_covered(r, &r->run.target);
-    struct target late = list_uncovered(r);
-    bool any = late.threads.count > 0, ok = true;
-
-    for (int pass = 0; ok && late.threads.count && pass < ADOPTION_PASSES; pass++) {
-        ok = extend(r, &late);
-        drain(r);
-        mark_as_covered(r, &late);
-        target_deinit(&late);
-        late = list_uncovered(r);
-    }
-    if (ok && late.threads.count)
-        caveat("threads started faster than record could attach, so some may be missing; use -a");
-    if (any)
-        sampler_describe_existing(&r->sampler, &r->run.target);
-    r->sampler.has_copies = any;
-    target_deinit(&late);
-    return ok;
-}
-
-static void follow_bystanders(struct recording *r)
-{
-    const struct event *event = event_list_find(&r->plan.events, EVENT_BYSTANDERS);
-
-    if (!event)
-        return;
-    counters_enable(event, true);
-    sampler_describe_bystanders(&r->sampler);
-    drain(r);
-}
-
-/* A thread that is blocked now, and has not run since the events started, was blocked then. */
-static void start_with_standing_waits(struct recording *r)
-{
-    const struct event *off_cpu = &r->plan.events.items[0];
-    struct standing_waits waits;
-    struct buffer record = {0};
-    VEC(struct sample) threads = {0};
-
-    standing_waits_init(&waits, &r->kernel, &off_cpu->attr);
-    drain(r);
-    uint64_t start = sampler_start(&r->sampler);
-    enable_events(r, true);
-    vec_for_each (struct task *const, task, &r->sampler.tasks.all)
-        if ((*task)->tid > 0 && !(*task)->exit && ((*task)->origin || r->run.target.is_system))
-            vec_push(
-                &threads,
-                (struct sample){.pid = (*task)->process->pid, .tid = (*task)->tid, .time = start});
-
-    vec_for_each (const struct sample, thread, &threads) {
-        record.size = 0;
-        if (start && standing_waits_sample(&waits, *thread, &record)) {
-            drain(r);
-            sampler_take_standing_wait(&r->sampler, buffer_span(&record));
-        }
-    }
-    vec_deinit(&threads);
-    buffer_deinit(&record);
-    standing_waits_deinit(&waits);
-}
-
-static void start_events(struct recording *r)
-{
-    if (r->options->off_cpu) {
-        start_with_standing_waits(r);
-    } else {
-        sampler_start(&r->sampler);
-        enable_events(r, true);
-    }
-    sampler_settle_in(&r->sampler);
-}
-
-/* Its exec starts its own events. */
-static void start_events_for_command(struct recording *r)
-{
-    drain(r);
-    sampler_start(&r->sampler);
-    vec_for_each (const struct event, event, &r->plan.events)
-        if (event->is_everywhere)
-            counters_enable(event, true);
-    sampler_settle_in(&r->sampler);
-}
-
 /* On a busy device the rings must be read in time. Only root may, and only this thread gains. A
  * user who chose a priority keeps it. */
 static void raise_priority(struct recording *r)
@@ -262,11 +98,11 @@ static void drop_guard(struct recording *r)
 static bool start(struct recording *r)
 {
     describe_start(r);
-    if (!r->run.target.is_command && !r->run.target.is_system && !adopt_late_threads(r))
+    if (!r->run.target.is_command && !r->run.target.is_system && !recording_adopt_late_threads(r))
         return false;
     if (r->run.target.is_command)
-        mark_as_covered(r, &r->run.target);
-    follow_bystanders(r);
+        recording_mark_as_covered(r, &r->run.target);
+    recording_follow_bystanders(r);
     sampler_flush(&r->sampler, WRITER_CHECKPOINT);
     writer_wait(r->writer);
     if (writer_state(r->writer) != OUTPUT_OK)
@@ -274,27 +110,20 @@ static bool start(struct recording *r)
 
     raise_priority(r);
     if (!r->run.paused)
-        (r->run.target.is_command ? start_events_for_command : start_events)(r);
+        (r->run.target.is_command ? recording_start_events_for_command : recording_start_events)(r);
     if (!run_start(&r->run))
         return false;
     sampler_flush(&r->sampler, WRITER_PUBLISH);
     return true;
 }
 
-static void stop_events(struct recording *r)
-{
-    enable_events(r, false);
-    drain(r);
-    sampler_stop(&r->sampler);
-}
-
 static void obey(struct recording *r, unsigned requests)
 {
     if (requests & RUN_PAUSE_CHANGED) {
         if (r->run.paused)
-            stop_events(r);
+            recording_stop_events(r);
         else
-            start_events(r);
+            recording_start_events(r);
         note(r->run.paused ? "paused; SIGUSR1 resumes" : "recording; SIGUSR1 pauses");
     }
     if (!(requests & RUN_SNAPSHOT))
@@ -307,24 +136,6 @@ static void obey(struct recording *r, unsigned requests)
         sampler_flush(&r->sampler, WRITER_SNAPSHOT);
 }
 
-static void follow_cpus(struct recording *r, uint64_t now)
-{
-    struct cpu_set returned;
-
-    if (!cpu_watch_look(&r->cpus, now, &returned))
-        return;
-    drain(r);
-    sampler_note_blind_spot(&r->sampler);
-
-    struct target part = target_on_cpus(&r->run.target, &returned);
-    if (!extend(r, &part) || r->spe)
-        caveat("some events could not be opened on a CPU that came online, and miss what it ran");
-    if (!r->run.paused)
-        enable_events(r, true);
-    cpu_watch_tell(&returned);
-    target_deinit(&part);
-}
-
 static void record_until_end(struct recording *r)
 {
     uint64_t now = clock_now(), next_checkpoint = now + CHECKPOINT_INTERVAL;
@@ -334,13 +145,13 @@ static void record_until_end(struct recording *r)
         unsigned requests = run_wait(&r->run, r->rings.waits, r->rings.cpus.count + 1,
                                      MIN(now + interval, next_checkpoint));
         rings_forget_ended(&r->rings);
-        drain(r);
+        recording_drain(r);
         obey(r, requests);
 
         uint64_t before = now;
         now = clock_now();
         r->longest_round = MAX(r->longest_round, now - before);
-        follow_cpus(r, now);
+        recording_follow_cpus(r, now);
         if (now >= next_checkpoint) {
             sampler_flush(&r->sampler, WRITER_CHECKPOINT);
             next_checkpoint = now + CHECKPOINT_INTERVAL;
@@ -378,7 +189,7 @@ static void give_last_caveats(struct recording *r)
 static bool finish(struct recording *r)
 {
     counters_enable(&r->plan.tracker, false);
-    stop_events(r);
+    recording_stop_events(r);
     if (rings_may_hide_loss(&r->rings))
         sampler_store_hidden_loss(&r->sampler);
     give_last_caveats(r);

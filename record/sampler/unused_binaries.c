@@ -5,10 +5,11 @@
 #include "record/system/maps.h"
 
 #define SWEEP_INTERVAL SECOND
+#define CHECK_INTERVAL (90 * MILLISECOND) /* Just under the longest round. */
 /* A program that is run again and again keeps its unwind rules and what was stored of it. */
 #define GRACE (2 * SECOND)
 
-enum { CHECKS_PER_ROUND = 16, IDLE_MAX = 256 };
+enum { CHECKS_AT_ONCE = 16, IDLE_MAX = 256 };
 
 static bool user_is_gone(const struct binary *binary, const struct tasks *tasks)
 {
@@ -20,15 +21,17 @@ static bool user_is_gone(const struct binary *binary, const struct tasks *tasks)
     return !mapping || mapping->object != binary->id;
 }
 
-/* Whether we may be all that keeps a deleted file. The files are asked in turn, a few each round.
- */
+/* Whether we may be all that keeps a deleted file. The files are asked in turn, a few at once. */
 static bool may_waste_space(struct unused_binaries *unused, const struct binaries *binaries,
-                            const struct tasks *tasks)
+                            const struct tasks *tasks, uint64_t now)
 {
     size_t count = binaries->all.count;
+    size_t due = now < unused->next_check ? 0 : MIN(count, CHECKS_AT_ONCE);
     bool any = false;
 
-    for (size_t i = 0; i < MIN(count, CHECKS_PER_ROUND); i++) {
+    if (due)
+        unused->next_check = now + CHECK_INTERVAL;
+    for (size_t i = 0; i < due; i++) {
         struct binary *binary = binaries->all.items[unused->next_to_check++ % count];
         if (!binary->is_deleted && image_holds_deleted_file(&binary->image))
             any = binary->is_deleted = true;
@@ -90,7 +93,7 @@ void unused_binaries_drop(struct unused_binaries *unused, struct binaries *binar
     uint64_t now = clock_now();
     size_t count = binaries->all.count, idle = 0;
 
-    if (!may_waste_space(unused, binaries, tasks) && now < unused->next_sweep &&
+    if (!may_waste_space(unused, binaries, tasks, now) && now < unused->next_sweep &&
         count < unused->count_after_sweep + IDLE_MAX)
         return;
     mark_used(binaries, tasks, now);

@@ -6,7 +6,7 @@
 #include "record/symbols/hits.h"
 
 struct unused_binaries {
-    uint64_t next_sweep;
+    uint64_t next_sweep, next_check;
     size_t count_after_sweep;
     size_t next_to_check; /* A place in the table. */
 };

@@ -38,7 +38,7 @@ WORKS = {
 FILES = {
     "work.sql": """
         create table part(id integer primary key, weight integer, name text);
-        with recursive n(i) as (values(1) union all select i + 1 from n where i < 110000)
+        with recursive n(i) as (values(1) union all select i + 1 from n where i < 130000)
             insert into part(weight, name)
             select i * 7919 % 100003, printf('%x-%d', i * 2654435761 % 4294967296, i % 97) from n;
         create index by_name on part(name);

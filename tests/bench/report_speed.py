@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """Times report beside Linux perf on recordings that perf makes, and checks that they agree.
 
-Usage: tests/bench/report_speed.py DIR [PART...]
+Usage: [PERF=PROGRAM] tests/bench/report_speed.py DIR [PART...]
+PERF is the one to be timed; the one on PATH records and judges. samply is timed if it is on PATH.
 DIR keeps the recordings (4.5 GB) between runs. PART: jobs, growth, system, large.
 """
 
@@ -18,6 +19,7 @@ from pathlib import Path
 import call_maze
 
 REPORT = Path(__file__).resolve().parents[2] / "build/host/bin/report"
+PERF = os.environ.get("PERF", "perf")
 RUNS = 5
 
 Cost = collections.namedtuple("Cost", "seconds megabytes")
@@ -142,22 +144,34 @@ def check_answers(a, b):
 
 
 def compare(title, name, ours, theirs):
-    floor = measure("cat", name).seconds
+    """`theirs` is a command that ends with the file's name."""
     our = measure(REPORT, *ours.split(), "--no-cache", name)
-    their = measure("perf", *theirs.split(), "-i", name, runs=1 if "tree" in ours else 3)
-    print(f"{title:<16} perf {their.seconds:6.2f} s {their.megabytes:5.0f} MB   "
+    their = measure(*theirs, name, runs=1 if "tree" in ours else RUNS)
+    print(f"{title:<16} peer {their.seconds:6.2f} s {their.megabytes:5.0f} MB   "
           f"report {our.seconds:6.3f} s {our.megabytes:4.0f} MB   "
-          f"{their.seconds / our.seconds:5.1f}x perf   {our.seconds / floor:4.1f}x reading it")
+          f"{their.seconds / our.seconds:5.1f}x", flush=True)
+
+
+def perf(words):
+    return [PERF, *words.split(), "-i"]
+
+
+PERF_TOP = perf("report --stdio --no-children -g none")
 
 
 def jobs():
     a = chains("A.data", 1)
     b = record("B.data", "-c", "200000", "-m", "2048", "--call-graph", "dwarf", maze(), "10")
     check_answers(a, b)
-    compare("top on A", a, "top", "report --stdio --no-children -g none")
-    compare("tree on A", a, "tree", "report --stdio")
-    compare("script on A", a, "script", "script")
-    compare("folded on B", b, "export --format folded", "script --no-inline")
+    compare("top on A", a, "top", PERF_TOP)
+    compare("tree on A", a, "tree", perf("report --stdio"))
+    compare("script on A", a, "script", perf("script"))
+    compare("folded on B", b, "export --format folded", perf("script --no-inline"))
+    if shutil.which("samply"):
+        compare("Firefox on A", a, "export --format firefox -o ours.json",
+                ["samply", "import", "-s", "-o", "theirs.json"])
+    else:
+        print("samply is not on PATH, so the Firefox export has no peer.")
 
 
 def growth():
@@ -183,14 +197,14 @@ def system():
     for rounds in (5, 50):
         name = record(f"system{rounds}.data", "-a", "-g", "-F", "5000", "sh", "-c",
                       f"for i in $(seq {rounds}); do for p in many/*; do $p; done; done")
-        compare(f"{400 * rounds} processes", name, "top", "report --stdio --no-children -g none")
+        compare(f"{400 * rounds} processes", name, "top", PERF_TOP)
         print(f"{'':<16} warm cache {measure(REPORT, name).seconds:.3f} s")
 
 
 def large():
     maze()
     name = record("llvm.data", "-F", "5000", "-g", "clang", "-O2", "-c", "maze.c", "-o", os.devnull)
-    compare("libLLVM, cold", name, "top", "report --stdio --no-children -g none")
+    compare("libLLVM, cold", name, "top", PERF_TOP)
     for title, options in (("warm", []), ("warm, --inline", ["--inline"])):
         cost = measure(REPORT, *options, name)
         print(f"libLLVM, {title:<15} {cost.seconds:6.3f} s {cost.megabytes:4.0f} MB")
@@ -203,6 +217,7 @@ def main():
     os.makedirs(sys.argv[1], exist_ok=True)
     os.chdir(sys.argv[1])
     shutil.rmtree("symbol-cache", ignore_errors=True)
+    print(output_of(PERF, "--version"), end="")
     os.environ["THUMBPROF_CACHE"] = os.path.abspath("symbol-cache")
     for name in sys.argv[2:] or parts:
         parts[name]()

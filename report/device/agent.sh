@@ -72,7 +72,13 @@ keep() {
         echo "only a part was written"
         return 1
     fi
+    [ ! -d "$2" ] || rm -rf "$2"
     mkdir -p "${2%/*}" && chmod 755 "$part" && mv -f "$part" "$2"
+}
+
+# An earlier run may have left a file of that name.
+make_folder() {
+    [ -d "$1" ] || { rm -f "$1" && mkdir "$1"; }
 }
 
 discard() {

@@ -13,7 +13,8 @@ enum { GLANCE_MILLISECONDS = 100, PATIENCE_MILLISECONDS = 3000, READ_SIZE = 64 <
 
 bool job_start(struct job *job, struct link *link, const char *const *words, const char *input)
 {
-    *job = (struct job){.link = link, .stops = host_stop_count()};
+    *job =
+        (struct job){.link = link, .stops = host_stop_count(), .start_time = host_milliseconds()};
     if (!link) {
         job->peer = host_peer_start(words, HOST_PEER_COMPANION);
         if (!job->peer)
@@ -56,6 +57,21 @@ static void obey_stop(struct job *job)
     }
 }
 
+/* They would kill a program that has not yet set its handlers, so they wait for a sign of life. */
+static void pass_on_user_signals(struct job *job)
+{
+    if (!job->has_written && host_milliseconds() - job->start_time < PATIENCE_MILLISECONDS)
+        return;
+    for (const char *name; (name = host_take_user_signal());) {
+        char *line = xformat("# %s\n", name);
+        if (job->link)
+            link_send(job->link, text_of(line));
+        else
+            host_peer_signal(job->peer, name);
+        free(line);
+    }
+}
+
 static bool read_peer(struct job *job)
 {
     FILE *output = host_peer_output(job->peer);
@@ -71,9 +87,12 @@ bool job_wait(struct job *job)
 {
     if (!job->has_ended && job->stops != host_stop_count())
         obey_stop(job);
+    if (!job->has_ended)
+        pass_on_user_signals(job);
     if (!job->has_ended && !job->unread.size)
         job->has_ended =
             job->link ? !link_read(job->link, GLANCE_MILLISECONDS, &job->unread) : !read_peer(job);
+    job->has_written |= job->unread.size != 0;
     return job->unread.size != 0;
 }
 

@@ -1,6 +1,6 @@
 /* A command whose output we read as it comes, on a device or on this machine. Its errors go to our
  * standard error. Each request to stop (see host_count_stops) is passed on to it; one that comes
- * some seconds after the first gives up on a device. */
+ * some seconds after the first gives up on a device. SIGUSR1 and SIGUSR2 are passed on too. */
 #pragma once
 
 #include "report/device/link.h"
@@ -11,8 +11,8 @@ struct job {
     uint8_t *received;      /* From the peer. */
     struct span unread;
     unsigned stops;
-    uint64_t first_stop_time;
-    bool has_ended;
+    uint64_t start_time, first_stop_time;
+    bool has_written, has_ended;
 };
 
 /* `link` may be NULL, and the job then has our standard input. Else `input` is a device's path. */

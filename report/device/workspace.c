@@ -53,8 +53,12 @@ static void push_entry(void *context, const char *name)
     struct folder *folder = context;
     char *path = xformat("%s/%s", folder->path, name);
     char *place = xformat("%s/%s", folder->place, name);
+    enum host_file_kind kind = host_status(path, true).kind;
 
-    folder->ok = folder->ok && push(folder->move, path, place, folder->depth + 1);
+    if (kind == HOST_REGULAR || kind == HOST_DIRECTORY)
+        folder->ok = folder->ok && push(folder->move, path, place, folder->depth + 1);
+    else
+        warn("not pushing %s, which leads to no file or folder", path);
     free(path);
     free(place);
 }
@@ -65,6 +69,8 @@ static bool push(struct move *move, const char *path, const char *place, unsigne
 
     if (depth < DEEPEST_FOLDER && host_status(path, true).kind == HOST_DIRECTORY) {
         struct folder folder = {move, path, place, depth, true};
+        if (!link_call(move->link, WORD_LIST("make_folder", place)))
+            return refuse(move, "make", path);
         if (host_list_directory(path, push_entry, &folder))
             return folder.ok;
     } else if (host_map(path, &bytes)) {

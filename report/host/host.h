@@ -67,6 +67,8 @@ void host_remove(const char *path);
 bool host_rename(const char *path, const char *new_path);
 /* False for what cannot seek, such as a pipe. */
 bool host_file_size(FILE *file, uint64_t *size);
+/* Or a socket. */
+bool host_is_pipe(FILE *file);
 bool host_seek(FILE *file, uint64_t offset);
 /* Like read(2), past the FILE's buffer: it returns what a pipe has now. 0 at the end, -1 on error.
  */

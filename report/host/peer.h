@@ -19,6 +19,8 @@ FILE *host_peer_output(const struct host_peer *peer);
 bool host_peer_send(struct host_peer *peer, struct span bytes);
 /* As Ctrl-C would, for a companion alone. */
 void host_peer_interrupt(struct host_peer *peer);
+/* Likewise, for a name from host_take_user_signal(). */
+void host_peer_signal(struct host_peer *peer, const char *name);
 /* Closes its input, waits that long for it to end, then ends it, and releases it. Returns its
  * status as a shell gives it. */
 int host_peer_finish(struct host_peer *peer, unsigned patience_milliseconds);
@@ -26,7 +28,9 @@ int host_peer_finish(struct host_peer *peer, unsigned patience_milliseconds);
 /* While this is on, Ctrl-C and its like are counted and do not end the program. */
 void host_count_stops(bool on);
 unsigned host_stop_count(void);
-/* Of the last one. A companion has then had it too. */
+/* Meanwhile SIGUSR1 and SIGUSR2 are held too. "USR1" or "USR2" for each that came, then NULL. */
+const char *host_take_user_signal(void);
+/* Of the last stop. A companion has then had it too. */
 bool host_stop_came_from_terminal(void);
 
 /* Has the desktop show a file, and does not wait for the user to close it. */

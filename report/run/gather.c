@@ -4,28 +4,67 @@
 
 #include "common/diag.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/analysis.h"
 #include "report/binaries/elf_traits.h"
 #include "report/host/device_paths.h"
 #include "report/host/host.h"
 
-/* Takes over `path`. */
-static void add_if_there(path_list *found, char *path)
+/* A folder that may hold a program's debug file. */
+struct neighbours {
+    const char *folder;
+    const char *link; /* Of a file that is taken whatever its id. */
+    struct span stem; /* The program's name, up to the first dot. */
+    struct build_id id;
+    path_list *found;
+};
+
+static bool has_build_id(const char *path, const struct build_id *id)
 {
-    if (host_status(path, true).kind == HOST_REGULAR)
-        vec_push(found, path);
+    struct span bytes;
+    struct elf elf;
+
+    if (!id->size || !host_map(path, &bytes))
+        return false;
+    struct build_id own = elf_init(&elf, bytes) ? elf_build_id(&elf) : (struct build_id){0};
+    host_unmap(bytes);
+    return build_id_equal(&own, id);
+}
+
+/* Builds name them in many ways: app.debug, app.dbg, app.unstripped, libfoo.debug. */
+static void add_if_related(void *context, const char *name)
+{
+    struct neighbours *near = context;
+    char *path = xformat("%s/%s", near->folder, name);
+    bool is_namesake =
+        near->stem.size <= strlen(name) && memcmp(name, near->stem.data, near->stem.size) == 0;
+
+    if ((strcmp(name, near->link) == 0 && host_status(path, true).kind == HOST_REGULAR) ||
+        (is_namesake && has_build_id(path, &near->id)))
+        vec_push(near->found, path);
     else
         free(path);
 }
 
 static void add_program(const char *path, const struct elf *elf, path_list *found)
 {
-    const char *link = elf_debug_link(elf).name;
-    char *folder = path_folder(path);
+    static const char *const subfolders[] = {"", "/.debug"};
+    const char *link = elf_debug_link(elf).name, *name = path_last_part(path);
+    char *folder = path_folder(path), *usual = xformat("%s.debug", name);
+    const char *const usual_names[] = {usual, name};
+    struct span rest = text_of(name);
+    struct neighbours near = {
+        .stem = text_take_until(&rest, '.'), .id = elf_build_id(elf), .found = found};
 
     vec_push(found, xstrdup(path));
-    add_if_there(found, link ? xformat("%s/%s", folder, link) : xformat("%s.debug", path));
-    add_if_there(found, xformat("%s/.debug/%s", folder, link ? link : path_last_part(path)));
+    for (size_t i = 0; i < COUNT_OF(subfolders); i++) {
+        char *place = xformat("%s%s", folder, subfolders[i]);
+        near.folder = place;
+        near.link = link ? link : usual_names[i];
+        host_list_directory(place, add_if_related, &near);
+        free(place);
+    }
+    free(usual);
     free(folder);
 }
 

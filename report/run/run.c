@@ -2,11 +2,14 @@
 #include <errno.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/device/workspace.h"
 #include "report/export/html/html.h"
+#include "report/host/device_paths.h"
 #include "report/host/peer.h"
 #include "report/run/capture.h"
 #include "report/run/gather.h"
+#include "report/run/input.h"
 #include "report/run/record_line.h"
 #include "report/run/recorders.h"
 #include "report/views/top/top.h"
@@ -63,15 +66,6 @@ static bool check_files(struct run *run)
     return locator != NULL;
 }
 
-/* The link's input carries our calls, so only a file can be the command's. */
-static void read_redirected_input(struct buffer *input)
-{
-    uint64_t size;
-
-    if (host_file_size(stdin, &size))
-        input->size = fread(buffer_extend(input, (size_t)size), 1, (size_t)size, stdin);
-}
-
 /* Returns the path of record where it is to run. */
 static char *place_recorder(struct run *run, struct span input)
 {
@@ -82,10 +76,10 @@ static char *place_recorder(struct run *run, struct span input)
 
     if (!local || !run->link)
         return local;
-    char *remote =
-        workspace_prepare(run->link, &(struct cargo){local, "record", &own->pushed, input});
-    free(local);
-    return remote;
+    /* With -a or --sched, samples hit it too. */
+    vec_push(&run->pushed_binaries, local);
+    vec_push(&run->options->symbols.binaries, local);
+    return workspace_prepare(run->link, &(struct cargo){local, "record", &own->pushed, input});
 }
 
 static bool start_job(struct run *run, const char *recorder, const char *input)
@@ -116,9 +110,9 @@ static bool start_recorder(struct run *run)
         run->link = link_open(run->own->device);
         if (!run->link)
             return false;
-        read_redirected_input(&input);
     }
-    char *recorder = place_recorder(run, buffer_span(&input));
+    char *recorder =
+        !run->link || input_read_ahead(&input) ? place_recorder(run, buffer_span(&input)) : NULL;
     bool started = recorder && start_job(run, recorder, input.size ? WORKSPACE_INPUT : "/dev/null");
     free(recorder);
     buffer_deinit(&input);
@@ -135,6 +129,22 @@ static void watch(struct run *run)
     diag_set_level(level);
 }
 
+/* For one that was given by its path on this machine, or by its bare name. */
+static void explain_pushed_command(const struct run *run)
+{
+    const cli_list *command = &run->options->command;
+    const char *name = command->count ? path_last_part(command->items[0]) : "";
+
+    vec_for_each (const char *const, file, &run->own->pushed) {
+        if (!name[0] || strcmp(name, path_last_part(*file)) != 0)
+            continue;
+        if (!run->link)
+            note("there is no --device, so nothing was pushed; give one, or run %s", *file);
+        else if (!text_starts_with(text_of(command->items[0]), "./"))
+            note("%s was pushed to the working folder; run it as ./%s", *file, name);
+    }
+}
+
 /* Returns record's status, or -1 if it gave none. */
 static int record(struct run *run)
 {
@@ -142,7 +152,12 @@ static int record(struct run *run)
         return -1;
     if (run->own->top.live && !run->own->record.prints_text)
         watch(run);
-    return capture_drain(&run->capture);
+    int status = capture_drain(&run->capture);
+    if (status == STATUS_NOT_FOUND)
+        explain_pushed_command(run);
+    else if (run->link)
+        input_warn_of_rest();
+    return status;
 }
 
 static bool open_page(const struct run *run)

@@ -9,6 +9,7 @@ import pytest
 from support.binaries import ARM64, build, counts
 from support.named_recording import NamedRecording, hostile_recording
 from support.programs import SHARED, record, report, report_json, run, shared
+from support.scheduled import DIALECTS, inversion
 
 SOURCE = """#include <signal.h>
 #include <sys/time.h>
@@ -64,6 +65,18 @@ def test_every_view_is_the_same_without_files_or_tools(tmp_path, packed, how):
         assert shown(view, packed, "--sysroot", packed, env=NO_TOOLS) == output, view
     in_perf = run("perf", "script", "-G", "-F", "tid", "-i", packed / "perf.data")
     assert len(in_perf.stdout.splitlines()) == report_json("info", cwd=tmp_path)["samples"]
+
+
+@pytest.mark.parametrize("recording, views", [
+    *((inversion(dialect), ["waits", "top", "export --format trace"]) for dialect in DIALECTS),
+    (NamedRecording(events=["armv8_cortex_a53/cycles/", "armv8_cortex_a72/cycles/"])
+     .add({"main work": 2}).add({"main rest": 9}, event=1), ["top", "top --event cycles"])],
+    ids=[*DIALECTS, "clusters"])
+def test_waits_wakers_and_clusters_stay(tmp_path, packed, recording, views):
+    recording.write(tmp_path / "perf.data")
+    report("pack", "-o", packed / "perf.data", cwd=tmp_path)
+    for view in views:
+        assert shown(view, packed) == shown(view, tmp_path), view
 
 
 def test_a_packed_baseline_serves_the_gate(tmp_path):

@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from support.binaries import build, counts, script
+from support.binaries import Binary, build, counts, script
 from support.devices import SPINNER, EndlessRun, fake_ssh, wait_until
+from support.loaders import in_namespace, library, loader, package
 from support.programs import folded, program, record, report, report_json, run
 
 AWKWARD = ["", " ", "a b", "it's", '"', "$HOME", "`id`", "$(id)", "*", "\\", "\\n", "a\nb", "\n",
@@ -226,6 +227,69 @@ def test_pushed_files_and_their_debug_files_serve_later_views(tmp_path, ssh, bui
         shutil.rmtree(folder)
     assert "app.c:6" in report("--sort", "srcline").stdout
     assert re.search(r"\badd\b", report("annotate", "--symbol", "churn").stdout)
+
+
+def test_a_debug_file_is_known_by_its_id_under_any_like_name(tmp_path, ssh):
+    app = build("", tmp_path / "build/app.1.0", SPINNER, "-O1", "-g", "-Wl,--build-id").path
+    run("objcopy", "--only-keep-debug", app, "build/app.dbg")
+    run("strip", app)
+    Path("build/app.1").symlink_to("app.1.0")
+    assert "churn" in on_device("--push", "build/app.1", "./app.1", "50").stdout
+
+
+def test_a_folder_arrives_as_it_is_now(ssh):
+    for folder in ("data/empty", "data/was-folder"):
+        Path(folder).mkdir(parents=True)
+    Path("data/was-file").touch()
+    Path("data/broken").symlink_to("absent")
+    errors = on_device("--push", "data", "test", "-d", "data/empty").stderr
+    assert "not pushing data/broken" in errors
+    for old, new in (("was-file", "spare"), ("was-folder", "was-file"), ("spare", "was-folder")):
+        Path("data", old).rename(Path("data", new))
+    on_device("--push", "data", "test", "-d", "data/was-file", "-a", "-f", "data/was-folder")
+
+
+def test_a_pushed_command_that_is_misnamed_gets_a_hint(app, ssh):
+    assert "run it as ./app" in on_device("--push", app, "build/app", status=127).stderr
+    assert "no --device" in report("run", "--push", app, "./app", status=127).stderr
+
+
+@pytest.mark.parametrize("is_early", [True, False])
+def test_a_pipe_reaches_the_command_or_is_told_of(tmp_path, ssh, is_early):
+    os.mkfifo("pipe")
+    with open("pipe", "rb+", buffering=0) as writing, open("pipe") as reading:
+        if is_early:
+            writing.write(b"a\0b")
+            writing.close()
+        command = "cat >seen" + ("" if is_early else f"; echo late >{tmp_path}/pipe")
+        errors = on_device("sh", "-c", command, stdin=reading).stderr
+    assert (device_home() / "work/seen").read_bytes() == (b"a\0b" if is_early else b"")
+    assert ("came too late" in errors) != is_early
+
+
+@pytest.mark.parametrize("device", [[], ["--device", "lab"]], ids=["here", "device"])
+def test_records_own_signals_are_passed_on(app, ssh, device):
+    endless = EndlessRun(*device, "--paused", app)
+    endless.process.send_signal(signal.SIGUSR1)
+    wait_until(lambda: "churn" in report(status=None).stdout)
+    endless.process.terminate()
+    endless.finish()
+    endless = EndlessRun(*device, "--last", "60", app)
+    endless.process.send_signal(signal.SIGUSR2)
+    assert "churn" in endless.finish()[1]
+
+
+def test_a_library_is_fetched_out_of_its_package(tmp_path, ssh_that_runs):
+    """The device has it in a folder that this machine sees empty."""
+    work = library("alpha", "build id", "-g")
+    [offset] = package("base.apk", {"lib/libwork.so": work})
+    Path("app").mkdir()
+    ssh_that_runs(f"cd {tmp_path}; exec " +
+                  in_namespace("mount -t tmpfs none app; cp base.apk app; exec sh"))
+    errors = on_device(loader(), "map", tmp_path / "app/base.apk", offset, Binary(work)["entry"],
+                       "run", 100).stderr
+    assert re.search("fetched .*libwork.so", errors), errors
+    assert "spin.c:" in report("--sort", "srcline").stdout
 
 
 def test_open_shows_the_page(app):

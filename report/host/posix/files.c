@@ -102,6 +102,13 @@ ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
     return count;
 }
 
+bool host_is_pipe(FILE *file)
+{
+    struct stat status;
+    return fstat(fileno(file), &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
 bool host_wait_readable(FILE *file, unsigned milliseconds)
 {
     return poll(&(struct pollfd){.fd = fileno(file), .events = POLLIN}, 1, (int)milliseconds) > 0;

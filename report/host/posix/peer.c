@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,34 +22,49 @@ struct host_peer {
     FILE *output;
 };
 
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static atomic_uint stop_count;
+static const int counted_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+static atomic_uint stop_count, user_counts[2];
 static atomic_bool came_from_terminal;
 
-static void count_stop(int number, siginfo_t *info, void *context)
+static void count_signal(int number, siginfo_t *info, void *context)
 {
-    (void)number, (void)context;
+    (void)context;
+    if (number == SIGUSR1 || number == SIGUSR2) {
+        user_counts[number == SIGUSR2]++;
+        return;
+    }
     came_from_terminal = info->si_code == SI_KERNEL;
     stop_count++;
 }
 
 void host_count_stops(bool on)
 {
-    static struct sigaction before[COUNT_OF(stop_signals)];
-    const struct sigaction counting = {.sa_sigaction = count_stop,
+    static struct sigaction before[COUNT_OF(counted_signals)];
+    const struct sigaction counting = {.sa_sigaction = count_signal,
                                        .sa_flags = SA_SIGINFO | SA_RESTART};
 
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+    for (size_t i = 0; i < COUNT_OF(counted_signals); i++) {
         if (on)
-            sigaction(stop_signals[i], NULL, &before[i]);
-        bool under_nohup = stop_signals[i] == SIGHUP && before[i].sa_handler == SIG_IGN;
-        sigaction(stop_signals[i], on && !under_nohup ? &counting : &before[i], NULL);
+            sigaction(counted_signals[i], NULL, &before[i]);
+        bool under_nohup = counted_signals[i] == SIGHUP && before[i].sa_handler == SIG_IGN;
+        sigaction(counted_signals[i], on && !under_nohup ? &counting : &before[i], NULL);
     }
 }
 
 unsigned host_stop_count(void)
 {
     return stop_count;
+}
+
+const char *host_take_user_signal(void)
+{
+    for (size_t i = 0; i < COUNT_OF(user_counts); i++) {
+        if (user_counts[i]) {
+            user_counts[i]--;
+            return i ? "USR2" : "USR1";
+        }
+    }
+    return NULL;
 }
 
 bool host_stop_came_from_terminal(void)
@@ -152,6 +168,11 @@ bool host_peer_send(struct host_peer *peer, struct span bytes)
 void host_peer_interrupt(struct host_peer *peer)
 {
     kill(peer->pid, SIGINT);
+}
+
+void host_peer_signal(struct host_peer *peer, const char *name)
+{
+    kill(peer->pid, strcmp(name, "USR1") == 0 ? SIGUSR1 : SIGUSR2);
 }
 
 static bool await(pid_t pid, unsigned milliseconds, int *status)

@@ -92,6 +92,11 @@ bool host_file_size(FILE *file, uint64_t *size)
     return true;
 }
 
+bool host_is_pipe(FILE *file)
+{
+    return GetFileType(native_handle(file)) == FILE_TYPE_PIPE;
+}
+
 bool host_seek(FILE *file, uint64_t offset)
 {
     return _fseeki64(file, (int64_t)offset, SEEK_SET) == 0;

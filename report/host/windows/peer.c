@@ -34,6 +34,11 @@ unsigned host_stop_count(void)
     return (unsigned)stop_count;
 }
 
+const char *host_take_user_signal(void)
+{
+    return NULL;
+}
+
 bool host_stop_came_from_terminal(void)
 {
     return true;
@@ -100,6 +105,11 @@ bool host_peer_send(struct host_peer *peer, struct span bytes)
 void host_peer_interrupt(struct host_peer *peer)
 {
     TerminateProcess(peer->process, EXIT_FAILURE);
+}
+
+void host_peer_signal(struct host_peer *peer, const char *name)
+{
+    (void)peer, (void)name;
 }
 
 int host_peer_finish(struct host_peer *peer, unsigned patience_milliseconds)

@@ -92,6 +92,12 @@ def app(tmp_path_factory):
     return build(ARMHF, tmp_path_factory.mktemp("app") / "app", SPINNER, "-O2", "-g").path
 
 
+@pytest.fixture
+def common_store(tmp_path_factory, monkeypatch):
+    """For tests that are not about fetching, so that the slow link carries a library once."""
+    monkeypatch.setenv("THUMBPROF_CACHE", str(tmp_path_factory.getbasetemp() / "board-store"))
+
+
 def fetched(result):
     line = re.search(r"fetched (.*) from", result.stderr)
     return set(line[1].split(", ")) if line else set()
@@ -99,19 +105,19 @@ def fetched(result):
 
 def test_binaries_come_once_and_serve_later_views(device, app):
     """The stacks are left to this machine, which cannot finish them without the C library."""
-    def run_app():
+    def run_app(milliseconds):
         return report("run", "--device", device, "--push", app, *QUICKLY, "--call-graph", "dwarf",
-                      "-F", "100", "./app", "300")
+                      "-F", "100", "./app", milliseconds)
 
-    first = run_app()
+    first = run_app(300)
     assert "churn" in first.stdout
     assert "libc.so.6" in fetched(first) and "app" not in fetched(first)
     stacks = folded()
     assert {"_start", "__libc_start_main", "main", "churn"} <= set(max(stacks, key=stacks.get))
-    assert not fetched(first) & fetched(run_app())
+    assert not fetched(first) & fetched(run_app(100))
 
 
-def test_ctrl_c_finishes_the_recording(board, device, app):
+def test_ctrl_c_finishes_the_recording(board, device, app, common_store):
     endless = EndlessRun("--device", device, "--push", app, *QUICKLY, "./app")
     endless.press_ctrl_c()
     status, output, errors = endless.finish()
@@ -120,7 +126,7 @@ def test_ctrl_c_finishes_the_recording(board, device, app):
     assert not board.leftovers()
 
 
-def test_a_dropped_link_keeps_what_arrived(board, device, app):
+def test_a_dropped_link_keeps_what_arrived(board, device, app, common_store):
     endless = EndlessRun("--device", device, "--push", app, *QUICKLY, "./app")
     wait_until(lambda: "churn" in report(status=None).stdout)
     assert board.leftovers()
@@ -144,7 +150,7 @@ def test_a_running_program_that_was_upgraded_is_fetched_as_it_ran(board, app):
     assert any("app.c:" in line for line in counts(key="srcline"))
 
 
-def test_it_looks_for_a_folder_that_works_and_says_why_none_does(board):
+def test_it_looks_for_a_folder_that_works_and_says_why_none_does(board, common_store):
     home = "/tmp/thumbprof-root"
     board(f"mkdir -p {home} /tmp/.root/thumbprof-root; mount -t tmpfs -o noexec none {home}; "
           "mount -t tmpfs -o size=64k none /tmp/.root/thumbprof-root")

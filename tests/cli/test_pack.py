@@ -3,10 +3,12 @@
 import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from support.binaries import ARM64, build, counts
+from support.loaders import install
 from support.named_recording import NamedRecording, hostile_recording
 from support.programs import SHARED, record, report, report_json, run, shared
 from support.scheduled import DIALECTS, inversion
@@ -31,10 +33,10 @@ int main() {
 }
 """
 VIEWS = ["top --format json --sort comm,pid,tid,cpu,dso,symbol", "top --children", "tree",
-         "export --format folded"]
-MORE_VIEWS = ["top --sort srcline", "tree --inline --callers", "tree --time +0.05,+0.1",
-              "script", "export --format svg", "export --format pprof", "export --format firefox",
-              "export --format trace", "processes"]
+         "export --format folded", "top --sort srcline", "tree --inline --callers",
+         "tree --time +0.05,+0.1", "script"]
+EXPORTS = ["export --format svg", "export --format pprof", "export --format firefox",
+           "export --format trace", "processes"]
 NO_TOOLS = {"PATH": "/absent"}
 
 
@@ -50,13 +52,23 @@ def packed(tmp_path):
     return tmp_path / "packed"
 
 
-@pytest.mark.parametrize("how", ["-g --off-cpu", "--call-graph dwarf,512", "--call-graph fp", "-z"])
-def test_every_view_is_the_same_without_files_or_tools(tmp_path, packed, how):
-    app = build(["g++"], tmp_path / "build/app", SOURCE, "-O2", "-g", suffix=".cc").path
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return build(["g++"], tmp_path_factory.mktemp("app") / "app", SOURCE, "-O2", "-g",
+                 suffix=".cc").path
+
+
+# The formats of export do not depend on how the stacks were made, so one recording serves for them.
+@pytest.mark.parametrize("how, exports", [
+    ("-g --off-cpu", EXPORTS), pytest.param("--call-graph dwarf,512", [], marks=pytest.mark.once),
+    pytest.param("--call-graph fp", [], marks=pytest.mark.once),
+    pytest.param("-z", [], marks=pytest.mark.once)], ids=["unwind", "dwarf", "fp", "flat"])
+def test_every_view_is_the_same_without_files_or_tools(tmp_path, packed, built, how, exports):
+    app = Path(install(built, tmp_path / "build/app"))
     run("strip", app, "-o", tmp_path / "app")
     record(*how.split(), "./app", cwd=tmp_path)
     report("pack", "--binaries", "build", "-o", packed / "perf.data", cwd=tmp_path)
-    expected = {view: shown(view, tmp_path, "--binaries", "build") for view in VIEWS + MORE_VIEWS}
+    expected = {view: shown(view, tmp_path, "--binaries", "build") for view in VIEWS + exports}
     assert b"stir" in expected["tree --inline --callers"]
 
     shutil.rmtree(app.parent)
@@ -131,6 +143,7 @@ def test_a_failure_writes_nothing(tmp_path, arguments, status):
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("name", ["armhf-sqlbench", "arm64-debian-sqlite3-cut"])
 def test_perfs_stack_copies_shrink_and_keep_their_ends(packed, name):
     folder = shared("arm-stacks")

@@ -19,6 +19,12 @@ bool record_line_add_target(void *field, const char *value, const char *option)
     return record_line_add(field, value, option);
 }
 
+bool record_line_add_events(void *field, const char *value, const char *option)
+{
+    ((struct record_line *)field)->has_events = true;
+    return record_line_add(field, value, option);
+}
+
 bool record_line_add_mode(void *field, const char *value, const char *option)
 {
     ((struct record_line *)field)->prints_text = true;

@@ -9,11 +9,13 @@ struct record_line {
     VEC(char *) words;
     bool prints_text; /* Record will make no recording. */
     bool has_target;  /* It needs no command. */
+    bool has_events;  /* Of the user's choice, so perhaps tracepoints. */
 };
 
 /* Setters for a `struct record_line`. */
 bool record_line_add(void *field, const char *value, const char *option);
 bool record_line_add_target(void *field, const char *value, const char *option);
+bool record_line_add_events(void *field, const char *value, const char *option);
 bool record_line_add_mode(void *field, const char *value, const char *option);
 /* For a value that is optional, and so attached. */
 bool record_line_add_attached(void *field, const char *value, const char *option);
@@ -26,14 +28,14 @@ void record_line_deinit(struct record_line *line);
     {"tid", 't', "TIDS", NULL, record_line_add_target, at}, \
     {"all-cpus", 'a', NULL, NULL, record_line_add_target, at}, \
     {"cpu", 'C', "CPUS", NULL, record_line_add_target, at}, \
-    {"event", 'e', "EVENTS", NULL, record_line_add, at}, \
+    {"event", 'e', "EVENTS", NULL, record_line_add_events, at}, \
     {"filter", 0, "EXPRESSION", NULL, record_line_add, at}, \
     {"freq", 'F', "HZ", NULL, record_line_add, at}, \
     {"count", 'c', "PERIOD", NULL, record_line_add, at}, \
     {NULL, 'g', NULL, NULL, record_line_add, at}, \
     {"call-graph", 0, "METHOD", NULL, record_line_add, at}, \
     {"off-cpu", 0, NULL, NULL, record_line_add, at}, \
-    {"sched", 0, NULL, NULL, record_line_add, at}, \
+    {"sched", 0, NULL, NULL, record_line_add_events, at}, \
     {"branch-any", 'b', NULL, NULL, record_line_add, at}, \
     {"branch-filter", 'j', "KINDS", NULL, record_line_add, at}, \
     {"clockid", 'k', "CLOCK", NULL, record_line_add, at}, \

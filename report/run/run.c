@@ -45,7 +45,12 @@ static bool check_usage(struct run *run)
     if (to_standard_output && (own->top.live || host_terminal_columns(stdout)))
         return fail("-o - writes the recording to standard output; redirect that, and leave out "
                     "--live");
-    return (!own->device || link_check_name(own->device)) && top_prepare(&own->top);
+    if ((own->device && !link_check_name(own->device)) || !top_prepare(&own->top))
+        return false;
+    return !own->top.order.fields.count || own->record.has_events ||
+           fail("--sort has no key '%s', and no tracepoint is recorded that could have that field; "
+                "`report top --help` has the keys",
+                own->top.order.fields.names[0]);
 }
 
 /* Now, and not once the recording is made. */

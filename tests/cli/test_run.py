@@ -237,6 +237,13 @@ def test_a_debug_file_is_known_by_its_id_under_any_like_name(tmp_path, ssh):
     assert "churn" in on_device("--push", "build/app.1", "./app.1", "50").stdout
 
 
+def test_a_stripped_copy_does_not_displace_the_whole_program(app, ssh):
+    on_device("--push", shutil.copy(app, "app"), "./app", "10")
+    run("strip", "app")
+    assert "app.c:6" in on_device("--push", "app", "--sort", "srcline", "./app", "50").stdout
+    assert "app.c:6" in report("--sort", "srcline").stdout
+
+
 def test_a_folder_arrives_as_it_is_now(ssh):
     for folder in ("data/empty", "data/was-folder"):
         Path(folder).mkdir(parents=True)
@@ -267,6 +274,7 @@ def test_a_pipe_reaches_the_command_or_is_told_of(tmp_path, ssh, is_early):
     assert ("came too late" in errors) != is_early
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("device", [[], ["--device", "lab"]], ids=["here", "device"])
 def test_records_own_signals_are_passed_on(app, ssh, device):
     endless = EndlessRun(*device, "--paused", app)

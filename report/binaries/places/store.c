@@ -25,6 +25,16 @@ static char *stored_path(const struct search *search, const char *role)
     return path;
 }
 
+static bool is_stored_as(const struct search *search, const struct located_file *file,
+                         const char *role)
+{
+    char *path = stored_path(search, role);
+    bool same = path && file && file->path && strcmp(file->path, path) == 0;
+
+    free(path);
+    return same;
+}
+
 static void try_stored(struct search *search, const char *role, unsigned evidence)
 {
     char *path = stored_path(search, role);
@@ -43,6 +53,10 @@ void look_in_store_for_code(struct search *search)
 void look_in_store_for_debug(struct search *search)
 {
     try_stored(search, "debug", search->link.name ? BY_LINK : BY_ID_ALONE);
+    /* The code may have been found stripped, and the store have it whole. */
+    if (search->files.code && !search_is_complete(search) &&
+        !is_stored_as(search, search->files.code, "code"))
+        try_stored(search, "code", BY_ID_ALONE);
 }
 
 static bool write_whole(const char *path, struct span image)
@@ -68,13 +82,16 @@ static bool has_contents(const char *path, struct span image)
 
 void store_keep(struct search *search, const struct located_file *file)
 {
-    char *path = stored_path(search, file == search->files.code ? "code" : "debug");
+    const char *role = file == search->files.code ? "code" : "debug";
     struct span image = file->elf.image;
 
-    if (!path || image.size > STORE_SIZE || (file->path && strcmp(file->path, path) == 0)) {
-        free(path);
+    /* An entry that serves for both must not give way to a stripped copy. */
+    if (image.size > STORE_SIZE || is_stored_as(search, file, role) ||
+        is_stored_as(search, search->files.debug, "code"))
         return;
-    }
+    char *path = stored_path(search, role);
+    if (!path)
+        return;
     char *folder = path_folder(path);
     if (has_contents(path, image)) {
         host_touch(path);

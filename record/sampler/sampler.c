@@ -47,7 +47,7 @@ void sampler_init(struct sampler *sampler, const struct plan *plan, const struct
         .follows_switches =
             (plan->events.items[0].attr.flags | plan->tracker.attr.flags) & ATTR_CONTEXT_SWITCH,
         .clock_offset = INT64_MIN,
-        .mappings = {plan, rings, binaries, &sampler->tasks, &sampler->out},
+        .mappings = {plan, rings, binaries, &sampler->tasks, .out = &sampler->out},
     };
     const struct event *preempted = event_list_find(&plan->events, EVENT_PREEMPTED);
     sampler->preempted_id = preempted ? stored_id((size_t)(preempted - plan->events.items)) : 0;

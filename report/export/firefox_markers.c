@@ -31,7 +31,8 @@ static void write_data(struct json *json, struct storyteller *teller, const stru
     json_string(json, "reason", schedule_reason(teller->schedule, marker->wait).phrase);
     json_string(json, "story", story_of_wait(teller, marker->wait));
     if (marker->wait->cause.longest)
-        json_string(json, "behind", story_of_cause(teller, marker->wait));
+        json_string(json, "behind",
+                    story_of_cause(teller, marker->wait->waker, marker->wait->cause));
     if (marker->stack != NO_ID) {
         json_begin_object(json, "cause");
         json_unsigned(json, "stack", marker->stack);

@@ -2,11 +2,13 @@
 
 #include "common/text.h"
 
+enum { KERNEL_NAME_LENGTH = 15 };
+
 struct life {
     struct lifetime known;  /* Its `program` is NULL until a record names it. */
     const char *exec_name;  /* The kernel's name for it: the start of the program's file name. */
     const char *first_file; /* Of code, since the exec: the program, or else its interpreter. */
-    bool is_watched, is_placed;
+    bool has_executed, is_watched, is_placed;
     uint32_t listed_as; /* It, or else its nearest ancestor that is in the schedule; or NO_ID. */
 };
 
@@ -57,7 +59,7 @@ void lifetimes_fork(struct lifetimes *lifetimes, const struct fork_record *fork,
         .arguments = child.known.arguments,
         .start = time,
     };
-    child.is_watched = false;
+    child.has_executed = child.is_watched = false;
     add_life(lifetimes, fork->pid, child);
 }
 
@@ -78,6 +80,17 @@ static const char *keep_text(struct lifetimes *lifetimes, struct span text)
                          blob_set_intern(&lifetimes->profile->strings, text.data, text.size));
 }
 
+/* A file of another name is an interpreter, or what a link led to. Then only the name is sure. */
+static const char *program_of(const struct life *life)
+{
+    const char *name = life->exec_name ? life->exec_name : "";
+    const char *file = life->first_file;
+
+    if (life->known.program)
+        return life->known.program;
+    return file && text_starts_with(text_of(strrchr(file, '/') + 1), name) ? file : name;
+}
+
 void lifetimes_name(struct lifetimes *lifetimes, const struct comm_record *comm, uint64_t time)
 {
     if (comm->tid != comm->pid)
@@ -90,6 +103,9 @@ void lifetimes_name(struct lifetimes *lifetimes, const struct comm_record *comm,
         known->start = time;
         known->began_earlier = false;
     }
+    if (comm->exec && life->has_executed && !known->first_program)
+        known->first_program = program_of(life);
+    life->has_executed |= comm->exec;
     known->comm = profile_string(lifetimes->profile, comm->name);
     if (comm->exec || !life->exec_name)
         life->exec_name = known->comm;
@@ -138,15 +154,6 @@ void lifetimes_add_cpu_time(struct lifetimes *lifetimes, int32_t pid, uint64_t d
     life_of(lifetimes, pid)->known.cpu_time += duration;
 }
 
-/* A file of another name is an interpreter, or what a link led to. Then only the name is sure. */
-static const char *guess_program(const struct life *life)
-{
-    const char *name = life->exec_name ? life->exec_name : "";
-    const char *file = life->first_file;
-
-    return file && text_starts_with(text_of(strrchr(file, '/') + 1), name) ? file : name;
-}
-
 static bool is_listed(struct lifetimes *lifetimes, const struct life *life, struct filter *filter,
                       struct time_window window)
 {
@@ -159,13 +166,35 @@ static bool is_listed(struct lifetimes *lifetimes, const struct life *life, stru
         filter, &(struct thread){known->comm ? known->comm : "", known->pid, known->pid});
 }
 
+/* `#!/usr/bin/env sh` reaches the interpreter by a second exec, which is handed the script. The
+ * first program may be known only by the start of its file's name. */
+static const char *find_script(const struct lifetime *known)
+{
+    struct span rest = known->arguments;
+
+    text_take_until(&rest, '\0');
+    for (int i = 0; i < MOST_WORDS_BEFORE_SCRIPT && rest.size; i++) {
+        const char *word = (const char *)text_take_until(&rest, '\0').data;
+        const char *slash = strrchr(word, '/');
+        if (strcmp(word, known->first_program) == 0 ||
+            (slash && strncmp(slash + 1, known->first_program, KERNEL_NAME_LENGTH) == 0))
+            return word;
+    }
+    return NULL;
+}
+
 static void list(struct lifetimes *lifetimes, struct life *life, struct time_window window)
 {
     struct lifetime known = life->known;
 
     known.parent = life->listed_as;
     known.comm = known.comm ? known.comm : "";
-    known.program = known.program ? known.program : guess_program(life);
+    known.program = program_of(life);
+    const char *script = known.first_program ? find_script(&known) : NULL;
+    if (script) {
+        known.program = script;
+        known.first_program = NULL;
+    }
     known.began_earlier |= known.start < window.first;
     known.ended_later |= known.end > window.last;
     known.start = MAX(known.start, window.first);

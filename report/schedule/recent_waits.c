@@ -1,6 +1,6 @@
 #include "report/schedule/recent_waits.h"
 
-enum { WAITS_KEPT = 48, LEAST_SHARE = 5 /* A fifth. */ };
+enum { WAITS_KEPT = 48 };
 
 /* A wait can only explain one that reaches back to it, so this is the most that it could. */
 static double possible_share(const struct wait *wait, uint64_t now)
@@ -54,7 +54,7 @@ struct cause recent_waits_explain(const struct recent_waits *recent, const struc
     struct cause cause = by_state[WAIT_RUNNABLE].duration > by_state[WAIT_BLOCKED].duration
                              ? by_state[WAIT_RUNNABLE]
                              : by_state[WAIT_BLOCKED];
-    if (!cause.longest || cause.duration < wait->duration / LEAST_SHARE)
+    if (!cause.longest || cause.duration < wait->duration / LEAST_SHARE_OF_A_CAUSE)
         return (struct cause){0};
     cause.depth = cause.longest->cause.depth + 1;
     return cause.depth <= CAUSES_MAX ? cause : (struct cause){0};

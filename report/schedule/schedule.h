@@ -30,12 +30,15 @@ struct thread_times {
     struct delays wake_up_delays;
 };
 
+enum { MOST_WORDS_BEFORE_SCRIPT = 2 }; /* The interpreter, and its one option. */
+
 /* A process from its fork to its exit, with the last program that it ran. */
 struct lifetime {
     int32_t pid, parent_pid; /* The latter is 0 if unknown. */
     uint32_t parent;         /* An earlier one in `processes`, or NO_ID. */
     const char *comm, *program;
-    struct span arguments; /* Each ends with a NUL. Empty if unknown. */
+    const char *first_program; /* If an exec replaced it with `program`; else NULL. */
+    struct span arguments;     /* Each ends with a NUL. Empty if unknown. */
     uint64_t start, end;
     bool began_earlier, ended_later;
     uint64_t samples;  /* Taken while it ran. */

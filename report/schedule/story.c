@@ -36,32 +36,30 @@ char *offset_text(const struct schedule *schedule, uint64_t time, char text[DURA
 void storyteller_init(struct storyteller *teller, const struct schedule *schedule,
                       const struct profile *profile, bool full_names)
 {
-    struct key_set names = {0};
-
     /* A new thread has its parent's name at first, so only last names count. */
     *teller =
         (struct storyteller){.schedule = schedule, .profile = profile, .full_names = full_names};
     vec_for_each (const struct thread_times, times, &schedule->threads) {
-        uintptr_t name = (uintptr_t)profile->threads.items[times->thread].comm;
-        size_t known = names.keys.count;
-        if (key_set_intern(&names, name, 0) < known)
-            key_set_intern(&teller->shared_names, name, 0);
+        const struct thread *thread = &profile->threads.items[times->thread];
+        int32_t *owner = key_map_at(&teller->name_owners, (uintptr_t)thread->comm, 0, thread->tid);
+        if (*owner != thread->tid)
+            *owner = -1;
     }
-    key_set_deinit(&names);
 }
 
 void storyteller_deinit(struct storyteller *teller)
 {
-    key_set_deinit(&teller->shared_names);
+    key_map_deinit(&teller->name_owners);
     buffer_deinit(&teller->text);
 }
 
 static void tell_thread(struct storyteller *teller, uint32_t id)
 {
     const struct thread *thread = &teller->profile->threads.items[id];
+    const int32_t *owner = key_map_find(&teller->name_owners, (uintptr_t)thread->comm, 0);
 
     buffer_format(&teller->text, "%s", thread->comm);
-    if (key_set_find(&teller->shared_names, (uintptr_t)thread->comm, 0) != NO_ID)
+    if (owner && *owner != thread->tid)
         buffer_format(&teller->text, "[%d]", thread->tid);
 }
 
@@ -116,7 +114,9 @@ static void tell_circumstances(struct storyteller *teller, const struct wait *wa
         buffer_format(&teller->text, wait->state == WAIT_BLOCKED ? ", until " : " after ");
         tell_waker(teller, wait->waker);
         bool ends = schedule_waker_ends(teller->schedule, wait->waker);
-        buffer_format(&teller->text, ends ? " ended" : " woke it");
+        buffer_format(&teller->text, ends               ? " ended"
+                                     : wait->is_newborn ? " started it"
+                                                        : " woke it");
         if (wait->state == WAIT_BLOCKED && !wait->waker.is_interrupt && !ends)
             tell_place(teller, " from ", wait->waker.stack);
     }
@@ -137,17 +137,15 @@ const char *story_of_wait(struct storyteller *teller, const struct wait *wait)
     return buffer_text(&teller->text);
 }
 
-const char *story_of_cause(struct storyteller *teller, const struct wait *wait)
+const char *story_of_cause(struct storyteller *teller, struct waker waker, struct cause cause)
 {
-    const struct cause *cause = &wait->cause;
-
     teller->text.size = 0;
-    tell_thread(teller, wait->waker.thread);
-    tell_duration(teller, " had itself waited ", cause->duration);
+    tell_thread(teller, waker.thread);
+    tell_duration(teller, " had itself waited ", cause.duration);
     buffer_format(&teller->text, " of that");
-    if (cause->count > 1)
-        buffer_format(&teller->text, " (%u times)", (unsigned)cause->count);
-    tell_circumstances(teller, cause->longest, cause->duration == cause->longest->duration);
+    if (cause.count > 1)
+        buffer_format(&teller->text, " (%u times)", (unsigned)cause.count);
+    tell_circumstances(teller, cause.longest, cause.duration == cause.longest->duration);
     return buffer_text(&teller->text);
 }
 

@@ -8,7 +8,7 @@ struct storyteller {
     const struct schedule *schedule;
     const struct profile *profile;
     bool full_names;
-    struct key_set shared_names; /* Threads that have one of these are told apart by their tids. */
+    KEY_MAP(int32_t) name_owners; /* The tid that a name alone stands for, or -1 if it is shared. */
     struct buffer text;
 };
 
@@ -20,8 +20,8 @@ void storyteller_deinit(struct storyteller *teller);
 
 /* "motor waited 118 ms at +0.300 s in read_table, for a futex, until saver woke it from save" */
 const char *story_of_wait(struct storyteller *teller, const struct wait *wait);
-/* Of a wait that has one: "saver had itself waited 110 ms of that in save, for a CPU, while..." */
-const char *story_of_cause(struct storyteller *teller, const struct wait *wait);
+/* "saver had itself waited 110 ms of that in save, for a CPU, while hog ran 110 ms" */
+const char *story_of_cause(struct storyteller *teller, struct waker waker, struct cause cause);
 /* "saver", "a timer", or "" if unknown. */
 const char *story_of_waker(struct storyteller *teller, const struct wait *wait);
 /* "hog 30.1 ms, kworker/0:1 12 us", or "". */

@@ -189,6 +189,7 @@ static void end_wait(struct thread_states *states, struct follower *follower, ui
         .cpu = follower->cpu,
         .state = WAIT_BLOCKED,
         .uninterruptible = follower->departure.uninterruptible,
+        .is_newborn = follower->is_newborn,
         .began_earlier = follower->began_earlier,
         .ended_later = !arrives && runnable == end,
         .waker = follower->woken && !preempted ? follower->waker : NO_WAKER,

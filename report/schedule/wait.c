@@ -31,3 +31,19 @@ void wait_release(struct wait *wait)
         wait = cause;
     }
 }
+
+/* Of several like waits only the longest is kept, so that one alone can be cut. */
+struct cause wait_cause_since(const struct wait *wait, uint64_t since)
+{
+    struct cause cause = wait->cause;
+
+    if (!cause.longest || since <= wait->start)
+        return cause;
+    uint64_t start = MAX(since, cause.longest->start);
+    uint64_t end = MIN(wait_end(wait), wait_end(cause.longest));
+    if (end <= start || end - start < (wait_end(wait) - since) / LEAST_SHARE_OF_A_CAUSE)
+        return (struct cause){0};
+    cause.duration = end - start;
+    cause.count = 1;
+    return cause;
+}

@@ -13,7 +13,7 @@ struct rival {
     uint64_t duration;
 };
 
-enum { RIVALS_MAX = 8, CAUSES_MAX = 8 };
+enum { RIVALS_MAX = 8, CAUSES_MAX = 8, LEAST_SHARE_OF_A_CAUSE = 5 /* A fifth. */ };
 
 /* An interrupt has no thread: the one that it happened to stop had no part in the wake-up. */
 struct waker {
@@ -37,6 +37,7 @@ struct wait {
     int32_t cpu;    /* The one that it left, or if runnable waited for; -1 if unknown. */
     enum wait_state state;
     bool preempted, uninterruptible;
+    bool is_newborn;                 /* Its waker has just created the thread. */
     bool began_earlier, ended_later; /* Than the recording, or --time, lets us see. */
     struct waker waker;
     struct cause cause;
@@ -50,6 +51,10 @@ NEVER_NULL struct wait *wait_create(const struct wait *model, const struct rival
 /* Both take NULL too. */
 struct wait *wait_retain(struct wait *wait);
 void wait_release(struct wait *wait);
+
+/* The cause of what is left of `wait` from `since` on. A wait that causes another may have begun
+ * long before it, and what happened back then explains nothing. */
+struct cause wait_cause_since(const struct wait *wait, uint64_t since);
 
 static inline uint64_t wait_end(const struct wait *wait)
 {

@@ -112,6 +112,7 @@ static void write_json_process(struct json *json, const struct tree *tree, uint3
     json_unsigned(json, "depth", family->depth);
     json_string(json, "comm", process->comm);
     json_string(json, "program", process->program);
+    json_string(json, "first_program", process->first_program);
     json_begin_array(json, "arguments");
     for (struct span rest = process->arguments; rest.size;)
         json_string_bytes(json, NULL, text_take_until(&rest, '\0'));
@@ -147,7 +148,6 @@ static void write_json(const struct tree *tree, struct output *out)
 /* The program's own name is left out, and for a script all up to its path. */
 static void put_command(const struct lifetime *process, struct buffer *out)
 {
-    enum { MOST_WORDS_BEFORE_SCRIPT = 2 }; /* The interpreter, and its one option. */
     struct span rest = process->arguments;
 
     text_take_until(&rest, '\0');
@@ -156,6 +156,8 @@ static void put_command(const struct lifetime *process, struct buffer *out)
         if (text_equals(text_take_until(&ahead, '\0'), process->program))
             rest = ahead;
 
+    if (process->first_program)
+        buffer_format(out, "%s -> ", process->first_program);
     buffer_format(out, "%s", *process->program ? process->program : "?");
     while (rest.size) {
         struct span word = text_take_until(&rest, '\0');

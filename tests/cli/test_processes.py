@@ -70,6 +70,22 @@ def test_a_script_is_never_given_its_interpreters_path(tmp_path):
     assert found[MOUNT]["cpu_ns"] == 10 * MS
 
 
+@pytest.mark.parametrize("dialect", ["--sched", "--off-cpu"])
+def test_a_script_keeps_its_name_through_a_second_exec(dialect, tmp_path):
+    recording, script = Scheduled(dialect), "/etc/init.d/S50wait-for-the-modem"
+    recording.run(0, PID, "main")
+    recording.spawn(1, MOUNT, PID, script, interpreter="/usr/bin/env")
+    recording.execute(2, MOUNT, PID, "/usr/bin/python3", "python3", script, "start")
+    recording.spawn(3, NETWORK, PID, "/etc/S40net", "/bin/sh", "/etc/S40net", interpreter="/bin/sh")
+    recording.execute(4, NETWORK, PID, "/bin/sleep", "sleep", "3")
+    recording.spawn(5, SLEEP, NETWORK, "/bin/date")
+    found = processes(recording, tmp_path)
+    assert [(found[pid]["first_program"], found[pid]["program"])
+            for pid in (MOUNT, NETWORK, SLEEP)] == [
+        (None, script), ("/etc/S40net", "/bin/sleep"), (None, "/bin/date")]
+    assert " /etc/S40net -> /bin/sleep 3\n" in report("processes", cwd=tmp_path).stdout
+
+
 def test_filters_choose_processes_and_cut_them(tmp_path):
     found = processes(boot(), tmp_path, "--time", "+1,+2", "--comm", "rcS,mount,sleep")
     assert [(p["pid"], p["depth"], p["start_ns"], p["end_ns"]) for p in found.values()] == [

@@ -95,6 +95,41 @@ def test_one_line_tells_the_story_and_idle_threads_come_last(dialect, saved):
                           re.M)) == 2
 
 
+@pytest.mark.parametrize("start, explained", [(900, None), (500, 300), (0.5, 799)])
+def test_a_chain_of_causes_is_cut_to_the_wait_that_it_explains(start, explained, saved):
+    """motor waits for saver, which has long waited for hog, which slept until 800 ms."""
+    recording = Scheduled()
+    for tid, name in (MOTOR, "motor"), (SAVER, "saver"), (HOG, "hog"):
+        recording.thread(tid, name)
+    recording.switch(0, SAVER, HOG, "main ask read | pipe_read schedule", cpu=1)
+    recording.switch(1, HOG, 0, "main rest nanosleep | schedule", cpu=1)
+    recording.wake(800, 0, HOG, cpu=1)
+    recording.switch(800, 0, HOG, cpu=1)
+    recording.switch(start, MOTOR, 0, IN_MUTEX)
+    for time, waker, woken in (990, HOG, SAVER), (1000, SAVER, MOTOR):
+        recording.wake(time, waker, woken, cpu=1)
+        recording.switch(time, waker, woken, cpu=1)
+    path = saved(recording)
+    lock, = waits(path, "--comm", "motor")
+    cause = lock["waker_waited"]["longest"]["waker_waited"]
+    assert (cause and cause["duration_ns"] / MS) == explained
+    text = report("waits", path, "--comm", "motor").stdout
+    assert re.findall(r"hog had itself waited (\d+) ms", text) == [str(explained)] * bool(explained)
+
+
+def test_a_new_thread_is_told_from_the_parent_whose_name_it_has(saved):
+    recording = Scheduled()
+    recording.run(0, 100, "main")
+    recording.record(7, recording.pack("iiiiQ", 100, 100, MOTOR, 100, ns(1)) +
+                     recording.trailer(100, 100, ns(1)))
+    recording.threads[MOTOR] = 100, "app"
+    recording.switch(6, 100, MOTOR)
+    recording.comm(100, "motor", tid=MOTOR, time=ns(7))
+    recording.run(8, MOTOR, "main")
+    assert ("app[101] waited 5.00 ms at +0.001 s, for a CPU after app started it, while app ran"
+            in report("waits", saved(recording)).stdout)
+
+
 def test_the_parts_of_a_wait_are_joined_without_switches(saved):
     path = saved(inversion("--off-cpu"))
     assert spans(path) == [("idler", "blocked", 1, 899), ("hog", "blocked", 404, 496),

@@ -130,10 +130,13 @@ class Scheduled(NamedRecording):
                   IN_INTERRUPT if interrupt else 0)
 
     def spawn(self, time, pid, parent, program, *arguments, interpreter=None):
-        """A fork and an exec. Only `interpreter` is mapped, if there is one."""
+        self.fork(pid, parent, time=ns(time))
+        self.execute(time, pid, parent, program, *arguments, interpreter=interpreter)
+
+    def execute(self, time, pid, parent, program, *arguments, interpreter=None):
+        """Only `interpreter` is mapped, if there is one."""
         name = program.rsplit("/", 1)[-1][:15]
         self.threads[pid] = pid, name
-        self.fork(pid, parent, time=ns(time))
         self.comm(pid, name, exec=True, time=ns(time))
         self.mmap(pid, 0x10000, 0x1000, interpreter or program, time=ns(time))
         self.emit("sched:sched_process_exec", ns(time), pid, "", 1, 0,

@@ -44,7 +44,7 @@ static void write_waker(struct json *json, const struct analysis *analysis, stru
 }
 
 static void write_wait(struct json *json, const char *key, const struct analysis *analysis,
-                       const struct wait *wait)
+                       const struct wait *wait, uint64_t since)
 {
     json_begin_object(json, key);
     write_thread(json, analysis, wait->thread);
@@ -68,11 +68,12 @@ static void write_wait(struct json *json, const char *key, const struct analysis
     }
     json_end_array(json);
 
-    if (wait->cause.longest) {
+    struct cause cause = wait_cause_since(wait, since);
+    if (cause.longest) {
         json_begin_object(json, "waker_waited");
-        json_unsigned(json, "duration_ns", wait->cause.duration);
-        json_unsigned(json, "count", wait->cause.count);
-        write_wait(json, "longest", analysis, wait->cause.longest);
+        json_unsigned(json, "duration_ns", cause.duration);
+        json_unsigned(json, "count", cause.count);
+        write_wait(json, "longest", analysis, cause.longest, MAX(since, wait->start));
         json_end_object(json);
     } else {
         json_null(json, "waker_waited");
@@ -117,7 +118,7 @@ void waits_write_json(const struct analysis *analysis, const struct longest_wait
     json_unsigned(&json, "wait_count", longest->count);
     json_begin_array(&json, "waits");
     vec_for_each (struct wait *const, wait, &longest->waits)
-        write_wait(&json, NULL, analysis, *wait);
+        write_wait(&json, NULL, analysis, *wait, 0);
     json_end_array(&json);
     json_begin_array(&json, "threads");
     vec_for_each (const struct thread_times, times, &analysis->schedule.threads)

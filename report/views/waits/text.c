@@ -73,6 +73,19 @@ static void write_heading(struct output *out, const char *text, bool is_first)
     output_char(out, '\n');
 }
 
+static void write_causes(struct storyteller *teller, const struct wait *wait, uint64_t since,
+                         size_t indent, struct output *out)
+{
+    struct cause cause = wait_cause_since(wait, since);
+
+    if (!cause.longest)
+        return;
+    output_spaces(out, indent);
+    output_name(out, story_of_cause(teller, wait->waker, cause));
+    output_char(out, '\n');
+    write_causes(teller, cause.longest, MAX(since, wait->start), indent + 2, out);
+}
+
 static void write_line(struct storyteller *teller, const struct line *line, struct output *out)
 {
     char total[DURATION_TEXT_SIZE];
@@ -86,13 +99,7 @@ static void write_line(struct storyteller *teller, const struct line *line, stru
         output_style(out, STYLE_PLAIN);
     }
     output_char(out, '\n');
-
-    size_t indent = 2;
-    for (const struct wait *wait = line->wait; wait->cause.longest; wait = wait->cause.longest) {
-        output_spaces(out, indent += 2);
-        output_name(out, story_of_cause(teller, wait));
-        output_char(out, '\n');
-    }
+    write_causes(teller, line->wait, 0, 4, out);
 }
 
 static void write_sections(const struct analysis *analysis, const line_list *lines,

@@ -57,7 +57,7 @@ struct cause recent_waits_explain(const struct recent_waits *recent, const struc
     if (!cause.longest || cause.duration < wait->duration / LEAST_SHARE_OF_A_CAUSE)
         return (struct cause){0};
     cause.depth = cause.longest->cause.depth + 1;
-    return cause.depth <= CAUSES_MAX ? cause : (struct cause){0};
+    return cause;
 }
 
 void recent_waits_deinit(struct recent_waits *recent)

@@ -12,7 +12,15 @@ struct wait *wait_create(const struct wait *model, const struct rival *rivals)
     wait->references = 1;
     for (uint32_t i = 0; i < model->rival_count; i++)
         wait->rivals[i] = rivals[i];
-    wait_retain(wait->cause.longest);
+    if (model->cause.depth <= CAUSES_MAX) {
+        wait_retain(wait->cause.longest);
+        return wait;
+    }
+    /* A queue at a lock makes a chain without end, which must not all stay in memory. */
+    struct wait last = *model->cause.longest;
+    last.cause = (struct cause){0};
+    wait->cause.longest = wait_create(&last, model->cause.longest->rivals);
+    wait->cause.depth = 1;
     return wait;
 }
 

@@ -46,7 +46,8 @@ struct wait {
     struct rival rivals[]; /* Longest first, without the idle task. */
 };
 
-/* A copy of `model` with those rivals, and one reference. */
+/* A copy of `model` with those rivals, and one reference. A chain of more than CAUSES_MAX causes
+ * is cut behind the first. */
 NEVER_NULL struct wait *wait_create(const struct wait *model, const struct rival *rivals);
 /* Both take NULL too. */
 struct wait *wait_retain(struct wait *wait);

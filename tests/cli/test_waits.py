@@ -117,6 +117,24 @@ def test_a_chain_of_causes_is_cut_to_the_wait_that_it_explains(start, explained,
     assert re.findall(r"hog had itself waited (\d+) ms", text) == [str(explained)] * bool(explained)
 
 
+def test_every_wait_in_a_long_queue_has_its_cause(saved):
+    recording, tids = Scheduled(), range(101, 131)
+    for tid in tids:
+        recording.thread(tid, f"t{tid}")
+        recording.switch(0, 0, tid)
+        recording.switch(0, tid, 0, IN_MUTEX)
+    for tid, waker in zip(tids, [0, *tids]):
+        recording.wake(tid, waker, tid)
+        recording.switch(tid, waker, tid)
+
+    def chain(wait):
+        return [wait["tid"], *(chain(cause["longest"]) if (cause := wait["waker_waited"]) else [])]
+
+    chains = [chain(wait) for wait in waits(saved(recording), "--limit", len(tids) - 1)]
+    assert [found[:2] for found in chains] == [[tid, tid - 1] for tid in reversed(tids[1:])]
+    assert max(map(len, chains)) == 9
+
+
 def test_a_new_thread_is_told_from_the_parent_whose_name_it_has(saved):
     recording = Scheduled()
     recording.run(0, 100, "main")

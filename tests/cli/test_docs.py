@@ -70,7 +70,7 @@ def check_script(name, arguments):
         check_line(" ".join(arguments[2:]))
         arguments = arguments[:1]
     for word in arguments:
-        assert word in usage or word.startswith("/") or (ROOT / word).exists(), word
+        assert word in usage or word.isdigit() or word[0] == "/" or (ROOT / word).exists(), word
 
 
 def check_cmake(arguments):

@@ -41,9 +41,9 @@ def case(trouble, options, remedies, command=BUSY, **device):
     case("no samples", f"{TIMER} -F 1", {"raise -F": f"{TIMER} -F 1000"}),
     case("no samples", "-e faults:u -c 100000", {"lower -c": "-e faults:u -c 10"}),
     case("no samples", f"{TIMER} -F 1", {"--off-cpu": f"{TIMER} -F 1 --off-cpu"}, "sleep 0.05"),
-    case("overflowed", f"{TIMER} -F 5000 -m 16K",
-         {"raise -m": f"{TIMER} -F 5000 -m 1M", "lower -F": f"{TIMER} -F 500 -m 16K"}, UNREAD),
-    case("overflowed", f"{TIMER} -c 200000 -m 16K", {"raise -c": f"{TIMER} -c 2000000 -m 16K"},
+    case("overflowed", f"{TIMER} -F 10000 -m 16K",
+         {"raise -m": f"{TIMER} -F 10000 -m 1M", "lower -F": f"{TIMER} -F 500 -m 16K"}, UNREAD),
+    case("overflowed", f"{TIMER} -c 100000 -m 16K", {"raise -c": f"{TIMER} -c 2000000 -m 16K"},
          UNREAD),
     case("overflowed", f"{TIMER} -g -m 512K",
          {"lower BYTES": f"{TIMER} --call-graph unwind,1K -m 512K"}, UNREAD),
@@ -70,6 +70,7 @@ def case(trouble, options, remedies, command=BUSY, **device):
 ])
 def test_the_remedy_works(trouble, options, remedies, command, device):
     _, messages = attempt(options, command, device)
+    assert trouble in messages
     line, = (line for line in messages.splitlines() if trouble in line)
     for words, mended in remedies.items():
         assert words in line

@@ -29,7 +29,7 @@ def attach_to_breeder(*options, **births):
     with running(scenes(), "breed", "fifo") as target:
         wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) == 2)
         watched = options if "-a" in options else (*options, "-p", target.pid)
-        with recording("-e", "faults:u", *watched, "sh", "-c", "echo >fifo; read x",
+        with recording("-e", "faults:u", *watched, "sh", "-c", "true >fifo; read x",
                        stdin=subprocess.PIPE, env=fake_device(**births)) as recorder:
             threads = int(target.stdout.readline())
             target.wait()

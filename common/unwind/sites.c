@@ -4,6 +4,7 @@
 #include "common/process/mapping_path.h"
 #include "common/unwind/code/analysis.h"
 #include "common/unwind/code/landmarks.h"
+#include "common/unwind/code/lost_link.h"
 #include "common/unwind/go_rule.h"
 
 /* A site being learnt. */
@@ -23,7 +24,7 @@ static const char *path_of(const struct sites *sites, uint32_t object)
     return sites->source.path_of ? sites->source.path_of(sites->source.context, object) : "/";
 }
 
-static const struct known_object *know_object(struct sites *sites, uint32_t object)
+static struct known_object *know_object(struct sites *sites, uint32_t object)
 {
     uint32_t id = key_set_intern(&sites->object_keys, object, 0);
     if (id < sites->objects.count)
@@ -163,6 +164,58 @@ static void learn_from_code(struct sites *sites, struct site *site)
     site->rule = is_go ? go_rule(go, &function, &question) : analysis_rule(&question);
 }
 
+static void learn_of_getcontext(struct sites *sites, struct site *site, uint32_t position)
+{
+    enum { CONTEXT_REGISTER_BIT = 1 }; /* It uses the first preserved register. */
+    bool has_called;
+    uint32_t start = lost_link_getcontext(&sites->code, position, &has_called);
+
+    if (start == NO_POSITION)
+        return;
+    if (!has_called) {
+        site->rule = rule_at_entry(sites->code.machine, TRUST_CODE);
+        site->rule.lost = CONTEXT_REGISTER_BIT;
+        return;
+    }
+
+    struct known_object *known = know_object(sites, site->object);
+    if (!known->swapcontext)
+        known->swapcontext = lost_link_find_swapcontext(&sites->code, start);
+    if (known->swapcontext == NO_POSITION)
+        return;
+    site->link = LINK_IN_CONTEXT;
+    site->caller = sites->segment_offset + known->swapcontext;
+    site->rule =
+        (struct rule){.kind = RULE_NONE, .trust = TRUST_TABLE, .lost = CONTEXT_REGISTER_BIT};
+}
+
+/* Corrects what learn_from_code() has found. Its rule excludes most sites cheaply. */
+static void learn_of_lost_link(struct sites *sites, struct site *site)
+{
+    enum { UNWINDER_FRAME_MIN = 1900, UNWINDER_FRAME_MAX = 4096 };
+    const struct code *code = &sites->code;
+    uint32_t position = site->offset - sites->segment_offset;
+    struct rule *rule = &site->rule;
+
+    if (!code->machine->decode || (!site->exact && site->call == SITE_NO_CALL))
+        return;
+    if (!code->machine->saves_by_push) {
+        if (rule->offset >= UNWINDER_FRAME_MIN && rule->offset <= UNWINDER_FRAME_MAX &&
+            !rule->lost && lost_link_in_unwinder(code, position, site->exact))
+            site->link = LINK_IN_UNWINDER;
+        else if (site->exact && rule->offset == 0 && lost_link_at_handover(code, position))
+            rule->kind = RULE_NONE;
+    } else if (!rule_is_firm(rule) || (rule->offset <= code->machine->word_size &&
+                                       rule->return_register != code->machine->link)) {
+        position = site->exact ? code_instruction_set(code, position) : position;
+        if (rule->kind == RULE_OUTERMOST ? lost_link_in_end_cleanup(code, position)
+                                         : lost_link_in_restore(code, position))
+            rule->kind = RULE_NONE;
+        if (!rule_is_firm(rule) || rule->kind == RULE_OUTERMOST)
+            learn_of_getcontext(sites, site, position);
+    }
+}
+
 static struct rule helper_rule(const struct machine *machine, uint32_t offset, bool kernel_is_wide)
 {
     uint32_t address = machine->helpers[0].start + offset;
@@ -209,13 +262,16 @@ uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t 
 {
     struct site site = {.offset = offset, .object = object, .exact = exact, .call = SITE_NO_CALL};
 
-    if (object == KERNEL_HELPERS)
+    if (object == KERNEL_HELPERS) {
         site.rule = helper_rule(machine, offset, sites->kernel_is_wide);
-    else if (sites_open_segment(sites, machine, &site))
+    } else if (sites_open_segment(sites, machine, &site)) {
         learn_from_code(sites, &site);
-    else if (!sites->elf)
+        learn_of_lost_link(sites, &site);
+    } else if (!sites->elf) {
         learn_without_file(sites, machine, &site);
-    site.plain = rule_is_plain(&site.rule, machine) && rule_is_firm(&site.rule);
+    }
+    site.plain =
+        rule_is_plain(&site.rule, machine) && rule_is_firm(&site.rule) && site.link == LINK_BY_RULE;
     return sites_keep(sites, site);
 }
 

@@ -43,6 +43,13 @@ enum site_call {
     SITE_KNOWN_CALLEE, /* A call that stays within `callee_size` bytes of `callee`. */
 };
 
+/* Where the return address is not, or not always, to be had by the rule: see lost_link.h. */
+enum site_link {
+    LINK_BY_RULE,
+    LINK_IN_UNWINDER, /* The rule holds, but its slots may have been overwritten. */
+    LINK_IN_CONTEXT,  /* There is no rule. `caller` is the offset of the site in swapcontext(). */
+};
+
 struct site {
     uint32_t offset; /* In the file, modulo 4 GB. A return address keeps its Thumb bit. */
     uint32_t object;
@@ -50,7 +57,7 @@ struct site {
     bool plain;              /* Its rule is plain and firm. */
     bool calls_prologue;     /* The call is to a function that starts by making a frame. */
     bool may_start_function; /* As a return address it may have been planted: see judge(). */
-    uint8_t call;
+    uint8_t call, link;
     struct rule rule;
     uint32_t callee, callee_size; /* By file offsets. */
 
@@ -62,7 +69,8 @@ struct site {
 
 struct known_object {
     bool is_generated;
-    struct go_table *go; /* NULL if it has no Go code. */
+    struct go_table *go;  /* NULL if it has no Go code. */
+    uint32_t swapcontext; /* From lost_link_find_swapcontext(), or 0 until that is needed. */
 };
 
 struct sites {

@@ -62,10 +62,10 @@ static void raise_to_record(struct frames *frames, size_t frame, const struct ru
         *sp = derived;
 }
 
-/* Whether the frame, with that sp, has a return address that fits it. It is then in `caller`. */
-static bool finds_caller(struct frames *frames, size_t frame, uint64_t sp, struct candidate *caller)
+/* Whether a frame at that site and sp has a return address that fits it. It is then in `caller`. */
+static bool finds_caller(struct frames *frames, uint32_t id, uint64_t sp, struct candidate *caller)
 {
-    const struct rule *rule = &frames_site(frames, frame)->rule;
+    const struct rule *rule = &frames->sites.all.items[id].rule;
 
     if (frames_read(frames, sp + (uint64_t)((int64_t)rule->offset + rule->return_slot),
                     &caller->pc) ||
@@ -74,7 +74,51 @@ static bool finds_caller(struct frames *frames, size_t frame, uint64_t sp, struc
     struct site *site = &frames->sites.all.items[caller->site];
     if (site->call == SITE_DIRECT_CALL)
         callee_measure(&frames->sites, frames->request.machine, site);
-    return site_may_call(site, frames_site(frames, frame));
+    return site_may_call(site, &frames->sites.all.items[id]);
+}
+
+/* The unwinder's frame has two contexts, each with a CFA and the return address behind it. One
+ * moves outwards. The other stays, so it still has this frame's own. */
+enum stack_end stack_search_thrower(struct frames *frames, size_t frame, struct candidate *caller)
+{
+    uint64_t step = frames->request.machine->word_size, in_slot = caller->pc, word;
+
+    for (uint64_t at = frames->walk.sps[frame]; at + step < caller->sp; at += step) {
+        struct candidate noted = {.sp = caller->sp};
+        enum stack_end end = frames_read(frames, at, &word);
+        if (end)
+            return end;
+        if (word != caller->sp || frames_read(frames, at + step, &noted.pc) ||
+            !frames_find_site(frames, &noted) ||
+            frames->sites.all.items[noted.site].call == SITE_NO_CALL)
+            continue;
+        /* For this walk only. The low half of an address has no signature. */
+        frames_site(frames, frame)->rule.lost =
+            (uint32_t)noted.pc == (uint32_t)in_slot ? 0 : UINT16_MAX;
+        *caller = noted;
+        return STACK_GOES_ON;
+    }
+    frames_site(frames, frame)->rule.lost = 0;
+    return STACK_GOES_ON; /* Some other function, which only looks like one of those. */
+}
+
+/* Its frame begins with the context that getcontext() is filling, and ends with a call to it. */
+enum stack_end stack_search_swapcontext(struct frames *frames, size_t frame,
+                                        struct candidate *caller)
+{
+    const struct machine *machine = frames->request.machine;
+    const struct site *site = frames_site(frames, frame);
+    uint64_t context, pushed;
+
+    caller->sp = frames->walk.sps[frame];
+    caller->pc = (uint32_t)(frames->walk.pcs[frame] + site->caller -
+                            machine_code_address(machine, site->offset));
+    return !frames_register(frames, frame, machine->preserved[0], &context) &&
+                   !frames_read(frames, caller->sp, &pushed) && pushed == context &&
+                   frames_find_site(frames, caller) &&
+                   finds_caller(frames, caller->site, caller->sp, &(struct candidate){0})
+               ? STACK_GOES_ON
+               : STACK_NO_RULE;
 }
 
 /* The highest sp, from the frame's own down to `lowest`, that gives it a caller that fits. If
@@ -85,7 +129,7 @@ static bool lower_sp(struct frames *frames, size_t frame, uint64_t lowest, uint6
 
     for (uint64_t popped = 0; lowest <= *sp && popped <= *sp - lowest; popped += step) {
         struct candidate caller = {0};
-        if (finds_caller(frames, frame, *sp - popped, &caller) &&
+        if (finds_caller(frames, frames->site_ids[frame], *sp - popped, &caller) &&
             (!wanted || caller.pc == wanted)) {
             *sp -= popped;
             return true;

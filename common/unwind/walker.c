@@ -1,8 +1,8 @@
 /* A walk repeats one step: follow the last frame's rule to a candidate caller, find the candidate's
  * site, judge it, and push it. Between steps these hold:
  * - Every frame but the first has passed judge(). Nothing is pushed on trial, or taken back.
- * - The sp rises from frame to frame, except where may_lack_frame() allows it to stay, and across a
- *   signal. With the depth limit, that ends every walk.
+ * - The sp rises from frame to frame, except where may_lack_frame() allows it to stay, out of
+ *   getcontext(), and across a signal. With the depth limit, that ends every walk.
  * - No register is restored. frames_register() looks back for one when a rule needs it.
  * Finding a site may move the array of sites, so frames hold indexes, never pointers. */
 #include "common/unwind/walker.h"
@@ -194,8 +194,12 @@ static inline enum stack_end step(struct walker *walker)
         end = STACK_WHOLE;
     else if (site->call == SITE_VDSO && site->exact)
         end = cross_vdso(walker, frame, &caller);
+    else if (site->link == LINK_IN_CONTEXT)
+        end = stack_search_swapcontext(frames, frame, &caller);
     else
         end = site->call <= SITE_VDSO ? STACK_NO_BINARY : STACK_NO_RULE;
+    if (UNLIKELY(frames_site(frames, frame)->link == LINK_IN_UNWINDER) && !end)
+        end = stack_search_thrower(frames, frame, &caller);
     if (end)
         return end;
 

@@ -41,7 +41,8 @@ static void describe_short_copy(const struct analysis *analysis, struct buffer *
         buffer_format(line, "record with --call-graph unwind,%d)", LARGEST_STACK_COPY);
     else
         buffer_format(line, "the most that the kernel copies%s)",
-                      analysis->joiner ? "" : "; --join guesses the rest");
+                      analysis->joiner ? ""
+                                       : "; --join guesses the rest, if other samples show it");
 }
 
 /* Advice to supply a table is given only where there is none yet. */

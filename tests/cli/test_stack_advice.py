@@ -5,7 +5,8 @@ import re
 import pytest
 
 from support import runtimes
-from support.programs import folded, record, report, run
+from support.perfdata import Recording
+from support.programs import folded, record, report, report_json, run
 
 pytestmark = pytest.mark.once
 
@@ -13,8 +14,8 @@ NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
 PROGRAM = """
 #include "spin.h"
 void through_assembly(void (*callee)(void));
-__asm__(".text; .globl through_assembly; through_assembly:" BEGIN "push %rbx;" PUSHED
-        "call *%rdi; pop %rbx; ret;" END);
+__asm__(".text; .globl through_assembly; through_assembly:" BEGIN
+        "lea 1(%rdi), %rax; push %rax;" PUSHED "call *%rdi; pop %rax; ret;" END);
 APART void middle(int size) {
     volatile char room[ROOM];
     for (int i = 0; i < ROOM; i += 512) room[i] = 0;
@@ -23,7 +24,19 @@ APART void middle(int size) {
 }
 int main(int argc, char **argv) { set_duration(argc, argv); middle(argc); return sink == 1; }
 """
-WITH_CFI = (".cfi_startproc;", ".cfi_adjust_cfa_offset 8; .cfi_offset 3, -16;", ".cfi_endproc")
+WITH_CFI = (".cfi_startproc;", ".cfi_adjust_cfa_offset 8;", ".cfi_endproc")
+# `outer` has one call, so the samples of its first callee show the way on for those of its second.
+TWO_LARGE_FRAMES = """
+#include "spin.h"
+#define FILL volatile char room[ROOM]; for (int i = 0; i < ROOM; i += 512) room[i] = 0;
+APART void inner(void) { FILL spin(); sink += room[0]; }
+APART void outer(void (*callee)(void)) { FILL callee(); sink += room[0]; }
+void (*volatile callees[])(void) = {spin, inner, 0};
+int main(int argc, char **argv) {
+    set_duration(argc, argv);
+    for (volatile int i = 0; callees[i]; i++) outer(callees[i]);
+}
+"""
 
 either_method = pytest.mark.parametrize("method", (("-g",), ("--call-graph", "dwarf,32768")))
 
@@ -33,10 +46,10 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def build(*flags, room=16, cfi=("", "", ""), source=None):
-    directives = [f'-D{name}="{text}"' for name, text in zip(("BEGIN", "PUSHED", "END"), cfi)]
+def build(*flags, room=16, cfi=("", "", ""), source=None, text=PROGRAM):
+    directives = [f'-D{name}="{code}"' for name, code in zip(("BEGIN", "PUSHED", "END"), cfi)]
     run("cc", "-O2", "-w", f"-I{runtimes.SOURCES}", f"-DROOM={room}", *directives, *flags, "-xc",
-        runtimes.SOURCES / source if source else "-", "-o", "app", input=PROGRAM)
+        runtimes.SOURCES / source if source else "-", "-o", "app", input=text)
 
 
 def take(*arguments, method=("-g",)):
@@ -84,6 +97,19 @@ def test_assembly_in_a_file_that_has_its_debug_information():
     assert_mended("main;middle;through_assembly;spin")
 
 
+def test_assembly_whose_table_is_wrong():
+    wrong = (WITH_CFI[0], "", WITH_CFI[2])
+    build(cfi=wrong)
+    take("assembly")
+    assert "a build with -g" in advice("doubtful frame")
+    build("-g", cfi=wrong)
+    take("assembly")
+    assert ".cfi" in advice("doubtful frame")
+    build("-g", cfi=WITH_CFI)
+    take("assembly")
+    assert_mended("main;middle;through_assembly;spin")
+
+
 def test_a_frame_larger_than_the_copy():
     build(room=40000)
     take()
@@ -97,6 +123,32 @@ def test_a_frame_larger_than_any_copy():
     build(room=80000)
     take(method=("--call-graph", "unwind,65528"))
     assert "record with" not in advice("stack copy too short")
+
+
+@pytest.mark.parametrize("method", ("unwind", "dwarf"))
+def test_a_stack_larger_than_any_copy(method):
+    build(room=40000, text=TWO_LARGE_FRAMES)
+    take(method=("--call-graph", f"{method},65528", "-F", 500, "-m", 4096))
+    assert "--join" in advice("stack copy too short")
+    lines = runtimes.lines_of(folded("--join"))
+    joined = [line for line in lines if "inner;spin" in line]
+    assert joined and all(re.match(r"\[cut: joined by guess];_start;.*main;outer;inner", line)
+                          for line in joined), lines
+
+
+def test_a_cpu_that_cannot_be_unwound(tmp_path):
+    def write(register_mask, **state):
+        recording = Recording(arch="riscv64", register_mask=register_mask)
+        recording.comm(7, "app")
+        recording.mmap(7, 0x10000, 0x1000, "/app")
+        recording.sample(7, 0x10100, 0x10200, 0x10300, **state)
+        recording.write(tmp_path / "perf.data")
+
+    write(0b111, registers=(0x10100, 0x10200, 0x7000), abi=2, stack=bytes(64))
+    assert "--call-graph fp" in advice("unsupported CPU")
+    write(0)
+    stack, = folded()
+    assert sum(frame.startswith("app+") for frame in stack) == 3, stack
 
 
 def test_missing_frame_pointers():
@@ -114,6 +166,15 @@ def test_an_alternate_signal_stack(method):
     assert "without SA_ONSTACK" in advice("alternate signal stack")
     take("on the same stack", method=method)
     assert_mended("main;.*;on_signal;spin")
+
+
+def test_linux_perf_reads_samples_that_hold_only_a_reason():
+    build(source="alternate_stack.c")
+    take()
+    assert advice("alternate signal stack")
+    shown = run("perf", "script", "-F", "tid,ip", "--no-inline")
+    assert shown.stderr == ""
+    assert shown.stdout.count("\n\n") == report_json("info")["samples"]
 
 
 @either_method

@@ -35,7 +35,7 @@ def measure(arch, kinds, folder, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="only these kinds of program")
-    parser.add_argument("--time", type=int, default=1000, help="about so many ms for each")
+    parser.add_argument("--time", type=int, default=750, help="about so many ms for each")
     parser.add_argument("--keep", type=Path, help="a new folder to leave the recordings in")
     options = parser.parse_args()
 

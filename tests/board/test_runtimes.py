@@ -5,17 +5,16 @@ import re
 import pytest
 
 from support import runtimes
-from support.programs import report, report_json
+from support.programs import report
 from support.runtimes import KINDS
 from support.stack_lab import Lab
 
 # The benchmark has the rest.
 CASES = [(arch, name) for name, kind in KINDS.items() for arch in kind.boards
-         if (arch, name) not in {("armhf", "go"), ("arm64", "go-stripped"), ("arm64", "hole"),
-                                 ("arm64", "exceptions")}]
-# A round of 100 ms passes before a hole is mended. glibc's getcontext() on 32-bit ARM keeps its
-# return address in the context alone, and Go's signal trampolines lie on the signal stack.
-LEAST_SHARE = {"hole": 0.5, "coroutines": 0.9}
+         if (arch, name) not in {("armhf", "go"), ("arm64", "go-stripped"), ("arm64", "hole")}]
+LEAST_SHARE = {"hole": 0.5}  # A round of 100 ms passes before a hole is mended.
+# Exceptions can mislead in only a hundredth of their time, which takes more samples to see.
+FREQUENCY, MOST_WRONG = {"exceptions": 5000, "coroutines": 2000}, {"exceptions": 0.003}
 
 
 @pytest.fixture(scope="module")
@@ -26,25 +25,38 @@ def labs(tmp_path_factory):
         if arch not in booted:
             lab = booted[arch] = Lab(arch, tmp_path_factory.mktemp(arch))
             for name in (name for board, name in CASES if board == arch):
-                runtimes.plan(lab, name, KINDS[name], KINDS[name].least_time)
+                runtimes.plan(lab, name, KINDS[name], KINDS[name].least_time,
+                              FREQUENCY.get(name, 1000))
             lab.boot()
         return booted[arch]
     return lab_for
 
 
+@pytest.fixture(autouse=True)
+def one_cache(private_environment, tmp_path_factory, monkeypatch):
+    """So that the boards' libraries are read once."""
+    monkeypatch.setenv("THUMBPROF_CACHE", str(tmp_path_factory.getbasetemp() / "runtimes-cache"))
+
+
 @pytest.mark.parametrize("arch, name", CASES)
 def test_stacks(labs, arch, name):
-    kind, lines = KINDS[name], runtimes.lines_of(labs(arch).stacks(name, "device"))
+    kind, stacks = KINDS[name], labs(arch).stacks(name, "device")
+    lines = runtimes.lines_of(stacks)
     assert lines.total() >= 100
     assert runtimes.share_with_ending(lines, kind.ending) >= LEAST_SHARE.get(name, 0.95), lines
     assert all(any(re.search(selector, line) for line in lines) for selector in kind.stacks), lines
-    assert runtimes.wrong_lines(lines, kind).total() <= lines.total() / 50
+    wrong = runtimes.wrong_lines(lines, kind)
+    assert wrong.total() <= lines.total() * MOST_WRONG.get(name, 0.02), wrong
+    assert labs(arch).recording(name, "device").stat().st_size < 1000 * sum(stacks.values())
 
 
-@pytest.mark.parametrize("arch, name", [case for case in CASES if case[1] != "coroutines"])
-def test_samples_are_small(labs, arch, name):
-    recording = labs(arch).recording(name, "device")
-    assert recording.stat().st_size < 1000 * report_json("info", recording)["samples"]
+def test_getcontext_is_left_through_swapcontext(labs):
+    lines = runtimes.lines_of(labs("armhf").stacks("coroutines", "device"))
+    calling = [line for line in lines if "getcontext;sigprocmask" in line]
+    whole = [line for line in calling if not line.startswith("[cut")]
+    assert sum(lines[line] for line in whole) > 0.8 * sum(lines[line] for line in calling), calling
+    assert all(re.match(f"(in_context|{runtimes.MAIN});swapcontext;getcontext", line)
+               for line in whole), whole
 
 
 def test_nobody_is_told_to_copy_the_kernels_pages(labs):

@@ -65,7 +65,8 @@ KINDS = {
         for piece in ("with_record", "without_record") for rest in ("", ";called_back")},
         "./{0} {1} both"),
     "exceptions": Kind(BOTH, c("throws.cc", "g++"), {
-        "__cxa_throw": f"{MAIN};catcher;guarded;plain;thrower;__cxa_throw($|;(?!__cxa_throw))",
+        "__cxa_throw": f"{MAIN};catcher;guarded;plain;thrower;__cxa_throw(?!;__cxa_throw)",
+        "guarded|__cxa_end_cleanup|libgcc_s": MAIN,
         # On 32-bit ARM the frames that the exception has passed are gone.
         "_Unwind_R": f"{MAIN};catcher(;guarded(;plain(;thrower)?)?)?(;__cxa[^;]*)?;_Unwind_R"}),
     "kernel-pages": Kind(BOTH, c("kernel_pages.c", flags="-O2 -static", arch="armhf"), {

@@ -79,6 +79,8 @@ class Lab:
     def boot(self):
         # Waiting for the shared folder takes real time, in which the rings would overflow.
         setup = "cp * /tmp && cd /tmp && cat /lib/*/lib[cm].so.6 /lib/*/ld-* >/dev/null"
+        # The kernel prints this anew for each recorder, which takes longer than most programs run.
+        setup += " && cat /proc/kallsyms >kallsyms && mount -o bind kallsyms /proc/kallsyms"
         # The usual CPU has no pointer authentication.
         cpu = "-cpu max,pauth-impdef=on,sve=off" if self.arch == "arm64" else ""
         board(self.arch, self.deployed, " && ".join([setup, *self.commands]), BOARD_CPUS=1,

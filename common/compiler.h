@@ -11,7 +11,6 @@
 #define ALIGN_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
 #define BIT(n) (UINT64_C(1) << (n))
 
-#ifdef __GNUC__
 #if defined(__MINGW32__) && !defined(__clang__)
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
 #else
@@ -27,17 +26,3 @@
 #define swap_u64 __builtin_bswap64
 #define count_bits(value) ((unsigned)__builtin_popcountll(value))
 #define lowest_bit(nonzero) ((unsigned)__builtin_ctzll(nonzero))
-#else
-#include <intrin.h>
-#define PRINTF_LIKE(format_at, first_at)
-#define NEVER_NULL
-#define NEVER_INLINE __declspec(noinline)
-#define LIKELY(condition) (condition)
-#define UNLIKELY(condition) (condition)
-#define PREFETCH(address) ((void)(address))
-#define swap_u16 _byteswap_ushort
-#define swap_u32 _byteswap_ulong
-#define swap_u64 _byteswap_uint64
-#define count_bits(value) ((unsigned)__popcnt64(value))
-#define lowest_bit(nonzero) ((unsigned)_tzcnt_u64(nonzero))
-#endif

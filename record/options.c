@@ -350,9 +350,7 @@ void options_deinit(struct options *options)
 {
     vec_deinit(&options->command);
     vec_deinit(&options->pids);
-    vec_for_each (char *, name, &options->process_names)
-        free(*name);
-    vec_deinit(&options->process_names);
+    vec_free_all(&options->process_names);
     buffer_deinit(&options->unwatched_children);
     vec_deinit(&options->tids);
     vec_deinit(&options->events.names);

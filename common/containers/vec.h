@@ -36,6 +36,14 @@
 #define vec_deinit(vec)                                                                            \
     (free((void *)(vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 
+/* For an array of pointers that owns the blocks which they point to. */
+#define vec_free_all(vec)                                                                          \
+    do {                                                                                           \
+        for (size_t owned = 0; owned < (vec)->count; owned++)                                      \
+            free((vec)->items[owned]);                                                             \
+        vec_deinit(vec);                                                                           \
+    } while (0)
+
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define vec_for_each(type, item, vec)                                                              \
     for (type *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)

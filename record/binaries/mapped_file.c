@@ -142,7 +142,7 @@ static void try_open_files(struct hunt *hunt, const struct map_record *line)
             try_way(hunt, xstrdup(way), true);
         free(way);
     }
-    name_list_deinit(&names);
+    vec_free_all(&names);
 }
 
 static void try_memory(struct hunt *hunt, const struct maps *maps, const struct map_record *line)

@@ -50,7 +50,7 @@ static void find_in_system(const char *root, const char *system, const char *pat
                                  .tracepoint = xformat("%s/%s", system, *name),
                              });
     }
-    name_list_deinit(&names);
+    vec_free_all(&names);
 }
 
 void tracepoints_find(const char *system, const char *name, event_list *events)
@@ -63,7 +63,7 @@ void tracepoints_find(const char *system, const char *name, event_list *events)
     vec_for_each (char *, candidate, &systems)
         if (wildcards_match(system, *candidate))
             find_in_system(root, *candidate, name, events);
-    name_list_deinit(&systems);
+    vec_free_all(&systems);
 }
 
 /* The next line of the form "field:char comm[16]; offset:8; ...", past the common fields. */

@@ -85,7 +85,7 @@ static void print_pmu(const struct query *query, const struct pmu *pmu)
         add_pmu_event(pmu, *name, &events);
     diag_set_level(level);
     print_section(query, pmu->name, &events);
-    name_list_deinit(&names);
+    vec_free_all(&names);
 }
 
 static void print_tracepoints(const struct query *query)

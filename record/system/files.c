@@ -114,10 +114,3 @@ name_list directory_names(const char *path, ...)
     vec_sort(&names, compare_names);
     return names;
 }
-
-void name_list_deinit(name_list *names)
-{
-    vec_for_each (char *, name, names)
-        free(*name);
-    vec_deinit(names);
-}

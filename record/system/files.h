@@ -21,4 +21,3 @@ char *file_field(const char *key, const char *path, ...) PRINTF_LIKE(2, 3);
 
 /* Sorted, without the names that start with a dot. */
 name_list directory_names(const char *path, ...) PRINTF_LIKE(1, 2);
-void name_list_deinit(name_list *names);

@@ -63,7 +63,7 @@ struct maps maps_read(int32_t pid)
         maps_deinit(&maps);
         maps = read_through(pid, (int32_t)strtol(threads.items[i], NULL, 10));
     }
-    name_list_deinit(&threads);
+    vec_free_all(&threads);
     return maps;
 }
 

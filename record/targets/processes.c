@@ -32,7 +32,7 @@ static id_list numbers_among(name_list names)
         if (id > 0)
             vec_push(&ids, (int32_t)id);
     }
-    name_list_deinit(&names);
+    vec_free_all(&names);
     return ids;
 }
 

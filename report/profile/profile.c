@@ -138,11 +138,9 @@ uint32_t profile_ending(struct profile *profile, struct ending ending)
 
 void profile_deinit(struct profile *profile)
 {
-    vec_for_each (struct binary *, binary, &profile->binaries)
-        free(*binary);
     vec_deinit(&profile->events);
     vec_deinit(&profile->clusters);
-    vec_deinit(&profile->binaries);
+    vec_free_all(&profile->binaries);
     key_map_deinit(&profile->threads);
     key_map_deinit(&profile->frames);
     key_map_deinit(&profile->functions);

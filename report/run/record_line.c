@@ -36,10 +36,3 @@ bool record_line_add_attached(void *field, const char *value, const char *option
     vec_push(&((struct record_line *)field)->words, xformat("%s%s", option, value ? value : ""));
     return true;
 }
-
-void record_line_deinit(struct record_line *line)
-{
-    vec_for_each (char *, word, &line->words)
-        free(*word);
-    vec_deinit(&line->words);
-}

@@ -6,10 +6,10 @@
 
 /* Zeroed storage is an empty one. */
 struct record_line {
-    VEC(char *) words;
-    bool prints_text; /* Record will make no recording. */
-    bool has_target;  /* It needs no command. */
-    bool has_events;  /* Of the user's choice, so perhaps tracepoints. */
+    VEC(char *) words; /* Release with vec_free_all(). */
+    bool prints_text;  /* Record will make no recording. */
+    bool has_target;   /* It needs no command. */
+    bool has_events;   /* Of the user's choice, so perhaps tracepoints. */
 };
 
 /* Setters for a `struct record_line`. */
@@ -19,7 +19,6 @@ bool record_line_add_events(void *field, const char *value, const char *option);
 bool record_line_add_mode(void *field, const char *value, const char *option);
 /* For a value that is optional, and so attached. */
 bool record_line_add_attached(void *field, const char *value, const char *option);
-void record_line_deinit(struct record_line *line);
 
 /* Rows for a table, hidden from its help. A test compares them with `record --help`. */
 /* clang-format off */

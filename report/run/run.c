@@ -223,9 +223,7 @@ static enum exit_status run_command(struct options *options)
         own->device = NULL;
 
     int status = check_usage(&run) ? record_and_show(&run) : STATUS_USAGE;
-    vec_for_each (char *, path, &run.pushed_binaries)
-        free(*path);
-    vec_deinit(&run.pushed_binaries);
+    vec_free_all(&run.pushed_binaries);
     return (enum exit_status)status;
 }
 
@@ -234,7 +232,7 @@ static void release(struct options *options)
     struct run_options *own = (struct run_options *)options;
 
     vec_deinit(&own->pushed);
-    record_line_deinit(&own->record);
+    vec_free_all(&own->record.words);
 }
 
 #define OWN(field) offsetof(struct run_options, field)

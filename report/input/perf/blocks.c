@@ -73,9 +73,7 @@ bool block_fetch(struct block_pool *pool, const struct block *block, size_t at, 
 
 void block_pool_deinit(struct block_pool *pool)
 {
-    vec_for_each (uint8_t *, data, &pool->spare)
-        free(*data);
-    vec_deinit(&pool->spare);
+    vec_free_all(&pool->spare);
     vec_deinit(&pool->free_slots);
     if (pool->spill)
         (void)fclose(pool->spill);

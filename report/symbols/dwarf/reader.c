@@ -46,13 +46,6 @@ static void close_companion(struct companion_file *companion)
     host_unmap(companion->file.elf.image);
 }
 
-static void free_paths(file_paths *paths)
-{
-    vec_for_each (char *, path, paths)
-        free(*path);
-    vec_deinit(paths);
-}
-
 /* A package is named after the program, as it was built or as it was installed. */
 static void open_packages(struct dwarf_reader *reader)
 {
@@ -108,7 +101,7 @@ static void answer_skeleton(struct dwarf_reader *reader, const struct dwarf_unit
             close_companion(&companion);
         }
     }
-    free_paths(&paths);
+    vec_free_all(&paths);
     if (answered)
         return;
     if (reader->missing_count++ == 0)
@@ -142,7 +135,7 @@ static void answer_units(struct dwarf_reader *reader, const struct dwarf_file *f
     vec_for_each (struct companion_file, package, &reader->packages)
         close_companion(package);
     vec_deinit(&reader->packages);
-    free_paths(&reader->package_paths);
+    vec_free_all(&reader->package_paths);
 
     if (reader->missing_count)
         note("%s lacks inlined functions, as %s%s of this build cannot be found; pass the folder "
@@ -172,7 +165,7 @@ static bool open_shared(const struct dwarf_reader *reader, struct shared_link li
         if (!found)
             close_companion(shared);
     }
-    free_paths(&paths);
+    vec_free_all(&paths);
     if (!found)
         note("%s lacks inlined functions, as %s of this build cannot be found; pass it with "
              "--binaries, or unpack the whole debug package under --sysroot",

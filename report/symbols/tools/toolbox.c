@@ -33,19 +33,12 @@ struct toolbox *toolbox_create(const struct symbol_settings *settings)
     return toolbox;
 }
 
-static void clear_tool(struct tool *tool)
-{
-    vec_for_each (char *, word, &tool->words)
-        free(*word);
-    vec_deinit(&tool->words);
-}
-
 void toolbox_destroy(struct toolbox *toolbox)
 {
     if (!toolbox)
         return;
     vec_for_each (struct tool *, tool, &toolbox->tools) {
-        clear_tool(*tool);
+        vec_free_all(&(*tool)->words);
         free(*tool);
     }
     key_map_deinit(&toolbox->tools);
@@ -199,7 +192,7 @@ static void find_objdump(const struct toolbox *toolbox, struct tool *tool, uint1
     struct tool usual = {0};
     if (try_command(tool, told) && is_for_other_machine(tool->words.items[0], machine) &&
         try_usual_names(&usual, TOOL_OBJDUMP, machine)) {
-        clear_tool(tool);
+        vec_free_all(&tool->words);
         *tool = usual;
     }
 }
@@ -213,7 +206,7 @@ static bool try_beside_told_objdump(const struct toolbox *toolbox, struct tool *
     struct tool objdump = {0};
     find_objdump(toolbox, &objdump, machine);
     bool found = objdump.words.count && try_sibling(tool, kind, &objdump);
-    clear_tool(&objdump);
+    vec_free_all(&objdump.words);
     return found;
 }
 

@@ -19,5 +19,5 @@ int64_t file_number(int64_t fallback, const char *path, ...) PRINTF_LIKE(2, 3);
 /* The value in the first line of the form "KEY: VALUE", or NULL. */
 char *file_field(const char *key, const char *path, ...) PRINTF_LIKE(2, 3);
 
-/* Sorted, without the names that start with a dot. */
+/* Sorted, without the names that start with a dot. Release with vec_free_all(). */
 name_list directory_names(const char *path, ...) PRINTF_LIKE(1, 2);

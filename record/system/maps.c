@@ -16,8 +16,10 @@ static uint64_t take_number(char **at, int base)
     return number;
 }
 
-/* 00010000-00012000 r-xp 00000000 b3:02 1234    /usr/bin/app */
-bool maps_take(char **text, struct map_record *map)
+/* 00010000-00012000 r-xp 00000000 b3:02 1234    /usr/bin/app
+ * Takes the next line off `text`, which it changes and `map` then points into. The pid and tid are
+ * left zero. False at the end, or if `text` is NULL. */
+static bool maps_take(char **text, struct map_record *map)
 {
     char *at = strsep(text, "\n");
     if (!at)

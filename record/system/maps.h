@@ -4,10 +4,6 @@
 #include "common/containers/vec.h"
 #include "common/perf/task_records.h"
 
-/* Takes the next line off `text`, which it changes and `map` then points into. The pid and tid are
- * left zero. False at the end, or if `text` is NULL. */
-bool maps_take(char **text, struct map_record *map);
-
 struct maps {
     char *text;
     VEC(struct map_record) all; /* By address. Their tid is of a thread that has not ended. */

@@ -4,30 +4,21 @@
 
 enum { LZMA_PROGRAMMING_ERROR = 11 };
 
-int lzma_stream_footer_decode(void)
+static int refuse(void)
 {
     return LZMA_PROGRAMMING_ERROR;
 }
 
-int lzma_index_buffer_decode(void)
-{
-    return LZMA_PROGRAMMING_ERROR;
-}
-
-int lzma_stream_buffer_decode(void)
-{
-    return LZMA_PROGRAMMING_ERROR;
-}
-
-uint64_t lzma_index_size(void)
+static uint64_t no_size(void)
 {
     return 0;
 }
 
-uint64_t lzma_index_uncompressed_size(void)
-{
-    return 0;
-}
+int lzma_stream_footer_decode(void) __attribute__((alias("refuse")));
+int lzma_index_buffer_decode(void) __attribute__((alias("refuse")));
+int lzma_stream_buffer_decode(void) __attribute__((alias("refuse")));
+uint64_t lzma_index_size(void) __attribute__((alias("no_size")));
+uint64_t lzma_index_uncompressed_size(void) __attribute__((alias("no_size")));
 
 void lzma_index_end(void)
 {

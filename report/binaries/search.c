@@ -131,9 +131,9 @@ void search_try_image(struct search *search, struct span image, unsigned evidenc
         keep_if_useful(search, NULL, &elf);
 }
 
-/* The tools need a file. */
-bool search_try_unpacked(struct search *search, const char *name, struct span bytes,
-                         unsigned evidence)
+/* For what was unpacked from `name`. The bytes stay the caller's; the tools need a file of them. */
+static bool search_try_unpacked(struct search *search, const char *name, struct span bytes,
+                                unsigned evidence)
 {
     struct elf elf;
     struct span image;

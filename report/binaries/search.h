@@ -49,9 +49,6 @@ enum evidence {
 bool search_try_file(struct search *search, const char *path, unsigned evidence);
 /* `path` is on the device, so it is tried under the root. Frees it. */
 void search_try_guess(struct search *search, char *path, unsigned evidence);
-/* For what was unpacked from the file `name`. The bytes stay the caller's. */
-bool search_try_unpacked(struct search *search, const char *name, struct span bytes,
-                         unsigned evidence);
 /* `image` outlives the locator. */
 void search_try_image(struct search *search, struct span image, unsigned evidence);
 /* Frees `objection`. */

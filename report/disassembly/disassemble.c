@@ -3,7 +3,6 @@
 
 #include "common/machine/table.h"
 #include "common/memory.h"
-#include "common/text.h"
 #include "report/binaries/elf_traits.h"
 #include "report/disassembly/arm/layout.h"
 #include "report/disassembly/draft.h"

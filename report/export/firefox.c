@@ -62,7 +62,7 @@ struct writer {
 
 static void write_constant_column(struct json *json, const char *key, const char *text, size_t rows)
 {
-    struct span value = {(const uint8_t *)text, strlen(text)};
+    struct span value = text_of(text);
 
     json_begin_array(json, key);
     for (size_t row = 0; row < rows; row++)
@@ -198,11 +198,6 @@ static void write_stacks(struct writer *writer, const struct tables *tables)
 
 static void write_frames(struct writer *writer, const struct tables *tables)
 {
-    static const char *const constants[][2] = {
-        {"address", "-1"},        {"inlineDepth", "0"},   {"subcategory", "0"},
-        {"nativeSymbol", "null"}, {"innerWindowID", "0"}, {"implementation", "null"},
-        {"line", "null"},         {"column", "null"},
-    };
     struct json *json = &writer->json;
     size_t rows = tables->functions.keys.count;
     json_begin_object(json, "frameTable");
@@ -211,24 +206,29 @@ static void write_frames(struct writer *writer, const struct tables *tables)
     vec_for_each (const struct key_pair, row, &tables->functions.keys)
         json_unsigned(json, NULL, category_of(writer->profile, row->a));
     json_end_array(json);
-    for (size_t i = 0; i < COUNT_OF(constants); i++)
-        write_constant_column(json, constants[i][0], constants[i][1], rows);
+    write_constant_column(json, "address", "-1", rows);
+    write_constant_column(json, "inlineDepth", "0", rows);
+    write_constant_column(json, "subcategory", "0", rows);
+    write_constant_column(json, "nativeSymbol", "null", rows);
+    write_constant_column(json, "innerWindowID", "0", rows);
+    write_constant_column(json, "implementation", "null", rows);
+    write_constant_column(json, "line", "null", rows);
+    write_constant_column(json, "column", "null", rows);
     end_table(json, rows);
 }
 
 static void write_functions(struct writer *writer, const struct tables *tables)
 {
-    static const char *const constants[][2] = {
-        {"isJS", "false"},      {"relevantForJS", "false"}, {"fileName", "null"},
-        {"lineNumber", "null"}, {"columnNumber", "null"},
-    };
     struct json *json = &writer->json;
     size_t rows = tables->functions.keys.count, resources = tables->resources.keys.count;
     json_begin_object(json, "funcTable");
     write_counting_column(json, "name", 0, rows);
     write_key_column(json, "resource", &tables->functions, true);
-    for (size_t i = 0; i < COUNT_OF(constants); i++)
-        write_constant_column(json, constants[i][0], constants[i][1], rows);
+    write_constant_column(json, "isJS", "false", rows);
+    write_constant_column(json, "relevantForJS", "false", rows);
+    write_constant_column(json, "fileName", "null", rows);
+    write_constant_column(json, "lineNumber", "null", rows);
+    write_constant_column(json, "columnNumber", "null", rows);
     end_table(json, rows);
 
     json_begin_object(json, "resourceTable");

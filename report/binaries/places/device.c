@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "common/containers/blob_set.h"
-#include "common/diag.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "report/binaries/places/places.h"

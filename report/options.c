@@ -23,7 +23,7 @@ static const struct cli_option table[] = {
     {.help = "Input and output"},
     {"input", 'i', "FILE", "a recording, as FILE above", cli_add_text, SHARED(files)},
     {"output", 'o', "FILE", "write the result here", cli_set_text, SHARED(output)},
-    {"format", 0, "FORMAT", "text, json or csv; diff also has html; export has folded, svg, html, pprof, firefox and lnt", cli_set_text, SHARED(format_name)},
+    {"format", 0, "FORMAT", "text, json or csv; diff also has html; export has folded, svg, html, pprof, firefox, trace and lnt", cli_set_text, SHARED(format_name)},
     {"ark-layout", 0, "LAYOUT", "of an Ark trace, if it cannot be told: 32A to 64C", set_ark_layout, SHARED(input.ark_layout)},
     {"no-config", 0, NULL, "ignore thumbprof.conf, in this folder or above it", cli_set_flag, SHARED(no_config)},
     {"quiet", 'q', NULL, "print no notes", cli_set_flag, SHARED(quiet)},

@@ -76,6 +76,7 @@ bool analysis_read(struct analysis *analysis, const char *path, sample_visitor *
                                        !(analysis->needs & (NEED_STACKS | NEED_TIMELINE |
                                                             NEED_BRANCHES | NEED_EACH_AT_ONCE)),
                        .count_cpus = analysis->needs & NEED_CPUS,
+                       .all_threads = analysis->needs & NEED_ALL_THREADS,
                        .visit = visit,
                        .context = context,
                        .pause = look_ahead,

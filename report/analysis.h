@@ -20,6 +20,7 @@ enum {
     NEED_PROCESSES = 1 << 8,     /* The schedule, without stacks. */
     NEED_SCHEDULE = 1 << 9,      /* All of it. Only with NEED_STACKS. */
     NEED_NO_SAMPLES = 1 << 10,   /* It shows only the schedule. */
+    NEED_ALL_THREADS = 1 << 11,  /* profile.threads has those without samples too. */
 };
 
 struct analysis {

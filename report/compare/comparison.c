@@ -347,6 +347,9 @@ static bool read_side(struct comparison *comparison, int side, const struct opti
      * samples that pass --symbol, so its share could never grow. */
     unsigned needs =
         NEED_STACKS | NEED_TIMELINE | (options->filter.symbols.count ? NEED_ALL_FUNCTIONS : 0);
+    /* The page pairs threads by their order, which must not depend on which were sampled. */
+    if (options->format == FORMAT_HTML)
+        needs |= NEED_ALL_THREADS;
 
     if (!analysis_begin(analysis, options, needs))
         return false;

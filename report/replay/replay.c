@@ -202,11 +202,22 @@ static bool replay_sample(struct replay *replay, const struct entry *entry)
     return replay->settings.visit(replay->settings.context, &replayed);
 }
 
+static void add_announced_thread(struct device *device, const struct entry *entry)
+{
+    struct task *task = entry->kind == ENTRY_COMM   ? tasks_find(&device->tasks, entry->comm.tid)
+                        : entry->kind == ENTRY_FORK ? tasks_find(&device->tasks, entry->fork.tid)
+                                                    : NULL;
+    if (task && task->comm)
+        device_thread(device, task);
+}
+
 static void replay_change(struct replay *replay, const struct entry *entry)
 {
     if (entry->kind != ENTRY_SWITCH) {
         leaf_batch_count(&replay->leaves, &replay->device);
         device_apply(&replay->device, entry);
+        if (replay->settings.all_threads)
+            add_announced_thread(&replay->device, entry);
     }
     if (!replay->feed)
         return;

@@ -30,6 +30,7 @@ struct replay_settings {
     bool schedule_only; /* Only the samples whose stacks it takes are visited. */
     bool count_leaves;  /* Such a sample may go straight into the profile, with no visit. */
     bool count_cpus;
+    bool all_threads; /* A thread enters the profile when it starts or is named, sampled or not. */
     sample_visitor *visit;
     void *context;
     /* Called every few thousand entries, with how much is read, as recording_progress() gives it.

@@ -88,6 +88,10 @@ def test_search_takes_text_unless_asked_for_a_pattern(page):
     assert page.text("#matches") == "No function matches."
     page.click("Search as the pattern")
     assert page.text("#matches") == "Found 2 functions: 30.00%"
+    page.press(Keys.ESCAPE, "/", "a[*]")
+    page.click("Pattern")
+    page.click("Search as the pattern")
+    assert page.text("#matches") == "Found 1 function: 15.00%"
     page.press(Keys.ESCAPE, "/", "main(")
     assert page.text("#matches") == "That is not a regular expression."
     page.click("Pattern")

@@ -177,6 +177,27 @@ def test_a_comparison_selects_the_same_in_both_runs(page):
     assert page.text("#selection").startswith("139 samples → 283 samples")
 
 
+def test_threads_are_paired_whichever_of_them_were_sampled(page):
+    page.open(build("app1", 110, [{"main": 1}, {"work a": 30}, {"work b": 20}, {"work c": 10}]),
+              build("app1", 120, [{}, {"work a": 30}, {}, {"work c": 40}]))
+    page.click("app1 113 → 123")
+    assert page.text("#selection").startswith("10 samples → 40 samples")
+
+
+def test_a_process_has_its_main_threads_name_and_only_what_ran_is_offered(page):
+    recording = NamedRecording()
+    recording.comm(PID, "worker", tid=101)
+    recording.comm(200, "idler")
+    recording.mmap(200, LIBRARY, 0x1000, "/opt/idler/app")
+    recording.add({"work": 5}, tid=101)
+    page.open(recording, recording)
+    assert page.texts(".task") == ["app 100 → 100"]
+    page.open(recording)
+    assert page.texts("#legend button") == ["app"]
+    page.press("/", "idler")
+    assert page.text("#found") == "No function matches."
+
+
 def test_a_selections_noise_marks_are_those_of_diff(page):
     choose = random.Random(7)
     runs = [NamedRecording().add({"other": 1}, tid=101) for _ in range(2)]

@@ -5,7 +5,7 @@ import pytest
 from support.named_recording import PID
 from support.page import TRACK_HEIGHT, in_both_browsers, two_phases
 from support.programs import report_json
-from support.scheduled import Scheduled, inversion
+from support.scheduled import MOTOR, SAVER, Scheduled, inversion
 
 pytestmark = pytest.mark.once
 
@@ -69,6 +69,20 @@ def test_the_list_of_waits_is_that_of_the_view_even_in_a_filtered_export(page):
     assert page.texts("#ticks span")[0] == "360 ms"
     page.click("Lock")
     assert page.texts(ROWS) == ["≥68 ms 350 ms motor for a futex read_table saver"]
+
+
+def test_threads_of_one_name_are_told_apart(page):
+    recording = Scheduled()
+    for tid in MOTOR, SAVER:
+        recording.thread(tid, "pool")
+    recording.run(0, MOTOR, "main step")
+    recording.switch(10, MOTOR, SAVER, "main step | irq_exit schedule", "R")
+    recording.switch(30, SAVER, MOTOR, "main rest nanosleep | do_nanosleep schedule")
+    recording.run(40, MOTOR, "main step")
+    recording.checkpoint(40)
+    page.open(recording)
+    page.click("Waits")
+    assert page.texts(ROWS)[0] == f"20 ms 10 ms pool[{MOTOR}] for a CPU step pool[{SAVER}]"
 
 
 def test_what_a_recording_cannot_tell_is_said(page):

@@ -4,25 +4,49 @@
 #include "report/export/html/page.h"
 #include "report/names/stable_name.h"
 
+static const char *make_key(struct buffer *key, const struct page *page,
+                            const struct binary *binary)
+{
+    key->size = 0;
+    if (page->comparison)
+        stable_library_name(key, binary->name);
+    else
+        buffer_format(key, "%s", binary->path);
+    return buffer_text(key);
+}
+
+/* Only those with a frame: a recording may tell of every file that any process had mapped. */
+static void add_used(struct page *page, const struct profile *profile, struct blob_set *keys)
+{
+    struct buffer key = {0};
+    bool *is_used = xcalloc(profile->binaries.count, sizeof *is_used);
+    vec_for_each (const struct frame, frame, &profile->frames)
+        is_used[frame->binary] = true;
+    vec_for_each (const struct function, function, &profile->functions)
+        is_used[function->binary] = true;
+
+    vec_for_each (struct binary *const, each, &profile->binaries)
+        if (is_used[(*each)->id] &&
+            blob_set_intern_text(keys, make_key(&key, page, *each)) == page->binaries.count)
+            vec_push(&page->binaries, (struct page_binary){.first = *each});
+    free(is_used);
+    buffer_deinit(&key);
+}
+
 static void number_by_name(struct page *page)
 {
     struct blob_set keys = {0};
     struct buffer key = {0};
+    for (int run = 0; run < page->run_count; run++)
+        add_used(page, &page->runs[run].analysis->profile, &keys);
+
     for (int run = 0; run < page->run_count; run++) {
         vec_for_each (struct binary *const, each, &page->runs[run].analysis->profile.binaries) {
-            const struct binary *binary = *each;
-            key.size = 0;
-            if (page->comparison)
-                stable_library_name(&key, binary->name);
-            else
-                buffer_format(&key, "%s", binary->path);
-
-            uint32_t number = blob_set_intern_text(&keys, buffer_text(&key));
-            if (number == page->binaries.count)
-                vec_push(&page->binaries, (struct page_binary){.first = binary});
-            if (!page->binaries.items[number].in_run[run])
-                page->binaries.items[number].in_run[run] = binary;
-            page->runs[run].binaries[binary->id] = number;
+            const char *text = make_key(&key, page, *each);
+            uint32_t number = blob_set_find(&keys, text, strlen(text));
+            if (number != NO_ID && !page->binaries.items[number].in_run[run])
+                page->binaries.items[number].in_run[run] = *each;
+            page->runs[run].binaries[(*each)->id] = number;
         }
     }
     buffer_deinit(&key);

@@ -106,7 +106,8 @@ void html_write_comparison(struct comparison *comparison, struct output *out)
 static enum exit_status run(struct options *options)
 {
     options->symbols.tools_optional = true;
-    return view_show(options, NEED_STACKS | NEED_TIMELINE | NEED_SCHEDULE, NULL, html_write);
+    return view_show(options, NEED_STACKS | NEED_TIMELINE | NEED_SCHEDULE | NEED_ALL_THREADS, NULL,
+                     html_write);
 }
 
 static const struct cli_option own_options[] = {

@@ -15,14 +15,17 @@ export function compilePattern(source) {
 }
 
 /**
- * The regular expression that was probably meant. One that starts with `*` is a shell pattern.
- * @param {string} text
+ * The regular expression that was probably meant: the text itself, or what it is as a shell
+ * pattern.
+ * @param {Profile} profile @param {string} text
+ * @returns {string | undefined} Undefined if neither finds a function.
  */
-export function guessPattern(text) {
-    const isShellPattern = !compilePattern(text) || /\w\*/.test(text);
-    return isShellPattern
-        ? `^${text.replace(/[$()+.[\\\]^{|}]/g, "\\$&").replace(/\?/g, ".").replace(/\*/g, ".*")}$`
-        : text;
+export function guessPattern(profile, text) {
+    const fromShell =
+        text.replace(/[$()+.[\\\]^{|}]/g, "\\$&").replace(/\?/g, ".").replace(/\*/g, ".*");
+    // As a regular expression, `foo*` would find `fo`.
+    const guesses = [.../\w\*/.test(text) ? [] : [text], `^${fromShell}$`];
+    return guesses.find(guess => (findFunctions(profile, guess, true) || []).some(Boolean));
 }
 
 /** @param {string} search @param {boolean} isPattern @returns {(name: string) => boolean} */

@@ -4,7 +4,8 @@
 /** @typedef {import("./schedule.js").Lifetime} Lifetime */
 
 /**
- * @typedef {object} RecordedThread A thread under one name. Its later names come later.
+ * @typedef {object} RecordedThread A thread under one name. Its later names come later. Those
+ *     without samples are there too: they name their process, and keep their place in it.
  * @property {number} run
  * @property {string} name
  * @property {number} pid
@@ -17,7 +18,7 @@
  * @property {Set<number>[]} ids For each run. A comparison pools the processes of one name.
  *
  * @typedef {Task & {threads: number[], lifetimes: Lifetime[]}} Process
- * @typedef {Task & {process: number}} Thread
+ * @typedef {Task & {process: number, hasNamesake: boolean}} Thread
  */
 
 /**
@@ -90,7 +91,8 @@ export function groupTasks(recorded, lifetimes, isComparison) {
     const numbers = new Map();
     // A process that was never sampled has a lifetime all the same.
     const found = findProcesses([...recorded,
-        ...lifetimes.map(({ name, pid }) => ({ run: 0, name, pid, tid: pid, samples: 0 }))]);
+        ...lifetimes.map(({ name, pid }) => ({ run: 0, name, pid, tid: pid, samples: 0 }))])
+        .filter(({ samples }) => samples || !isComparison);
     const lifetimesOf = new Map(
         groupBy(lifetimes, ({ pid }) => String(pid)).map(group => [group[0].pid, group]));
     const commonName = findCommonNames(found);
@@ -108,7 +110,8 @@ export function groupTasks(recorded, lifetimes, isComparison) {
             namesakes.set(role, (namesakes.get(role) || 0) + 1);
             const key = isComparison ? `${processKey}-${role}-${namesakes.get(role)}`
                 : `${name}-${pid}-${tid}`;
-            const [number, thread] = findTask(threads, key, { process: processNumber });
+            const [number, thread] = findTask(threads, key,
+                { process: processNumber, hasNamesake: false });
             if (!thread.names.size)
                 process.threads.push(number);
             thread.names.add(name);
@@ -116,9 +119,12 @@ export function groupTasks(recorded, lifetimes, isComparison) {
             lives.forEach(life => numbers.set(life, number));
         }
     }
+    const allThreads = [...threads.values()].map(([, thread]) => thread);
+    for (const group of groupBy(allThreads, taskName))
+        group.forEach(thread => thread.hasNamesake = group.length > 1);
     return {
         processes: [...processes.values()].map(([, process]) => process),
-        threads: [...threads.values()].map(([, thread]) => thread),
+        threads: allThreads,
         threadOf: recorded.map(thread => Number(numbers.get(thread))),
     };
 }
@@ -126,6 +132,14 @@ export function groupTasks(recorded, lifetimes, isComparison) {
 /** @param {Task} task */
 export function taskName({ names }) {
     return [...names].join(" → ");
+}
+
+/**
+ * As `report waits` writes it: with its id, if the name alone could mean another.
+ * @param {Thread} thread
+ */
+export function distinctName(thread) {
+    return taskName(thread) + (thread.hasNamesake ? `[${taskIds(thread, false)}]` : "");
 }
 
 /** @param {Task} task @param {boolean} isComparison */

@@ -11,7 +11,7 @@ import { showEverythingLink } from "./absence.js";
 const MOST_SUGGESTIONS = 2;
 
 /**
- * Binaries, processes and threads are not searched, but selected.
+ * Binaries, processes and threads are not searched, but selected: those that did something.
  * @param {State} state
  */
 function suggestSelections(state) {
@@ -25,13 +25,17 @@ function suggestSelections(state) {
                 [key]: [...names.keys()].filter(id => names[id] === name),
                 search: "",
             }), `Select the ${kind} ${name}`));
-    const processNames = profile.processes.map(taskName);
+    const active = new Set(profile.buckets.thread);
+    profile.schedule.ofThread.forEach((_, thread) => active.add(thread));
+    const processNames = profile.processes.map(
+        process => process.threads.some(id => active.has(id)) ? taskName(process) : "");
     return [
         ...suggest("binaries", "binary",
             profile.binaries.map(({ name, kind }) => kind === "label" ? "" : name)),
         ...suggest("processes", "process", processNames),
-        ...suggest("threads", "thread", profile.threads.map(
-            thread => taskName(thread) === processNames[thread.process] ? "" : taskName(thread))),
+        ...suggest("threads", "thread", profile.threads.map((thread, id) =>
+            active.has(id) && taskName(thread) !== processNames[thread.process]
+                ? taskName(thread) : "")),
     ];
 }
 
@@ -44,8 +48,8 @@ function suggestForNothing(state, matches) {
         return [element("span", "", "Some have samples of another event.")];
     if (pattern)
         return [button("link", () => state.update({ pattern: false }), "Search as text")];
-    const guess = guessPattern(search.trim());
-    return /[*?^$|\\]/.test(search) ? [button("link",
+    const guess = /[*?^$|\\]/.test(search) && guessPattern(state.profile, search.trim());
+    return guess ? [button("link",
         () => state.update({ pattern: true, search: guess }), `Search as the pattern ${guess}`)]
         : [];
 }

@@ -3,7 +3,7 @@
 import { button, element, nameLabel, swatch } from "../base/dom.js";
 import { formatTime, formatWeight } from "../base/format.js";
 import { SPAN_FLAGS } from "../model/schedule.js";
-import { taskIds, taskName } from "../model/tasks.js";
+import { distinctName, taskIds, taskName } from "../model/tasks.js";
 
 /** @typedef {import("../model/profile.js").Profile} Profile */
 /** @typedef {import("../model/state.js").State} State */
@@ -17,7 +17,7 @@ const MOST_UNFOLDED_FRAMES = 3;
  */
 export function tellSpan(profile, span) {
     const { schedule, threads } = profile;
-    const [name, length] = [taskName(threads[schedule.thread[span]]), schedule.length[span]];
+    const [name, length] = [distinctName(threads[schedule.thread[span]]), schedule.length[span]];
     if (!schedule.isWait(span))
         return `${name} ran for ${formatWeight(length, "ns")}`;
     const place = schedule.place[span] < 0 ? "" : ` in ${profile.nameOf(schedule.place[span])}`;
@@ -32,7 +32,7 @@ export function tellSpan(profile, span) {
 export function nameCulprit({ schedule, threads }, span) {
     const [rival] = schedule.rivals.get(span) || [];
     const thread = rival ? rival.thread : schedule.waker[span];
-    return thread >= 0 ? taskName(threads[thread]) : schedule.reasonOf(span).interrupt || "";
+    return thread >= 0 ? distinctName(threads[thread]) : schedule.reasonOf(span).interrupt || "";
 }
 
 /**
@@ -69,7 +69,7 @@ function nameWaker(profile, span) {
     const { schedule, threads } = profile;
     const [waker, place] = [schedule.waker[span], schedule.wakerPlace[span]];
     return waker < 0 ? schedule.reasonOf(span).interrupt || ""
-        : taskName(threads[waker]) + (place < 0 ? "" : ` from ${profile.nameOf(place)}`);
+        : distinctName(threads[waker]) + (place < 0 ? "" : ` from ${profile.nameOf(place)}`);
 }
 
 /** @param {State} state @param {number} span */
@@ -82,7 +82,7 @@ function describeEnd(state, span) {
         return [element("p", "muted",
             schedule.flags[span] & SPAN_FLAGS.endedLater ? "It was still waiting at the end."
                 : profile.knowsWakers ? "No recorded thread woke it. Record with -a to see all."
-                    : "The recording has no wake-ups. Record with --sched, as root.")];
+                    : "The recording has no wake-ups. They need --sched, root and tracefs.")];
     }
     return [
         element("p", "", `Woken by ${waker}.`),

@@ -2,7 +2,7 @@
 
 import { element, nameLabel, swatch } from "../../base/dom.js";
 import { formatTime, formatWeight } from "../../base/format.js";
-import { taskName } from "../../model/tasks.js";
+import { distinctName } from "../../model/tasks.js";
 import { absence, showEverythingLink } from "../absence.js";
 import { STATES, stateColour } from "../timeline/states.js";
 import { nameCulprit } from "../wait_details.js";
@@ -67,7 +67,7 @@ export function waitSheet(state) {
             lengthColumn(state),
             numberColumn("From", "", span => schedule.start[span],
                 time => formatTime(time, Math.min(1e6, profile.duration / 1e4))),
-            textColumn("Thread", "", span => taskName(threads[schedule.thread[span]])),
+            textColumn("Thread", "", span => distinctName(threads[schedule.thread[span]])),
             textColumn("Waited", "", span => schedule.reasonOf(span).phrase, span => [
                 swatch(stateColour(schedule.reasonOf(span).kind)), schedule.reasonOf(span).phrase]),
             textColumn("In", "name", placeOf, span => [nameLabel(placeOf(span))]),

@@ -72,7 +72,7 @@ def blocked_seconds():
 
 def wait_and_wake(*options, meanwhile):
     """Returns the most that the wait can have lasted, and record's messages."""
-    script = ("wait", "attached", "block", "fifo", "wait", "end")
+    script = ("wait", "attached", "block", "fifo", "say", "woke", "wait", "end")
     with running("taskset", "-c", CPUS[0], scenes(), *script) as target, \
             running("taskset", "-c", CPUS[0], "sh", "-c", f"read n; {scenes()} naps $n; echo done; "
                     "read x", stdin=subprocess.PIPE) as napper, \
@@ -83,7 +83,7 @@ def wait_and_wake(*options, meanwhile):
         wait_until(lambda: is_blocked_on_fifo(target.pid))
         meanwhile(recorder, target, napper)
         Path("fifo").write_text("")
-        wait_until(lambda: not is_blocked_on_fifo(target.pid))
+        read_until(target.stdout, "woke")
         at_most = time.monotonic() - start
         time.sleep(0.5)
         recorder.send_signal(signal.SIGCONT)

@@ -94,7 +94,7 @@ static void explain_gaps(const struct sampler *sampler, const struct kernel_imag
              plan->support.has[CAN_COPY_STACKS] ? "use -g instead" : "build it with -marm");
     if (sampler->stacks.saw_wider_process)
         note("this 32-bit record cannot read the unwind tables of 64-bit processes; the arm64 "
-             "build finishes more of their stacks on the device");
+             "build can finish more of their stacks on the device");
 }
 
 /* An event that is finding its frequency is throttled a few times, which costs next to nothing. */

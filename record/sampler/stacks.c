@@ -53,12 +53,10 @@ const struct walk *stacks_walk(struct stacks *stacks, const struct address_space
 
     stacks->walked++;
     hits_add_walk(stacks->hits, space, walk);
-    if (walk->end == STACK_WHOLE || stack_end_is_final(walk->end))
-        return walk;
     /* Our libunwind cannot read their tables, so where we stopped tells the host nothing. */
     if (sizeof(void *) == 4 && sample->user_registers.abi == REGISTERS_64)
         stacks->saw_wider_process = true;
-    else
+    else if (walk->end != STACK_WHOLE && !stack_end_is_final(walk->end))
         store_end(stacks, space, walk, out);
     return walk;
 }

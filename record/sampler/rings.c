@@ -234,7 +234,7 @@ bool rings_open(struct rings *rings, struct plan *plan, const struct target *tar
         return false;
     rings->have_shrunk = sizes.data != wanted.data;
     check_room_for_stacks(rings, plan);
-    rings->fill_time = sizes.data * SECOND / MAX(bytes_per_second(plan), 1);
+    rings->fill_time = sizes.data * SECOND / (bytes_per_second(plan) + 1);
     list_waits(rings);
     return true;
 }

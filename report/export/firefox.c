@@ -411,7 +411,7 @@ static void gather_markers(struct writer *writer)
     vec_for_each (struct wait *const, wait, &writer->analysis->schedule.waits) {
         const struct thread *thread = &profile->threads.items[(*wait)->thread];
         size_t first = *key_map_at(&first_tracks, ids_of(thread), 0, writer->tracks.count);
-        if (first == writer->tracks.count) {
+        if (first >= writer->tracks.count) {
             const struct event_total *event =
                 writer->tracks.count ? writer->tracks.items[0].event : profile->events.items;
             vec_push(&writer->tracks, (struct track){.event = event, .thread = thread});

@@ -100,9 +100,10 @@ def test_output_equals_the_linux_builds(pc, command):
 
 
 def test_names_come_from_the_child_process_and_then_from_the_cache(pc):
-    pc.linux(*NAMES)
-    assert HOTTEST not in pc.windows(*NAMES, "--no-cache", settings={"WINEPATH": ""}).stdout
-    assert HOTTEST in pc.windows(*NAMES).stdout
+    words = [*NAMES, "--full-names"]
+    pc.linux(*words)
+    assert HOTTEST not in pc.windows(*words, "--no-cache", settings={"WINEPATH": ""}).stdout
+    assert HOTTEST in pc.windows(*words).stdout
     assert list(Path(pc.wine["WINEPREFIX"]).glob("drive_c/users/*/AppData/Local/thumbprof/*"))
     assert b"-objdump.exe -" not in pc.windows(*NAMES, "--verbose").stderr
 

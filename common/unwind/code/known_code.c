@@ -28,9 +28,17 @@ uint32_t known_code_find(const struct known_code *known, uint32_t position)
     return NO_ID;
 }
 
+static bool are_same(const struct rule *a, const struct rule *b)
+{
+    return a->trust == b->trust && a->base == b->base && a->offset == b->offset &&
+           a->return_register == b->return_register && a->return_slot == b->return_slot &&
+           a->saved == b->saved && a->lost == b->lost &&
+           memcmp(a->slots, b->slots, sizeof a->slots) == 0;
+}
+
 uint32_t known_code_add_rule(struct known_code *known, const struct rule *rule, uint32_t likely)
 {
-    if (likely != NO_ID && memcmp(&known->rules.items[likely], rule, sizeof *rule) == 0)
+    if (likely != NO_ID && are_same(&known->rules.items[likely], rule))
         return likely;
     vec_push(&known->rules, *rule);
     return (uint32_t)known->rules.count - 1;

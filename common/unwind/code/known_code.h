@@ -25,7 +25,8 @@ struct known_code {
 
 /* The id of the rule for the instruction at a position, or NO_ID. */
 uint32_t known_code_find(const struct known_code *known, uint32_t position);
-/* Returns its id, which is `likely` if that is the same rule. `likely` may be NO_ID. */
+/* For a simple rule. Returns its id, which is `likely` if that is the same. `likely` may be NO_ID.
+ */
 uint32_t known_code_add_rule(struct known_code *known, const struct rule *rule, uint32_t likely);
 /* Says that the rule holds from `start` up to `end`, wherever no other does yet. */
 void known_code_cover(struct known_code *known, uint32_t start, uint32_t end, uint32_t rule);

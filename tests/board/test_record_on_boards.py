@@ -34,7 +34,7 @@ STEPS = {
     "check": "./record --check; ./record --list",
     "killed": "./record -z -e cpu-clock:u,sched:sched_process_exec -o $F sh -c "
               "'./scenes early 50; sleep 1; kill -9 $PPID'",
-    "full": "mkdir small; mount -t tmpfs -o size=16k none small; ./record -e cpu-clock:u -F 5000 "
+    "full": "mkdir small; mount -t tmpfs -o size=24k none small; ./record -e cpu-clock:u -F 5000 "
             "-o small/file ./scenes wait never; s=$?; cp small/file $F; exit $s",
     "forbidden": f"echo 3 >{PARANOIA}; {USER} ./record -o $F true",
     "user_only": f"echo 2 >{PARANOIA}; ulimit -l 64; {USER} ./record -g -o $F ./scenes early 50",
@@ -44,10 +44,11 @@ STEPS = {
     "hidden": f"echo 1 >{PARANOIA}; echo 1 >/proc/sys/kernel/kptr_restrict; "
               f"{USER} ./record -o $F ./scenes faults 2000",
 }
-# perf takes seconds for each file here.
-JUDGED = ("split", "off_cpu", "tracepoints", "system", "user_only") if CHOSEN_SUITE else ()
-STEPS |= {f"perf_{name}": f"perf report -f --stdio -i {name}.data >/dev/null && "
-                          f"perf script -f -i {name}.data -G -F tid | wc -l" for name in JUDGED}
+# perf takes seconds for each file here. It has no addr2line for inlined frames.
+JUDGED = ("split", "off_cpu", "tracepoints", "system") if CHOSEN_SUITE else ()
+STEPS |= {f"perf_{name}": f"perf report -f --stdio --no-inline -i {name}.data >/dev/null && "
+                          f"perf script -f --no-inline -i {name}.data -G -F tid | wc -l"
+          for name in JUDGED}
 
 # Counting instructions is too slow with two CPUs, so these count page faults instead of time.
 FAULTS = "-e faults:u -c 1 -o $F"

@@ -72,6 +72,13 @@ def ran(tmp_path_factory):
                      BOARD_KERNEL="highres=off", BOARD_QEMU="-icount shift=5,sleep=off")
 
 
+def about(time):
+    """A coarse timer may skip a tick at each switch, and record's own threads cause some twenty
+    switches a second or more. On a board this slow that takes a tenth, give or take."""
+    least, most = 0.75 * time, 1.15 * time
+    return pytest.approx((least + most) / 2, abs=(most - least) / 2)
+
+
 def milliseconds(ran, step):
     ran.text(step)
     return {name: period / 1e6 for name, period in rows(ran.file(step), weight="period").items()}
@@ -79,7 +86,8 @@ def milliseconds(ran, step):
 
 @pytest.mark.parametrize("step", ["coarse", "coarse_period"])
 def test_time_is_right_without_high_resolution_timers(ran, step):
-    assert milliseconds(ran, step)["early"] == pytest.approx(400, rel=0.1)
+    time = milliseconds(ran, step)["early"]
+    assert time == 4 * rows(ran.file(step))["early"] and time == about(400)
     assert "once a tick, at 250 Hz" in ran.text(step)
 
 
@@ -87,8 +95,7 @@ def test_time_is_right_without_high_resolution_timers(ran, step):
 def test_root_outruns_a_real_time_thread(ran, step):
     times = milliseconds(ran, step)
     assert info(ran.file(step))["lost"] == 0 and "warning" not in ran.text(step)
-    # A coarse timer may skip a tick at each switch, and record's own threads cause some.
-    assert (times["early"], times["late"]) == pytest.approx((400, 400), rel=0.15)
+    assert times["early"] == about(400) and times["late"] == about(400)
 
 
 def test_no_share_of_the_deadline_scheduler_stays_reserved(ran):
@@ -104,7 +111,7 @@ def test_a_setuid_program_is_missed_aloud(ran):
     for step in ("setuid_child", "setuid_command", "setuid_counted"):
         assert re.search("starts are missing.*setuid.*as root, with -a", ran.text(step))
     assert "setuid and what it starts" in report(ran.file("setuid_child")).stderr
-    assert milliseconds(ran, "setuid_advice")["late"] == pytest.approx(300, rel=0.15)
+    assert milliseconds(ran, "setuid_advice")["late"] == about(300)
     assert "warning" not in ran.text("setuid_advice")
 
 

@@ -34,10 +34,10 @@ struct cli {
 
 enum { CLI_NAME_SIZE = 64 };
 
-#define CLI_OF(table)                                                                              \
-    {                                                                                              \
-        .options = (table), .option_count = COUNT_OF(table)                                        \
-    }
+/* Versions of clang-format disagree on this line. */
+/* clang-format off */
+#define CLI_OF(table) {.options = (table), .option_count = COUNT_OF(table)}
+/* clang-format on */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define cli_for_each(row, cli)                                                                     \
     for (const struct cli_option *row = (cli)->options;                                            \

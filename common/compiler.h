@@ -8,7 +8,9 @@
 #define WORD_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define ALIGN_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
+/* clang-format off */
+#define ALIGN_UP(value, unit) (((value) + (unit) - 1) / (unit) * (unit))
+/* clang-format on */
 #define BIT(n) (UINT64_C(1) << (n))
 
 #if defined(__MINGW32__) && !defined(__clang__)

@@ -25,6 +25,7 @@ static bool add_filter(event_list *events, size_t first, const char *names, cons
     bool any = false;
 
     for (struct event *event = events->items + first; event <= vec_last(events); event++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is an event by now. */
         if (event->kind != EVENT_TRACEPOINT)
             continue;
         char *before = event->filter;

@@ -42,6 +42,7 @@ static bool is_announcement(struct span record, struct extension_binary *binary)
 static struct build_id latest_identity(const struct past *past, const char *path)
 {
     uint32_t number = blob_set_find(&past->paths, path, strlen(path));
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each path has an identity. */
     return number == NO_ID ? (struct build_id){0} : past->identities.items[number];
 }
 

@@ -281,6 +281,7 @@ static bool check_output(const struct options *options, const struct config *con
 static bool prepare_view(struct command *command, const struct parsed *parsed)
 {
     const struct view *view = command->view = command->view ? command->view : catalogue[0];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the catalogue is not empty. */
     struct options *options = xcalloc(1, MAX(view->options_size, sizeof *options));
 
     *options = *command->options;

@@ -211,8 +211,11 @@ ssize_t read(int fd, void *buf, size_t nbytes)
 
     /* The count, the time enabled and the time running. */
     if (got == 24 && fd < FDS_MAX && is_event[fd]) {
-        ((uint64_t *)buf)[0] /= (uint64_t)setting("FAKE_SHARE", 1);
-        ((uint64_t *)buf)[2] /= (uint64_t)setting("FAKE_SHARE", 1);
+        long share = setting("FAKE_SHARE", 1);
+        if (share > 1) {
+            ((uint64_t *)buf)[0] /= (uint64_t)share;
+            ((uint64_t *)buf)[2] /= (uint64_t)share;
+        }
     }
     return got;
 }

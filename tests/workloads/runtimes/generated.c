@@ -60,6 +60,8 @@ int main(int argc, char **argv)
     __builtin___clear_cache(code, code + size);
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     FILE *map = fopen(path, "w");
+    if (!map)
+        _exit(1);
     fprintf(map, "%p %zx with_record\n%p %zx without_record\n", code, second, code + second,
             size - second);
     fclose(map);

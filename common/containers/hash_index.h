@@ -42,6 +42,13 @@ static inline uint32_t hash_pair(uint64_t a, uint64_t b)
     return hash_finish(hash_step(hash_step(0, a), b));
 }
 
+/* For hot paths on small CPUs, so in 32-bit arithmetic. Within one file it is one-to-one. */
+static inline uint32_t hash_file_offset(uint32_t file, uint32_t offset)
+{
+    uint32_t hash = (offset + (file << 20)) * 0x9e3779b1U;
+    return hash ^ hash >> 16;
+}
+
 uint32_t hash_bytes(const void *bytes, size_t size);
 
 static inline struct hash_probe hash_index_probe(const struct hash_index *index, uint32_t hash)

@@ -252,7 +252,7 @@ uint32_t sites_keep(struct sites *sites, struct site site)
 
     vec_reserve(&sites->all, SITES_AT_FIRST);
     site.caller_version = UINT64_MAX;
-    hash_index_add(&sites->index, site_hash(site.object, site.offset), sites->all.count);
+    hash_index_add(&sites->index, hash_file_offset(site.object, site.offset), sites->all.count);
     vec_push(&sites->all, site);
     return (uint32_t)sites->all.count - 1;
 }

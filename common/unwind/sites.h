@@ -103,18 +103,11 @@ uint32_t sites_keep(struct sites *sites, struct site site);
 void sites_trim(struct sites *sites);
 void sites_deinit(struct sites *sites);
 
-/* In 32-bit arithmetic: this runs for each frame, on small CPUs. */
-static inline uint32_t site_hash(uint32_t object, uint32_t offset)
-{
-    uint32_t hash = (offset + (object << 20)) * 0x9e3779b1U;
-    return hash ^ hash >> 16;
-}
-
 /* NO_ID if it is not in the cache. */
 static inline uint32_t sites_find(const struct sites *sites, uint32_t object, uint32_t offset,
                                   bool exact)
 {
-    struct hash_probe probe = hash_index_probe(&sites->index, site_hash(object, offset));
+    struct hash_probe probe = hash_index_probe(&sites->index, hash_file_offset(object, offset));
 
     while (hash_index_next(&sites->index, &probe)) {
         const struct site *site = &sites->all.items[probe.id];

@@ -2,13 +2,6 @@
 
 enum { PIECE_SIZE = 64, IN_PIECE = PIECE_SIZE - 2 };
 
-/* In 32-bit arithmetic, for small CPUs. */
-static uint32_t hash_of(uint32_t object, uint32_t piece)
-{
-    uint32_t hash = (piece + (object << 20)) * 0x9e3779b1U;
-    return hash ^ hash >> 16;
-}
-
 static uint32_t halfwords_from(uint32_t offset)
 {
     return UINT32_MAX << (offset & IN_PIECE) / 2;
@@ -17,7 +10,8 @@ static uint32_t halfwords_from(uint32_t offset)
 uint32_t known_code_find(const struct known_code *known, uint32_t position)
 {
     uint32_t offset = known->segment_offset + position, piece = offset & ~(uint32_t)IN_PIECE;
-    struct hash_probe probe = hash_index_probe(&known->index, hash_of(known->object, piece));
+    struct hash_probe probe =
+        hash_index_probe(&known->index, hash_file_offset(known->object, piece));
 
     while (hash_index_next(&known->index, &probe)) {
         const struct patch *patch = &known->patches.items[probe.id];
@@ -46,7 +40,8 @@ uint32_t known_code_add_rule(struct known_code *known, const struct rule *rule, 
 
 static void add_patch(struct known_code *known, struct patch patch)
 {
-    struct hash_probe probe = hash_index_probe(&known->index, hash_of(patch.object, patch.piece));
+    struct hash_probe probe =
+        hash_index_probe(&known->index, hash_file_offset(patch.object, patch.piece));
     struct patch *alike = NULL;
 
     while (hash_index_next(&known->index, &probe)) {

@@ -4,15 +4,9 @@
 
 #include "common/containers/hash_index.h"
 
-static inline uint32_t position_hash(uint32_t position)
-{
-    uint32_t hash = position * 0x9e3779b1U;
-    return hash ^ hash >> 16;
-}
-
 static inline bool position_set_has(const struct hash_index *set, uint32_t position)
 {
-    struct hash_probe probe = hash_index_probe(set, position_hash(position));
+    struct hash_probe probe = hash_index_probe(set, hash_file_offset(0, position));
     return hash_index_next(set, &probe);
 }
 
@@ -21,6 +15,6 @@ static inline bool position_set_add(struct hash_index *set, uint32_t position)
 {
     if (position_set_has(set, position))
         return false;
-    hash_index_add(set, position_hash(position), 0);
+    hash_index_add(set, hash_file_offset(0, position), 0);
     return true;
 }

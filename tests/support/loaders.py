@@ -38,8 +38,8 @@ def install(source, path):
 
 
 def unseen(script):
-    """A part of a script that is over before record hears of it."""
-    return f"kill -STOP $PPID; {script}; kill -CONT $PPID"
+    """A part of a script that is over before record hears of it. If it fails, record goes on."""
+    return f'trap "kill -CONT $PPID" EXIT; kill -STOP $PPID; {script}; kill -CONT $PPID'
 
 
 def record_script(script, *options, before=(), **settings):

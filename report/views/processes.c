@@ -171,7 +171,7 @@ static void put_command(const struct lifetime *process, struct buffer *out)
 static void add_bar(struct table *table, const struct schedule *schedule,
                     const struct lifetime *process)
 {
-    double scale = BAR_WIDTH / (double)MAX(schedule->end - schedule->start, 1);
+    double scale = (double)BAR_WIDTH / (double)MAX(schedule->end - schedule->start, 1);
     double from = (double)(process->start - schedule->start) * scale;
     double to = (double)(process->end - schedule->start) * scale;
     char bar[BAR_WIDTH + 1] = {0};

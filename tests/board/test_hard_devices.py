@@ -19,6 +19,8 @@ MEMORY = "grep RssAnon /proc/$PPID/status"
 STALL = ("mkfifo $F.fifo; "
          "(exec <$F.fifo; until [ -e $F.go ]; do sleep 1; done; cat) >$F &")
 LONG_PATH = "/".join(["x" * 200] * 15)  # So that few mappings fill the backlog.
+RESERVED = ("mount -t debugfs none /sys/kernel/debug; grep total_bw /sys/kernel/debug/sched/debug; "
+            "umount /sys/kernel/debug")
 UNSHARED = "unshare -p -f -m"
 
 
@@ -29,12 +31,12 @@ def following(command):
 
 
 STEPS = {
+    "reserved_by_kernel": RESERVED,
     "coarse": f"./record {TIMER} ./scenes early 400",
     "coarse_period": f"./record -c 1000000 -k perf {TIMER} ./scenes early 400",
     "real_time": f"./record -g -m 2M {TIMER} {HALVES.format(50)}",
     "top_priority": f"./record -g -m 2M {TIMER} {HALVES.format(99)}",
-    "reserved": "mount -t debugfs none /sys/kernel/debug; sleep 1; "
-                "grep total_bw /sys/kernel/debug/sched/debug; umount /sys/kernel/debug",
+    "reserved": f"sleep 1; {RESERVED}",
     "starved_user": f"echo 2 >{PARANOIA}; ulimit -r 50; {USER} ./record -g -m 256K {TIMER} "
                     + HALVES.format(50),
     "setuid_child": f"cp scenes setuid; chmod u+s setuid; {USER} ./record -q {TIMER} {SETUID_JOB}",
@@ -99,7 +101,8 @@ def test_root_outruns_a_real_time_thread(ran, step):
 
 
 def test_no_share_of_the_deadline_scheduler_stays_reserved(ran):
-    assert re.search(r"total_bw +: 0\n", ran.text("reserved"))
+    assert "total_bw" in ran.text("reserved")
+    assert ran.text("reserved") == ran.text("reserved_by_kernel")
 
 
 def test_a_user_is_told_of_starvation(ran):

@@ -55,7 +55,7 @@ def test_getcontext_is_left_through_swapcontext(labs):
     calling = [line for line in lines if "getcontext;sigprocmask" in line]
     whole = [line for line in calling if not line.startswith("[cut")]
     assert sum(lines[line] for line in whole) > 0.8 * sum(lines[line] for line in calling), calling
-    assert all(re.match(f"(in_context|{runtimes.MAIN});swapcontext;getcontext", line)
+    assert all(re.match(f"({runtimes.CONTEXT}|{runtimes.MAIN});swapcontext;getcontext", line)
                for line in whole), whole
 
 

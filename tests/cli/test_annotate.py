@@ -215,8 +215,10 @@ def test_without_code(arm64, tmp_path):
         [function] = report_json("annotate", data, *options)["without_code"]
         assert [(place[key], place["samples"]) for place in function["places"]] == [
             (hex(arm64["callee"]), 1)]
-    [message] = report("annotate", data, "--binaries", arm64.path, "--objdump",
-                       ARM64 + "objdump -m no-such", status=1).stderr.splitlines()
+    names_only = script(tmp_path / "objdump",
+                        f'case " $* " in *" -d "*) exit 1;; esac; exec {ARM64}objdump "$@"')
+    [message] = report("annotate", data, "--binaries", arm64.path, "--objdump", names_only,
+                       status=1).stderr.splitlines()
     assert "binutils-aarch64-linux-gnu" in message
 
     recording.sample(PID, kernel=[0xffff_0000_0000_1000])

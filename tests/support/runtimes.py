@@ -14,6 +14,7 @@ USUAL_TIME = 150
 
 FRAME = "[^;]+"
 MAIN = rf"_start(;{FRAME}){{1,2}};main"
+CONTEXT = r"(libc\.so[^;]*;)?in_context"  # A newer glibc calls it, and an older one jumps to it.
 GOROUTINE = rf"runtime\.goexit[^;]*(;{FRAME})?;main\.work"
 
 
@@ -54,7 +55,8 @@ KINDS = {
         r"main\.fromC;main\.spin": rf"{GOROUTINE};.*_Cfunc_in_c.*;runtime\.cgocallback"}),
     "coroutines": Kind(BOTH, c("coroutines.c"), {
         **{f"{entry};spin": f"{entry};spin"
-           for entry in ("in_context", "returned_into", "jumped_into", "never_ends")},
+           for entry in ("returned_into", "jumped_into", "never_ends")},
+        "in_context;spin": f"{CONTEXT};spin",
         "behind_trampoline": "trampoline;behind_trampoline",
         "by_return$": f"(never_ends;|{MAIN};)?by_return$"}, least_time=30),
     "no-return": Kind(("armhf",), c("no_return.c", "clang"), {

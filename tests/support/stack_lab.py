@@ -33,7 +33,7 @@ def compile_program(build, source, output):
     triplet = TRIPLETS[build.arch]
     words = ["-w", *build.flags.split(), "-Wl,--build-id", "-o", output]
     if build.compiler == "musl":
-        headers, library = (next(musl_folder(build.arch).glob(f"{part}/*-musl*"))
+        headers, library = (next(musl_folder(build.arch).glob(f"{part}/*-linux-musl*"))
                             for part in ("include", "lib"))
         run(f"{triplet}-gcc", *words, "-static", "-nostdlib", "-isystem", headers,
             library / "crt1.o", library / "crti.o", source, "-Wl,--start-group",

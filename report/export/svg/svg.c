@@ -164,7 +164,7 @@ static void write_title(struct output *out, const struct named_stacks *named, co
 
 static void write_box(struct output *out, const struct graph *graph, const struct box *box)
 {
-    double x = MARGIN + (double)box->start * graph->pixels_per_weight;
+    double x = (double)MARGIN + (double)box->start * graph->pixels_per_weight;
     double width = (double)box->weight * graph->pixels_per_weight;
     size_t y = graph->top + (graph->rows - 1 - box->row) * ROW;
 
@@ -182,8 +182,8 @@ static void write_box(struct output *out, const struct graph *graph, const struc
     output_text(out, "\"/>");
 
     double room = (width - 2 * LABEL_INSET) / CHARACTER_WIDTH;
-    if (room >= SHORTEST_LABEL) {
-        output_format(out, "<text x=\"%.2f\" y=\"%zu\">", x + LABEL_INSET, y + BASELINE);
+    if (room >= (double)SHORTEST_LABEL) {
+        output_format(out, "<text x=\"%.2f\" y=\"%zu\">", x + (double)LABEL_INSET, y + BASELINE);
         write_label(out, box->label, (size_t)room);
         output_text(out, "</text>");
     }

@@ -1,6 +1,6 @@
 #include "report/input/perf/walk.h"
 
-enum { READ_SIZE_MIN = 4096, VENDOR_FEATURE_BASE = RECORD_ID_INDEX - FEATURE_HOSTNAME };
+enum { READ_SIZE_MIN = 4096, VENDOR_FEATURE_BASE = (int)RECORD_ID_INDEX - FEATURE_HOSTNAME };
 
 static void restart_window(struct record_walk *walk, struct window *window, struct source *source)
 {

@@ -120,7 +120,10 @@ def test_the_slow_step_of_a_boot_is_found(ran):
         (0, "./boot"), (1, "./scenes"), (1, "./mount-all"), (1, "./network"), (2, "./sleep"),
         (1, "./scenes")]
     sleep, busy = listed[-2:]
-    assert sleep["end_ns"] - sleep["start_ns"] == pytest.approx(500 * MS, rel=0.05)
+    # Its start waits for this machine's files, for as long as that takes.
+    asleep = max(wait["duration_ns"] for wait in waits(ran, "boot", "sleep"))
+    assert asleep == pytest.approx(500 * MS, rel=0.05)
+    assert 0 < sleep["end_ns"] - sleep["start_ns"] - asleep < 250 * MS
     assert sleep["arguments"] == ["./sleep", "0.5"]
     assert sleep["cpu_ns"] < 25 * MS < busy["cpu_ns"]
 

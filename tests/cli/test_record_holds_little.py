@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,8 @@ def test_the_flight_recorder_forgets_binaries_and_mappings():
             recorder.send_signal(signal.SIGUSR2)
             read_until(recorder.stderr, "snapshot")
             return leaves()["loader", "alpha"] > 0.9 * info()["samples"]
+        wait_until(is_past_the_churn)
+        time.sleep(0.3)  # Its end may still have been in the window.
         wait_until(is_past_the_churn)
     dump = report("dump").stdout
     assert dump.count("THUMBPROF_IDENTITY") < 1500 and dump.count("//anon") < 5000

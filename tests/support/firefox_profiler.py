@@ -25,6 +25,8 @@ def firefox_profiler(path):
 
         with running(PROFILER, "--daemon", path, "--session", "test", env=environment,
                      stdout=subprocess.DEVNULL, stderr=None) as server:
+            # A question that comes before the server has said so makes it delete the socket.
+            wait_until(lambda: server.poll() is not None or os.path.exists(f"{folder}/current.txt"))
             wait_until(lambda: server.poll() is not None
                        or ask("thread", "select", "t-0", status=None).returncode == 0)
             yield lambda *words: ask(*words).stdout

@@ -19,12 +19,17 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #endif
 #define NEVER_NULL __attribute__((returns_nonnull))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define UNROLLED _Pragma("GCC unroll 32") /* Before a loop over a constant table. */
 #define PREFETCH __builtin_prefetch
 #define swap_u16 __builtin_bswap16
 #define swap_u32 __builtin_bswap32
 #define swap_u64 __builtin_bswap64
 #define count_bits(value) ((unsigned)__builtin_popcountll(value))
-#define lowest_bit(nonzero) ((unsigned)__builtin_ctzll(nonzero))
+/* The wide form is a library call on a 32-bit CPU. */
+#define lowest_bit(nonzero)                                                                        \
+    ((unsigned)(sizeof(nonzero) > 4 ? __builtin_ctzll(nonzero)                                     \
+                                    : __builtin_ctz((uint32_t)(nonzero))))

@@ -160,9 +160,11 @@ struct elf_section elf_section_at(const struct elf *elf, size_t index)
 bool elf_find_section(const struct elf *elf, const char *name, struct elf_section *section)
 {
     for (size_t i = 1; i < elf->section_count; i++) {
-        *section = elf_section_at(elf, i);
-        if (strcmp(section->name, name) == 0)
+        struct cursor c = table_entry(elf, elf->section_table, i, section_entry_size(elf));
+        if (strcmp(string_at(elf->section_names, cursor_u32(&c)), name) == 0) {
+            *section = elf_section_at(elf, i);
             return true;
+        }
     }
     return false;
 }

@@ -10,14 +10,14 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 
-# What runs once is made small, and what runs for each sample fast.
-if(THUMBPROF_STATIC AND CMAKE_BUILD_TYPE STREQUAL Release)
-    file(GLOB cold_sources *.c events/*.c modes/*.c system/*.c targets/*.c)
-    set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
-endif()
+set_cold_sources(caveats.c main.c options.c binaries/m*.c events/*.c modes/*.c system/*.c
+                 targets/*.c symbols/jit_*.c symbols/kernel_modules.c writer/destination.c
+                 writer/history.c writer/metadata.c writer/past.c sampler/priority_guard.c
+                 sampler/rings.c sampler/spe_trace.c sampler/standing_waits.c)
 
 add_library(record_parts STATIC ${sources})
 target_compile_definitions(record_parts PUBLIC _GNU_SOURCE)
+target_link_options(record_parts PUBLIC LINKER:--wrap=sigprocmask) # See libunwind_rules.c.
 target_link_libraries(record_parts PUBLIC common Libunwind::Remote ZLIB::ZLIB Threads::Threads)
 
 # As objects, since a linker would not go back to the archive for what libunwind needs of it.

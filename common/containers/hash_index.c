@@ -69,6 +69,15 @@ void hash_index_remove(struct hash_index *index, uint32_t hash, uint32_t id)
     index->count--;
 }
 
+void hash_index_clear(struct hash_index *index)
+{
+    if (index->mask >= 2 * FIRST_SLOTS)
+        hash_index_deinit(index);
+    else if (index->count)
+        memset(index->slots, 0, (index->mask + 1) * sizeof *index->slots);
+    index->count = 0;
+}
+
 void hash_index_deinit(struct hash_index *index)
 {
     free(index->slots);

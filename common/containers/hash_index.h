@@ -72,4 +72,6 @@ static inline bool hash_index_next(const struct hash_index *index, struct hash_p
 void hash_index_add(struct hash_index *index, uint32_t hash, size_t id);
 /* Does nothing if the id is not there. */
 void hash_index_remove(struct hash_index *index, uint32_t hash, uint32_t id);
+/* Empties it. A small one keeps its memory. */
+void hash_index_clear(struct hash_index *index);
 void hash_index_deinit(struct hash_index *index);

@@ -142,10 +142,13 @@ static void decode_transfer(uint32_t word, uint32_t position, struct decoded *ou
                    4U << (flag(word, 26) ? word >> 30 : field(word, 30, 1)));
 }
 
-static void decode(const struct code *code, uint32_t position, struct decoded *out)
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+static void decode(const struct code *code, uint32_t position, uint8_t *if_then,
+                   struct decoded *out)
 {
-    uint32_t word = code_word(code, position);
+    uint32_t word = position % 4 ? 0 : code_word(code, position);
 
+    (void)if_then;
     if (field(word, 26, 3) == 4)
         decode_immediate(word, out);
     else if (field(word, 26, 3) == 5)
@@ -172,9 +175,12 @@ static uint32_t padding_size(const struct code *code, uint32_t at)
     return word == 0xd503201f || word == 0 || word == 0xd4d4d4d4 ? 4 : 0; /* nop, or lld's trap */
 }
 
-static bool may_save_link(const struct code *code, uint32_t position)
+/* Any store at the sp. */
+static uint32_t seek_link_save(const struct code *code, uint32_t position, uint32_t end)
 {
-    return (code_word(code, position) & 0xae4003e0) == 0xa80003e0; /* A store at the sp. */
+    while (position < end && (code_word(code, position) & 0xae4003e0) != 0xa80003e0)
+        position += 4;
+    return position;
 }
 
 /* bti c, perhaps; adrp x16, PAGE; ldr x17, [x16, #N] */
@@ -232,7 +238,7 @@ const struct machine machine_aarch64 = {
     .decode = decode,
     .previous = previous,
     .padding_size = padding_size,
-    .may_save_link = may_save_link,
+    .seek_link_save = seek_link_save,
     .changed_by_calls = 0x7ffff | 1 << A64_LR,
     .prologue_gap_max = 256,
     .system_call_register = 8,

@@ -51,19 +51,32 @@ static uint32_t decode_stub(const struct code *code, uint64_t got, uint64_t *slo
     return at > start && code_word(code, at) >> 12 == 0xe5bcf ? at + 4 : 0;
 }
 
-static void decode(const struct code *code, uint32_t position, struct decoded *out)
+/* Outside the code a Thumb instruction reads as 0, which is invalid in either size. */
+static void decode(const struct code *code, uint32_t position, uint8_t *if_then,
+                   struct decoded *out)
 {
-    if (!(position & 1))
-        decode_arm(code, position, out);
-    else if (thumb_is_wide(code_halfword(code, position)))
+    if (!(position & 1)) {
+        if (position % 4 == 0 && code_holds(code, position, 4))
+            decode_arm(code, position, out);
+        else
+            out->operation = DO_INVALID;
+    } else if (thumb_is_wide(code_halfword(code, position))) {
         decode_thumb_wide(code, position, out);
-    else
+    } else {
         decode_thumb(code, position, out);
+    }
+
+    if (UNLIKELY(out->operation == DO_IF_THEN)) {
+        *if_then = (uint8_t)out->value;
+    } else if (UNLIKELY(*if_then)) {
+        out->condition = *if_then >> 4;
+        *if_then = (uint8_t)(*if_then & 7 ? (*if_then & 0xe0) | (*if_then << 1 & 0x1f) : 0);
+    }
 }
 
 /* Read backwards, Thumb is ambiguous: of a run of halfwords that could each begin a 32-bit
  * instruction, every other one does. */
-static bool is_second_halfword(const struct code *code, uint32_t position)
+static NEVER_INLINE bool is_second_halfword(const struct code *code, uint32_t position)
 {
     enum { RUN_MAX = 64, NEGATIVE_LITERAL = 0xfc00 };
     uint32_t run = 0;
@@ -91,14 +104,25 @@ static uint32_t padding_size(const struct code *code, uint32_t at)
 }
 
 /* push {..., lr} and str lr, [sp, #-4]! */
-static bool may_save_link(const struct code *code, uint32_t position)
+static uint32_t seek_link_save(const struct code *code, uint32_t position, uint32_t end)
 {
-    uint32_t half = code_halfword(code, position);
+    static const bool upper_bytes[256] = {[0xb5] = true, [0xe9] = true, [0xf8] = true};
+    const uint8_t *bytes = code->bytes.data;
+    size_t last = MIN(end, code->bytes.size);
 
-    if (!(position & 1))
-        return (code_word(code, position) & 0xf32f0000) == 0xe12d0000;
-    return (half >> 8 == 0xb5 || half == 0xe92d || half == 0xf84d || half == 0xe96d) &&
-           !is_second_halfword(code, position);
+    /* With its Thumb bit, a position is that of the halfword's upper byte. */
+    for (size_t limit = position & 1 ? last : 0; position < limit; position += 2) {
+        if (LIKELY(!upper_bytes[bytes[position]]))
+            continue;
+        uint32_t half = code_halfword(code, position);
+        if ((half >> 8 == 0xb5 || half == 0xe92d || half == 0xf84d || half == 0xe96d) &&
+            !is_second_halfword(code, position))
+            return position;
+    }
+    for (; position < last; position += 4)
+        if ((code_word(code, position) & 0xf32f0000) == 0xe12d0000)
+            return position;
+    return end;
 }
 
 static bool is_exception_entry(const struct code *code, uint32_t position)
@@ -148,7 +172,7 @@ const struct machine machine_arm = {
     .decode = decode,
     .previous = previous,
     .padding_size = padding_size,
-    .may_save_link = may_save_link,
+    .seek_link_save = seek_link_save,
     .changed_by_calls = 0xf | 1 << ARM_IP | 1 << ARM_LR,
     .prologue_gap_max = 32,
     .saves_by_push = true,

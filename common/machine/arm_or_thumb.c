@@ -4,7 +4,7 @@
 
 /* Most ARM instructions are unconditional, so their top four bits are 0xe, which in Thumb code are
  * seldom found there. Words are weighed one by one, nearest first, until the evidence suffices. */
-enum { ENOUGH = 24, WORDS_MAX = 48 };
+enum { ENOUGH = 24, WORDS_MAX = 48, OTHER_WEIGHT = -5 };
 
 /* The first row that matches counts. A weight is about log2 of how much more often such a word
  * occurs in ARM code than in Thumb code. It is smaller where such words come in runs. */
@@ -33,16 +33,15 @@ static const struct {
     {0x0000ffff, 0x00004770, -16}, {0x0f000000, 0x0b000000, -8},  /* Conditional calls are rare. */
     {0xc8000000, 0x00000000, -1}, /* The commonest conditions: eq, ne, cs, cc. */
     {0x0c000000, 0x00000000, -3}, /* Other conditional data processing. */
-    {0x00000000, 0x00000000, -5},
 };
 
-static int weigh(uint32_t word)
+static NEVER_INLINE int weigh(uint32_t word)
 {
-    size_t row = 0;
-
-    while ((word & evidence[row].mask) != evidence[row].pattern)
-        row++;
-    return evidence[row].weight;
+    UNROLLED
+    for (size_t row = 0; row < COUNT_OF(evidence); row++)
+        if ((word & evidence[row].mask) == evidence[row].pattern)
+            return evidence[row].weight;
+    return OTHER_WEIGHT;
 }
 
 /* Whether the word, read in either set, ends a run of instructions: data or another function, in

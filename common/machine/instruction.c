@@ -10,6 +10,7 @@ void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_
     instruction->operation = DO_OTHER;
     instruction->size = 4;
     instruction->condition = ALWAYS;
+    instruction->table_form = TABLE_ELSEWHERE;
     instruction->target = NO_POSITION;
     instruction->destination = instruction->source = instruction->operand = 0;
     instruction->literal_size = 0;
@@ -17,20 +18,10 @@ void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_
     instruction->value = instruction->writeback = 0;
     instruction->reversed = false;
 
-    uint32_t thumb = position & code->machine->thumb_bit;
-    if (!code->machine->decode || (!thumb && position % 4)) {
+    if (code->machine->decode)
+        code->machine->decode(code, position, if_then, instruction);
+    else
         instruction->operation = DO_INVALID;
-        return;
-    }
-    code->machine->decode(code, position, instruction);
-    if (!code_holds(code, position - thumb, instruction->size))
-        instruction->operation = DO_INVALID;
-    if (instruction->operation == DO_IF_THEN) {
-        *if_then = (uint8_t)instruction->value;
-    } else if (*if_then) {
-        instruction->condition = *if_then >> 4;
-        *if_then = (uint8_t)(*if_then & 7 ? (*if_then & 0xe0) | (*if_then << 1 & 0x1f) : 0);
-    }
 }
 
 bool instruction_returns(const struct code *code, const struct decoded *instruction)

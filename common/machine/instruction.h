@@ -42,10 +42,10 @@ struct decoded {
     uint8_t destination, source, operand;
     uint8_t literal_size; /* It reads data among the code, at `target`. */
     uint32_t clobbers;    /* The mask of the registers that it changes in any other way. */
+    uint32_t registers;   /* The mask of those that it loads or stores, lowest first in memory, */
+    bool reversed;        /* or highest first. */
     uint32_t target;
     int32_t value, writeback;
-    uint32_t registers; /* The mask of those that it loads or stores, lowest first in memory, */
-    bool reversed;      /* or highest first. */
 };
 
 /* `if_then` is Thumb's ITSTATE. It starts as 0, and this carries it to the next instruction. */
@@ -54,7 +54,8 @@ void instruction_decode(const struct code *code, uint32_t position, uint8_t *if_
 
 static inline bool instruction_loads_pc(const struct code *code, const struct decoded *instruction)
 {
-    return instruction->operation == DO_LOAD && instruction->registers & BIT(code->machine->pc);
+    unsigned pc = code->machine->pc;
+    return instruction->operation == DO_LOAD && pc < 32 && instruction->registers >> pc & 1;
 }
 
 /* Whether control may go anywhere but on, or on after a call. */

@@ -11,6 +11,13 @@ const struct kernel_helper *machine_helper_at(const struct machine *machine, uin
     return helper;
 }
 
+bool machine_is_null(const struct machine *machine, uint64_t address)
+{
+    for (const uint8_t *bits = machine->address_bits; *bits; bits++)
+        address &= BIT(*bits) - 1;
+    return address == 0;
+}
+
 static int index_among(const uint8_t *numbers, int count, unsigned number)
 {
     while (--count >= 0 && numbers[count] != number)

@@ -83,12 +83,14 @@ struct machine {
     uint8_t address_bits[6]; /* The widths above which a return address may carry a signature. */
     bool (*follows_call)(const struct code *code, uint32_t position); /* Without `decode`. */
 
-    /* For code analysis. `decode` starts from a DO_OTHER of four bytes. */
-    void (*decode)(const struct code *code, uint32_t position, struct decoded *out);
+    /* For code analysis. `decode` is instruction_decode(), given a DO_OTHER of four bytes. */
+    void (*decode)(const struct code *code, uint32_t position, uint8_t *if_then,
+                   struct decoded *out);
     uint32_t (*previous)(const struct code *code, uint32_t position); /* Where that one starts. */
     uint32_t (*padding_size)(const struct code *code, uint32_t offset);
-    bool (*may_save_link)(const struct code *code, uint32_t position); /* A quick sieve. */
-    uint32_t changed_by_calls;                                         /* A mask of registers. */
+    /* A quick sieve: the first instruction that may save the link register, or at least `end`. */
+    uint32_t (*seek_link_save)(const struct code *code, uint32_t position, uint32_t end);
+    uint32_t changed_by_calls; /* A mask of registers. */
     uint16_t prologue_gap_max; /* How many bytes of a prologue may precede the link's saving. */
     bool saves_by_push;        /* Any other store of the link register is a spill. */
     uint8_t system_call_register, exit_number, exit_group_number;
@@ -106,6 +108,9 @@ static inline uint64_t machine_code_address(const struct machine *machine, uint6
 {
     return address & ~(uint64_t)machine->thumb_bit;
 }
+
+/* Whether a return address is 0, but for a signature. */
+bool machine_is_null(const struct machine *machine, uint64_t address);
 
 /* NULL if the address is in none. */
 const struct kernel_helper *machine_helper_at(const struct machine *machine, uint64_t address);

@@ -106,10 +106,15 @@ static inline void take_rare_fields(const struct attr *attr, struct cursor *c,
 
 bool sample_decode(const struct attr *attr, struct cursor *body, struct sample *sample)
 {
+    *sample = blank_sample;
+    return sample_decode_next(attr, body, sample);
+}
+
+bool sample_decode_next(const struct attr *attr, struct cursor *body, struct sample *sample)
+{
     uint64_t type = attr->sample_type;
     struct cursor c = *body; /* A local copy stays in registers. */
 
-    *sample = blank_sample;
     take_if(type & SAMPLE_IDENTIFIER, &c, &sample->id);
     take_if(type & SAMPLE_IP, &c, &sample->ip);
     take_task_and_time(type, &c, sample);

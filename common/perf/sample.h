@@ -44,6 +44,8 @@ struct sample {
 /* Reads the body of a SAMPLE record, which is what follows its header, and leaves `body` behind the
  * last field. False, with no message, if the body is too short. */
 bool sample_decode(const struct attr *attr, struct cursor *body, struct sample *sample);
+/* The same into a sample that was last decoded for this attr, which saves clearing the rest. */
+bool sample_decode_next(const struct attr *attr, struct cursor *body, struct sample *sample);
 
 /* Appends a whole SAMPLE record. The stack takes only the room that `user_stack` needs. */
 void sample_encode(const struct attr *attr, const struct sample *sample, uint16_t misc,
@@ -64,8 +66,12 @@ void trailer_encode(const struct attr *attr, const struct sample *sample, struct
 static inline bool registers_get(const struct registers *registers, unsigned number,
                                  uint64_t *value)
 {
-    size_t index = count_bits(registers->mask & (BIT(number) - 1));
-    if (!(registers->mask & BIT(number)) || index >= registers->values.count)
+    uint64_t mask = registers->mask;
+    size_t index = number;
+
+    if (UNLIKELY(mask & (mask + 1))) /* It has gaps. */
+        index = mask >> number & 1 ? count_bits(mask & (BIT(number) - 1)) : SIZE_MAX;
+    if (index >= registers->values.count)
         return false;
     *value = words_at(registers->values, index);
     return true;

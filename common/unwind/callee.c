@@ -57,6 +57,21 @@ bool callee_reach(struct sites *sites, const struct machine *machine, struct sit
     return true;
 }
 
+/* Two prologues between them, and close to the callee, so that data cannot well pass for both. */
+bool callee_is_apart(struct sites *sites, const struct machine *machine, const struct site *site,
+                     const struct site *callee)
+{
+    enum { LOOK_MAX = 1024 };
+
+    if (!machine->decode || !sites_open_segment(sites, machine, callee))
+        return false;
+    uint32_t pc = (callee->offset - sites->segment_offset) & ~3U,
+             call = site->offset - sites->segment_offset;
+    uint32_t start = call < pc ? MAX(call & ~3U, pc - MIN(pc, LOOK_MAX)) : pc;
+    return count_link_saves(&sites->code, start | (call & machine->thumb_bit),
+                            call < pc ? pc : MIN(call, pc + LOOK_MAX)) == 2;
+}
+
 void callee_measure(struct sites *sites, const struct machine *machine, struct site *site)
 {
     const struct sweep_options options = {.limit = NO_POSITION, .stop_if_it_may_leave = true};

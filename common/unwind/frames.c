@@ -36,7 +36,8 @@ bool frames_find_site(struct frames *frames, struct candidate *frame)
         !frames_find_mapping(frames, &frame->pc))
         return false;
     uint32_t offset = (uint32_t)mapping_file_offset(mapping, frame->pc);
-    frame->site = sites_find(sites, mapping->object, offset, frame->exact);
+    frame->site = frame->exact ? sites_find_shared(sites, request->machine, mapping->object, offset)
+                               : sites_find(sites, mapping->object, offset, false);
     if (LIKELY(frame->site != NO_ID))
         return true;
     sites->kernel_is_wide = request->sample->user_registers.mask > request->machine->registers;
@@ -76,7 +77,7 @@ enum stack_end frames_register(struct frames *frames, size_t frame, unsigned num
         return STACK_GOES_ON;
     }
 
-    int index = machine_preserved_index(machine, number);
+    int index = frame ? machine_preserved_index(machine, number) : -1;
     while (frame--) {
         const struct rule *rule = &frames_site(frames, frame)->rule;
         if (rule->kind == RULE_SIGNAL)
@@ -89,7 +90,7 @@ enum stack_end frames_register(struct frames *frames, size_t frame, unsigned num
             continue;
 
         uint64_t origin = rule->from_base >> index & 1 ? frames->bases[frame] : sps[frame + 1];
-        uint64_t slot = origin + (uint64_t)(int64_t)rule->slots[index];
+        uint64_t slot = origin + (uint64_t)(int64_t)rule_slot(rule, (size_t)index);
         /* Tables go on naming a slot that the epilogue has already popped. */
         if (slot >= sps[frame])
             return frames_read(frames, slot, value);

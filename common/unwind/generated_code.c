@@ -27,10 +27,12 @@ static bool move_window(struct code_window *window, const struct rule_source *so
 
 /* JIT code has no tables and no known starts, and what lies beside it may be anything. So only the
  * way to a return is believed. Failing that, the code is taken to keep a frame pointer. */
-static void learn_generated(struct site *site, const struct code *code, uint64_t pc)
+static void learn_generated(struct sites *sites, struct site *site, const struct code *code,
+                            uint64_t pc)
 {
     struct known_code known = {0};
-    struct question question = {code, code_position(code, pc), site->exact, .known = &known};
+    struct question question = {code, code_position(code, pc), site->exact, .known = &known,
+                                .scratch = &sites->scratch};
 
     if (site->exact)
         question.position = code_instruction_set(code, question.position);
@@ -54,12 +56,12 @@ uint32_t generated_code_site(struct sites *sites, struct code_window *window,
              now = (uint32_t)(sample->time >> 30);
     bool is_new = id == NO_ID;
 
-    if (is_new)
-        id = sites_keep(sites, (struct site){.offset = (uint32_t)pc,
-                                             .object = object,
-                                             .exact = exact,
-                                             .call = SITE_UNREADABLE,
-                                             .rule = rule_of_frame_record(machine)});
+    if (is_new) {
+        id = (uint32_t)sites->all.count;
+        struct site *fresh = sites_make(sites, object, (uint32_t)pc, exact);
+        fresh->call = SITE_UNREADABLE;
+        fresh->rule = rule_of_frame_record(machine);
+    }
     struct site *site = &sites->all.items[id];
     if (!source->read_memory || !machine->decode || (!is_new && now - site->learnt_at < 2))
         return id;
@@ -68,7 +70,7 @@ uint32_t generated_code_site(struct sites *sites, struct code_window *window,
     if (move_window(window, source, sample, mapping, pc)) {
         window->code.machine = machine;
         site->rule = rule_of_frame_record(machine);
-        learn_generated(site, &window->code, pc);
+        learn_generated(sites, site, &window->code, pc);
     }
     return id;
 }

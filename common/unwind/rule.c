@@ -50,14 +50,27 @@ void rule_place_register(struct rule *rule, const struct machine *machine, size_
 
     uint16_t bit = (uint16_t)(1U << index);
     if (place.kind == PLACE_LOST || place.kind == PLACE_REGISTER ||
-        !is_within(place.at, INT32_MAX)) {
+        !is_within(place.at, (int64_t)INT16_MAX * SLOT_UNIT) || place.at % SLOT_UNIT) {
         rule->lost |= bit;
         return;
     }
     rule->saved |= bit;
-    rule->slots[index] = (int32_t)place.at;
+    rule->slots[index] = (int16_t)((int32_t)place.at / SLOT_UNIT);
     if (place.kind == PLACE_FROM_BASE)
         rule->from_base |= bit;
+}
+
+uint32_t rule_relies_on(const struct rule *rule, const struct machine *machine)
+{
+    uint32_t mask = 1U << rule->base;
+    uint32_t untouched =
+        ~(uint32_t)(rule->saved | rule->lost) & ((1U << machine->preserved_count) - 1);
+
+    if (rule->return_register != NO_REGISTER)
+        mask |= 1U << rule->return_register;
+    for (; untouched; untouched &= untouched - 1)
+        mask |= 1U << machine->preserved[lowest_bit(untouched)];
+    return mask;
 }
 
 void rule_place_return(struct rule *rule, struct place place)

@@ -25,7 +25,7 @@ enum rule_precision {
     SP_AT_MOST,  /* Some of the caller's frame, or all of this one, may be popped already. */
 };
 
-enum { RETURN_ADDRESS_INDEX = PRESERVED_MAX };
+enum { RETURN_ADDRESS_INDEX = PRESERVED_MAX, SLOT_UNIT = 4 };
 
 struct rule {
     uint8_t kind, trust, precision;
@@ -41,8 +41,13 @@ struct rule {
      * neither saved nor lost is unchanged. A slot counts from the CFA unless it is `from_base`. */
     uint16_t saved, lost, from_base;
     int32_t offset, addend, return_slot;
-    int32_t slots[PRESERVED_MAX];
+    int16_t slots[PRESERVED_MAX]; /* In SLOT_UNITs, which keeps a rule cheap to copy. */
 };
+
+static inline int32_t rule_slot(const struct rule *rule, size_t index)
+{
+    return rule->slots[index] * SLOT_UNIT;
+}
 
 /* Where a value of the caller is. */
 struct place {
@@ -82,3 +87,5 @@ void rule_place_register(struct rule *rule, const struct machine *machine, size_
                          struct place place);
 /* Turns the rule into RULE_NONE if it cannot hold that place. */
 void rule_place_return(struct rule *rule, struct place place);
+/* A mask of the registers that it reads, or says still hold the caller's values. */
+uint32_t rule_relies_on(const struct rule *rule, const struct machine *machine);

@@ -26,7 +26,10 @@ static const char *path_of(const struct sites *sites, uint32_t object)
 
 static struct known_object *know_object(struct sites *sites, uint32_t object)
 {
-    uint32_t id = key_set_intern(&sites->object_keys, object, 0);
+    uint32_t id = sites->latest_object;
+
+    if (id >= sites->objects.count || sites->object_keys.keys.items[id].a != object)
+        id = sites->latest_object = key_set_intern(&sites->object_keys, object, 0);
     if (id < sites->objects.count)
         return &sites->objects.items[id];
 
@@ -79,19 +82,6 @@ static struct rule table_rule(void *context)
                                    sites->code.address + position);
 }
 
-/* Known code also tells its instruction set, which a pc does not. */
-static bool take_known_rule(const struct question *question, struct site *site)
-{
-    uint32_t thumb_bit = question->code->machine->thumb_bit;
-    uint32_t id = known_code_find(question->known, question->position | thumb_bit);
-
-    if (id == NO_ID && thumb_bit)
-        id = known_code_find(question->known, question->position);
-    if (id != NO_ID)
-        site->rule = question->known->rules.items[id];
-    return id != NO_ID;
-}
-
 /* Sets what stands before a return address. False if that is no call. */
 static bool learn_call(const struct sites *sites, struct site *site, uint32_t position)
 {
@@ -128,7 +118,7 @@ static void learn_without_call(const struct sites *sites, struct site *site, uin
     }
 }
 
-static void learn_from_code(struct sites *sites, struct site *site)
+static void learn_from_code(struct sites *sites, struct site *site, uint32_t known_rule)
 {
     const struct go_table *go = know_object(sites, site->object)->go;
     struct lesson lesson = {sites, site};
@@ -137,6 +127,7 @@ static void learn_from_code(struct sites *sites, struct site *site)
         .position = site->offset - sites->segment_offset,
         .exact = site->exact,
         .known = &sites->known,
+        .scratch = &sites->scratch,
         .context = &lesson,
         .table_rule = table_rule,
     };
@@ -146,11 +137,15 @@ static void learn_from_code(struct sites *sites, struct site *site)
     sites->known.segment_offset = sites->segment_offset;
     bool is_go =
         go && go_table_find(go, sites->code.address + question.position - !site->exact, &function);
-    if (site->exact && !is_go && take_known_rule(&question, site))
+    if (known_rule != NO_ID && !is_go) {
+        site->rule = sites->known.rules.items[known_rule];
         return;
-    site->rule = landmark_signal_return(question.code, question.position);
-    if (site->rule.kind != RULE_NONE)
+    }
+    const struct trampoline *trampoline = landmark_trampoline(question.code, question.position);
+    if (trampoline) {
+        site->rule = landmark_signal_rule(trampoline);
         return;
+    }
 
     if (site->exact)
         question.position =
@@ -189,24 +184,34 @@ static void learn_of_getcontext(struct sites *sites, struct site *site, uint32_t
         (struct rule){.kind = RULE_NONE, .trust = TRUST_TABLE, .lost = CONTEXT_REGISTER_BIT};
 }
 
-/* Corrects what learn_from_code() has found. Its rule excludes most sites cheaply. */
-static void learn_of_lost_link(struct sites *sites, struct site *site)
+/* The rule alone excludes most sites from what lost_link.h knows. */
+static bool may_lose_link(const struct machine *machine, const struct rule *rule)
 {
     enum { UNWINDER_FRAME_MIN = 1900, UNWINDER_FRAME_MAX = 4096 };
+
+    if (!machine->saves_by_push)
+        return !rule->offset ||
+               (rule->offset >= UNWINDER_FRAME_MIN && rule->offset <= UNWINDER_FRAME_MAX);
+    return !rule_is_firm(rule) ||
+           (rule->offset <= machine->word_size && rule->return_register != machine->link);
+}
+
+/* Corrects what learn_from_code() has found. */
+static void learn_of_lost_link(struct sites *sites, struct site *site)
+{
     const struct code *code = &sites->code;
     uint32_t position = site->offset - sites->segment_offset;
     struct rule *rule = &site->rule;
 
-    if (!code->machine->decode || (!site->exact && site->call == SITE_NO_CALL))
+    if (!code->machine->decode || (!site->exact && site->call == SITE_NO_CALL) ||
+        !may_lose_link(code->machine, rule))
         return;
     if (!code->machine->saves_by_push) {
-        if (rule->offset >= UNWINDER_FRAME_MIN && rule->offset <= UNWINDER_FRAME_MAX &&
-            !rule->lost && lost_link_in_unwinder(code, position, site->exact))
+        if (rule->offset && !rule->lost && lost_link_in_unwinder(code, position, site->exact))
             site->link = LINK_IN_UNWINDER;
         else if (site->exact && rule->offset == 0 && lost_link_at_handover(code, position))
             rule->kind = RULE_NONE;
-    } else if (!rule_is_firm(rule) || (rule->offset <= code->machine->word_size &&
-                                       rule->return_register != code->machine->link)) {
+    } else {
         position = site->exact ? code_instruction_set(code, position) : position;
         if (rule->kind == RULE_OUTERMOST ? lost_link_in_end_cleanup(code, position)
                                          : lost_link_in_restore(code, position))
@@ -246,40 +251,60 @@ static void learn_without_file(const struct sites *sites, const struct machine *
         site->rule = landmark_signal_rule(&(struct trampoline){SIGNAL_FRAME_BY_MARK, 0, 0, {0}});
 }
 
-uint32_t sites_keep(struct sites *sites, struct site site)
+struct site *sites_make(struct sites *sites, uint32_t object, uint32_t offset, bool exact)
 {
     enum { SITES_AT_FIRST = 4096 }; /* Pages that are never touched cost nothing. Copying does. */
 
-    vec_reserve(&sites->all, SITES_AT_FIRST);
-    site.caller_version = UINT64_MAX;
-    hash_index_add(&sites->index, hash_file_offset(site.object, site.offset), sites->all.count);
-    vec_push(&sites->all, site);
-    return (uint32_t)sites->all.count - 1;
+    vec_reserve(&sites->all, MAX(sites->all.count + 1, SITES_AT_FIRST));
+    hash_index_add(&sites->index, hash_file_offset(object, offset), sites->all.count);
+
+    struct site *site = &sites->all.items[sites->all.count++];
+    *site = (struct site){.offset = offset, .object = object, .exact = exact, .call = SITE_NO_CALL};
+    return site;
+}
+
+/* Lets the site of an interrupted pc stand for all the code that has its known rule. */
+static void share(struct sites *sites, const struct machine *machine, const struct site *site,
+                  uint32_t rule)
+{
+    if (!site->exact || !site->plain || may_lose_link(machine, &site->rule) ||
+        site->object == KERNEL_HELPERS || know_object(sites, site->object)->go)
+        return;
+    if (rule == NO_ID)
+        rule = known_code_find_pc(&sites->known, site->object, site->offset, machine->thumb_bit);
+    if (rule == NO_ID)
+        return;
+    while (sites->of_rule.count <= rule)
+        vec_push(&sites->of_rule, NO_ID);
+    sites->of_rule.items[rule] = (uint32_t)(site - sites->all.items);
 }
 
 uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t object,
                    uint32_t offset, bool exact)
 {
-    struct site site = {.offset = offset, .object = object, .exact = exact, .call = SITE_NO_CALL};
+    struct site *site = sites_make(sites, object, offset, exact);
+    uint32_t known_rule =
+        exact ? known_code_find_pc(&sites->known, object, offset, machine->thumb_bit) : NO_ID;
 
     if (object == KERNEL_HELPERS) {
-        site.rule = helper_rule(machine, offset, sites->kernel_is_wide);
-    } else if (sites_open_segment(sites, machine, &site)) {
-        learn_from_code(sites, &site);
-        learn_of_lost_link(sites, &site);
+        site->rule = helper_rule(machine, offset, sites->kernel_is_wide);
+    } else if (sites_open_segment(sites, machine, site)) {
+        learn_from_code(sites, site, known_rule);
+        learn_of_lost_link(sites, site);
     } else if (!sites->elf) {
-        learn_without_file(sites, machine, &site);
+        learn_without_file(sites, machine, site);
     }
-    site.plain =
-        rule_is_plain(&site.rule, machine) && rule_is_firm(&site.rule) && site.link == LINK_BY_RULE;
-    return sites_keep(sites, site);
+    site->simple = rule_is_simple(&site->rule) && site->link == LINK_BY_RULE;
+    site->plain = site->simple && rule_is_plain(&site->rule, machine);
+    share(sites, machine, site, known_rule);
+    return (uint32_t)sites->all.count - 1;
 }
 
 static void forget_all(struct sites *sites)
 {
     vec_for_each (struct known_object, known, &sites->objects)
         free(known->go);
-    sites->objects.count = sites->all.count = 0;
+    sites->objects.count = sites->all.count = sites->of_rule.count = 0;
     key_set_deinit(&sites->object_keys);
     hash_index_deinit(&sites->index);
     known_code_deinit(&sites->known);
@@ -294,6 +319,8 @@ void sites_trim(struct sites *sites)
 void sites_deinit(struct sites *sites)
 {
     forget_all(sites);
+    scratch_deinit(&sites->scratch);
     vec_deinit(&sites->objects);
+    vec_deinit(&sites->of_rule);
     vec_deinit(&sites->all);
 }

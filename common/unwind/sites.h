@@ -1,4 +1,5 @@
-/* The rule cache. A site is one pc in one file, with all that the walker has learnt about it. */
+/* The rule cache. A site is one pc in one file, with all that the walker has learnt about it.
+ * Samples can land anywhere, so one site also stands for all the pcs in the body of a function. */
 #pragma once
 
 #include "common/containers/hash_index.h"
@@ -6,8 +7,7 @@
 #include "common/containers/vec.h"
 #include "common/go_table.h"
 #include "common/machine/code.h"
-#include "common/unwind/code/known_code.h"
-#include "common/unwind/rule.h"
+#include "common/unwind/code/question.h"
 
 /* What the walker's owner supplies. An object is what mappings call so. */
 struct rule_source {
@@ -54,17 +54,17 @@ struct site {
     uint32_t offset; /* In the file, modulo 4 GB. A return address keeps its Thumb bit. */
     uint32_t object;
     bool exact;              /* Not a return address. */
-    bool plain;              /* Its rule is plain and firm. */
+    bool simple, plain;      /* Its rule is so, and always holds. */
     bool calls_prologue;     /* The call is to a function that starts by making a frame. */
     bool may_start_function; /* As a return address it may have been planted: see judge(). */
     uint8_t call, link;
     struct rule rule;
     uint32_t callee, callee_size; /* By file offsets. */
+    uint32_t learnt_at;           /* For JIT code, which may be replaced: roughly in seconds. */
 
-    /* For a plain site: the caller that it had last, in an address space of that version. */
-    uint32_t caller;
-    uint64_t caller_pc, caller_version;
-    uint32_t learnt_at; /* For JIT code, which may be replaced: roughly in seconds. */
+    /* For a simple site: the caller that it had last, in an address space with that stamp. */
+    uint64_t caller_pc;
+    uint32_t caller, caller_stamp;
 };
 
 struct known_object {
@@ -78,6 +78,8 @@ struct sites {
     VEC(struct site) all;
     struct hash_index index;
     struct known_code known;
+    VEC(uint32_t) of_rule; /* For a known rule, the site that its pcs share, or NO_ID. */
+    struct scratch scratch;
     bool kernel_is_wide; /* Set by the owner: it samples more registers than the process has. */
 
     /* The segment of the last site learnt, which the next is likely to share. */
@@ -87,6 +89,7 @@ struct sites {
 
     struct key_set object_keys;
     VEC(struct known_object) objects; /* Beside the keys. */
+    uint32_t latest_object;           /* The index of the last one asked for. */
 };
 
 /* Learns a site that is not in the cache. Returns its index. */
@@ -97,8 +100,9 @@ bool sites_is_generated(struct sites *sites, uint32_t object);
 /* Makes the site's segment the current one. If it cannot, `elf` tells whether the file is there. */
 bool sites_open_segment(struct sites *sites, const struct machine *machine,
                         const struct site *site);
-/* Adds a site that was learnt elsewhere. Returns its index. */
-uint32_t sites_keep(struct sites *sites, struct site site);
+/* Adds a site of which nothing is known yet, as the last. */
+NEVER_NULL struct site *sites_make(struct sites *sites, uint32_t object, uint32_t offset,
+                                   bool exact);
 /* Empties a cache that has grown past its limit, which voids all indexes. */
 void sites_trim(struct sites *sites);
 void sites_deinit(struct sites *sites);
@@ -115,6 +119,16 @@ static inline uint32_t sites_find(const struct sites *sites, uint32_t object, ui
             return probe.id;
     }
     return NO_ID;
+}
+
+/* The same for an interrupted pc, which may also get the site of another. */
+static inline uint32_t sites_find_shared(const struct sites *sites, const struct machine *machine,
+                                         uint32_t object, uint32_t offset)
+{
+    uint32_t rule = known_code_find_pc(&sites->known, object, offset, machine->thumb_bit);
+    uint32_t id = rule < sites->of_rule.count ? sites->of_rule.items[rule] : NO_ID;
+
+    return id != NO_ID ? id : sites_find(sites, object, offset, true);
 }
 
 static inline bool site_is_generated(const struct site *site)

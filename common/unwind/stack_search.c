@@ -50,14 +50,14 @@ struct rule stack_search_vdso_rule(struct frames *frames, size_t frame)
 static void raise_to_record(struct frames *frames, size_t frame, const struct rule *rule)
 {
     const struct machine *machine = frames->request.machine;
-    int index = machine_preserved_index(machine, machine->fp);
+    size_t index = (size_t)machine_preserved_index(machine, machine->fp);
     uint64_t fp, *sp = &frames->walk.sps[frame];
 
     if (!machine->has_frame_records || !(rule->saved >> index & 1) ||
-        rule->slots[index] + machine->word_size != rule->return_slot ||
+        rule_slot(rule, index) + machine->word_size != rule->return_slot ||
         frames_register(frames, frame, machine->fp, &fp))
         return;
-    uint64_t derived = fp - (uint64_t)((int64_t)rule->offset + rule->slots[index]);
+    uint64_t derived = fp - (uint64_t)((int64_t)rule->offset + rule_slot(rule, index));
     if (derived >= *sp && derived - frames->walk.sps[0] < frames->stack.size)
         *sp = derived;
 }

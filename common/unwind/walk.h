@@ -17,6 +17,7 @@ struct walk {
     uint64_t pcs[WALK_DEPTH_MAX];
     uint64_t sps[WALK_DEPTH_MAX];
     bool exact[WALK_DEPTH_MAX]; /* Interrupted at its pc, which is thus no return address. */
+    size_t familiar; /* From here on, earlier walks have had each frame, with the same maps. */
 
     /* For handing a cut walk on: pcs[0 .. proven) are final, and the walk goes on from these
      * registers and stack bytes, whose pc is the next frame's. */

@@ -32,7 +32,7 @@ void walker_destroy(struct walker *walker)
     free(walker);
 }
 
-static inline void push_frame(struct frames *frames, const struct candidate *frame)
+static inline void push_familiar_frame(struct frames *frames, const struct candidate *frame)
 {
     struct walk *walk = &frames->walk;
     size_t depth = walk->depth++;
@@ -41,6 +41,12 @@ static inline void push_frame(struct frames *frames, const struct candidate *fra
     walk->sps[depth] = frame->sp;
     walk->exact[depth] = frame->exact;
     frames->site_ids[depth] = frame->site;
+}
+
+static inline void push_frame(struct frames *frames, const struct candidate *frame)
+{
+    push_familiar_frame(frames, frame);
+    frames->walk.familiar = frames->walk.depth;
 }
 
 static enum stack_end follow_signal_rule(struct frames *frames, size_t frame,
@@ -93,14 +99,15 @@ static inline enum stack_end follow_call_rule(struct frames *frames, size_t fram
 
 /* Whether the call before a return address could have led to the function that yielded it. A
  * guessed rule may yield the link of one of the function's own earlier calls. So if the result is
- * stored for good, a call nearby counts only if it is known to lead there. */
+ * stored for good, a call that may be its own counts only if it is known to lead there. */
 static inline bool call_fits(struct frames *frames, const struct site *callee, struct site *site)
 {
     enum { NEARBY = 1 << 17 };
     const struct machine *machine = frames->request.machine;
     bool needs_proof = callee->rule.trust == TRUST_GUESS && frames->sites.source.only_certain &&
                        site->object == callee->object &&
-                       site->offset - callee->offset + NEARBY < 2 * NEARBY;
+                       site->offset - callee->offset + NEARBY < 2 * NEARBY &&
+                       !callee_is_apart(&frames->sites, machine, site, callee);
 
     if (UNLIKELY(site->call == SITE_DIRECT_CALL)) {
         if (!needs_proof &&
@@ -177,8 +184,8 @@ static bool is_landing_pad(const struct frames *frames, size_t frame,
            frames->sites.all.items[caller->site].call == SITE_NO_CALL;
 }
 
-/* Adds the caller of the last frame. */
-static inline enum stack_end step(struct walker *walker)
+/* Adds the caller of the last frame, which is not the outermost. */
+static NEVER_INLINE enum stack_end step(struct walker *walker)
 {
     struct frames *frames = &walker->frames;
     size_t frame = frames->walk.depth - 1;
@@ -190,8 +197,6 @@ static inline enum stack_end step(struct walker *walker)
         end = follow_call_rule(frames, frame, &site->rule, &caller);
     else if (site->rule.kind == RULE_SIGNAL)
         end = follow_signal_rule(frames, frame, &caller);
-    else if (site->rule.kind == RULE_OUTERMOST)
-        end = STACK_WHOLE;
     else if (site->call == SITE_VDSO && site->exact)
         end = cross_vdso(walker, frame, &caller);
     else if (site->link == LINK_IN_CONTEXT)
@@ -208,7 +213,9 @@ static inline enum stack_end step(struct walker *walker)
         if (rule->trust == TRUST_GUESS || rule->precision != SP_EXACT)
             return STACK_BAD_FRAME;
         /* Start-up code and coroutines mark their roots with a return address of 0. */
-        return caller.pc == 0 && !caller.exact ? STACK_WHOLE : STACK_NO_MAPPING;
+        return machine_is_null(frames->request.machine, caller.pc) && !caller.exact
+                   ? STACK_WHOLE
+                   : STACK_NO_MAPPING;
     }
     if (UNLIKELY(is_landing_pad(frames, frame, &caller))) {
         caller.exact = true;
@@ -226,63 +233,115 @@ static inline enum stack_end step(struct walker *walker)
     return STACK_GOES_ON;
 }
 
-/* Remembers `pc` as the latest caller of a plain site, if its site is cached and judge() would pass
- * it as things stand. It adds no site, so pointers to sites stay valid. */
-static bool link_caller(struct walker *walker, struct site *callee, uint64_t pc)
+/* Never 0, and as good as the version: a billion mappings lie between two that are equal. It also
+ * tells a plain site, which saves follow_links() a test. */
+static uint32_t stamp_of(const struct address_space *space, bool is_plain)
 {
-    const struct mapping *mapping = &walker->frames.mapping;
-    const struct sites *sites = &walker->frames.sites;
+    return (uint32_t)space->version << 2 | 2 | is_plain;
+}
 
-    if ((pc < mapping->start || pc >= mapping->end) && !frames_find_mapping(&walker->frames, &pc))
+/* Links a site to the caller at `pc`, if that one is cached and judge() would pass it as things
+ * stand. */
+static bool link_caller(struct frames *frames, struct site *callee, uint64_t pc)
+{
+    const struct mapping *mapping = &frames->mapping;
+
+    if ((pc < mapping->start || pc >= mapping->end) && !frames_find_mapping(frames, &pc))
         return false;
-    uint32_t id =
-        sites_find(sites, mapping->object, (uint32_t)mapping_file_offset(mapping, pc), false);
+    uint32_t id = sites_find(&frames->sites, mapping->object,
+                             (uint32_t)mapping_file_offset(mapping, pc), false);
     if (id == NO_ID)
         return false;
 
-    const struct site *site = &sites->all.items[id];
+    const struct site *site = &frames->sites.all.items[id];
     if (site->call <= SITE_NO_CALL || site->may_start_function ||
         (callee->rule.trust != TRUST_TABLE && !site_may_call(site, callee)))
         return false;
     callee->caller = id;
     callee->caller_pc = pc;
-    callee->caller_version = walker->frames.request.space->version;
+    callee->caller_stamp = stamp_of(frames->request.space, callee->plain);
     return true;
 }
 
-/* The fast path, for nearly all frames: it adds exactly the callers that step() would, and stops
- * wherever step() might do anything else. A return address that equals the site's latest, in the
- * same version of the maps, has been judged already. */
-static void step_while_plain(struct walker *walker)
+/* Adds the caller of a frame with a simple rule, by its site's link, old or new. */
+static bool step_by_link(struct frames *frames)
 {
-    struct frames *frames = &walker->frames;
+    size_t frame = frames->walk.depth - 1;
+    struct site *site = frames_site(frames, frame);
+    struct candidate caller;
+
+    if (!site->simple || frame + 1 == WALK_DEPTH_MAX ||
+        follow_call_rule(frames, frame, &site->rule, &caller))
+        return false;
+    if (caller.pc != site->caller_pc ||
+        site->caller_stamp != stamp_of(frames->request.space, site->plain)) {
+        if (!link_caller(frames, site, caller.pc))
+            return false;
+        frames->walk.familiar = frame + 2;
+    }
+    push_familiar_frame(frames,
+                        &(struct candidate){site->caller_pc, caller.sp, false, site->caller});
+    return true;
+}
+
+/* A return address that equals its site's latest, in the same version of the maps, has been judged
+ * already. Nearly all frames are added here. */
+static ALWAYS_INLINE void follow_links(struct frames *frames, const size_t word_size)
+{
     struct walk *walk = &frames->walk;
-    struct site *const sites = frames->sites.all.items;
-    const uint64_t version = frames->request.space->version;
-    const uint8_t thumb_bit = frames->request.machine->thumb_bit;
-    const bool is_64 = frames->request.machine->word_size == 8;
+    const struct site *const sites = frames->sites.all.items;
+    const uint32_t stamp = stamp_of(frames->request.space, true);
+    const uint32_t address_mask = ~(uint32_t)frames->request.machine->thumb_bit;
     size_t depth = walk->depth;
-    uint64_t used = walk->sps[depth - 1] - walk->sps[0];
+    const struct site *site = &sites[frames->site_ids[depth - 1]];
+    const uint64_t first_sp = walk->sps[0], used_so_far = walk->sps[depth - 1] - first_sp;
 
-    if (frames->request.swap || used >= frames->stack.size)
+    if (used_so_far >= frames->stack.size)
         return;
-    const uint8_t *at = frames->stack.data + used, *end = frames->stack.data + frames->stack.size;
-
-    for (struct site *site = frames_site(frames, depth - 1);
-         site->plain && depth < WALK_DEPTH_MAX && site->rule.offset <= end - at - 8; depth++) {
-        at += site->rule.offset;
-        const uint8_t *slot = at + site->rule.return_slot;
-        uint64_t pc = is_64 ? load_u64(slot) : load_u32(slot);
-        if (UNLIKELY(pc != site->caller_pc || version != site->caller_version) &&
-            !link_caller(walker, site, pc))
+    for (size_t used = (size_t)used_so_far; site->caller_stamp == stamp && depth < WALK_DEPTH_MAX;
+         depth++) {
+        used += (uint32_t)site->rule.offset;
+        if (used + word_size > frames->stack.size)
             break;
-        walk->pcs[depth] = site->caller_pc & ~(uint64_t)thumb_bit;
-        walk->sps[depth] = walk->sps[depth - 1] + (uint32_t)site->rule.offset;
+        const uint8_t *slot = frames->stack.data + used + site->rule.return_slot;
+        if (word_size == 8 ? load_u64(slot) != site->caller_pc
+                           : load_u32(slot) != (uint32_t)site->caller_pc)
+            break;
+        walk->pcs[depth] = word_size == 8 ? site->caller_pc : load_u32(slot) & address_mask;
+        walk->sps[depth] = word_size == 8 ? first_sp + used : (uint32_t)(first_sp + used);
         walk->exact[depth] = false;
         frames->site_ids[depth] = site->caller;
         site = &sites[site->caller];
     }
     walk->depth = depth;
+}
+
+/* One for each size of word, and apart from the rest, so that its values fit in registers. */
+static NEVER_INLINE void follow_narrow_links(struct frames *frames)
+{
+    follow_links(frames, 4);
+}
+
+static NEVER_INLINE void follow_wide_links(struct frames *frames)
+{
+    follow_links(frames, 8);
+}
+
+/* The fast path: it adds exactly the callers that step() would, and stops wherever step() might do
+ * anything else. It adds no site. */
+static void step_while_simple(struct frames *frames)
+{
+    const uint32_t stamp = stamp_of(frames->request.space, true);
+
+    do {
+        if (frames_site(frames, frames->walk.depth - 1)->caller_stamp != stamp ||
+            frames->request.swap)
+            continue;
+        if (frames->request.machine->word_size == 8)
+            follow_wide_links(frames);
+        else
+            follow_narrow_links(frames);
+    } while (step_by_link(frames));
 }
 
 /* Before Linux 5.8, an arm64 kernel left a 32-bit process's pc out of its slot. */
@@ -328,12 +387,13 @@ struct walk *walker_walk(struct walker *walker, const struct walk_request *reque
     if (request->space->version != walker->frames.mapping_version)
         walker->frames.mapping.end = 0;
     walker->frames.mapping_version = request->space->version;
-    walk->depth = 0;
+    walk->depth = walk->familiar = 0;
 
     enum stack_end end = start(walker);
     while (end == STACK_GOES_ON) {
-        step_while_plain(walker);
-        end = step(walker);
+        step_while_simple(frames);
+        end = frames_site(frames, walk->depth - 1)->rule.kind == RULE_OUTERMOST ? STACK_WHOLE
+                                                                                : step(walker);
     }
 
     walk->end = end;

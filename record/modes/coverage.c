@@ -18,7 +18,7 @@ static void enable_events(struct recording *r, bool enabled)
 void recording_drain(struct recording *r)
 {
     uint64_t gaps = r->sampler.trace_gaps;
-    struct ring_reader reader = {sampler_take, sampler_note_gap, &r->sampler};
+    struct ring_reader reader = {sampler_take, sampler_note_gap, &r->sampler, r->rings.stack_size};
 
     if (r->spe && !writer_is_behind(r->writer))
         spe_trace_drain(r->spe, &r->rings, &r->sampler.out);

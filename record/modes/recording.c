@@ -84,7 +84,7 @@ static void raise_priority(struct recording *r)
     if (getpriority(PRIO_PROCESS, 0) != 0)
         return;
     setpriority(PRIO_PROCESS, 0, SAMPLER_NICENESS);
-    r->guard = priority_guard_create(r->rings.fill_time);
+    r->guard = priority_guard_create(r->rings.fill_time, r->rings.fill_steadily);
     priority_guard_note_round(r->guard, r->rings.data.items, r->rings.data.count);
 }
 

@@ -85,6 +85,8 @@ static struct placed place(struct mappings *mappings, const struct map_record *m
     struct binary *binary = binaries_identify(mappings->binaries, &sighting, mappings->out);
     struct placed placed = {*map, binary};
     binary->used_at = clock_now();
+    binary->user = map->pid;
+    binary->user_address = map->start;
     placed.map.offset -= binary->offset_in_archive;
     return placed;
 }

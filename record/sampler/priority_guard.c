@@ -17,6 +17,7 @@
  */
 #define ROUND_OVERDUE (300 * MILLISECOND)
 
+enum { FULL = 256 };
 enum { TICKS_PER_FILL = 4, PRIORITY_MAX = 99, POLICY_DEADLINE = 6 };
 
 struct watched_ring {
@@ -28,7 +29,8 @@ struct priority_guard {
     pthread_t thread;
     int stop; /* An eventfd. */
     uint64_t tick;
-    id_list tids; /* Of the threads that it guards. */
+    uint64_t fill_time; /* 0 if the rings may fill at any rate. */
+    id_list tids;       /* Of the threads that it guards. */
     clockid_t sampler_clock;
 
     atomic_bool sampler_has_deadline; /* Then the guard leaves its policy alone. */
@@ -57,13 +59,23 @@ static bool set_deadline(int32_t tid, uint64_t runtime, uint64_t period)
     return syscall(SYS_sched_setattr, (long)tid, &attr, 0L) == 0;
 }
 
-/* The kernel wakes the sampler at half full or earlier, so beyond that it is late. */
-static bool has_neglected_ring(const struct priority_guard *guard)
+/* Of the fullest ring, in parts of FULL. */
+static uint32_t highest_fill(const struct priority_guard *guard)
 {
-    for (size_t i = 0, count = guard->ring_count; i < count; i++)
-        if (positions_fill(guard->rings[i].positions) > guard->rings[i].size / 2)
-            return true;
-    return false;
+    uint32_t highest = 0;
+
+    for (size_t i = 0, count = guard->ring_count; i < count; i++) {
+        const struct watched_ring *ring = &guard->rings[i];
+        highest = MAX(highest, positions_fill(ring->positions) / (uint32_t)(ring->size / FULL));
+    }
+    return highest;
+}
+
+/* Each look costs the program a switch. So the next is when a ring may have only a tick's room. */
+static uint64_t time_to_next_look(const struct priority_guard *guard, uint32_t fill)
+{
+    uint64_t time_left = guard->fill_time * (FULL - MIN(fill, FULL)) / FULL;
+    return MIN(MAX(time_left, 2 * guard->tick) - guard->tick, TICK_MAX);
 }
 
 /* False once it is to stop. */
@@ -112,14 +124,19 @@ static void give_up_deadline(struct priority_guard *guard)
 static void *keep_watch(void *context)
 {
     struct priority_guard *guard = context;
-    uint64_t without_round = 0;
+    uint64_t without_round = 0, pause = guard->tick;
 
     set_deadline(0, guard->tick / 8, guard->tick);
-    for (unsigned rounds = 0; await(guard, guard->tick); rounds = guard->rounds) {
-        without_round = rounds == guard->rounds ? without_round + guard->tick : 0;
-        if (without_round >= ROUND_OVERDUE || has_neglected_ring(guard)) {
+    for (unsigned rounds = 0; await(guard, pause); rounds = guard->rounds) {
+        uint32_t fill = highest_fill(guard);
+
+        without_round = rounds == guard->rounds ? without_round + pause : 0;
+        pause = time_to_next_look(guard, fill);
+        /* The kernel wakes the sampler at half full or earlier, so beyond that it is late. */
+        if (without_round >= ROUND_OVERDUE || fill > FULL / 2) {
             lend_priority(guard);
             without_round = 0;
+            pause = guard->tick;
         }
     }
     return NULL;
@@ -133,7 +150,7 @@ static void release(struct priority_guard *guard)
     free(guard);
 }
 
-struct priority_guard *priority_guard_create(uint64_t fill_time)
+struct priority_guard *priority_guard_create(uint64_t fill_time, bool is_steady)
 {
     /* The new thread inherits this, so it runs even if the device is starved already. */
     if (syscall(SYS_sched_getscheduler, 0L) != SCHED_OTHER ||
@@ -142,6 +159,7 @@ struct priority_guard *priority_guard_create(uint64_t fill_time)
 
     struct priority_guard *guard = xcalloc(1, sizeof *guard);
     guard->tick = MIN(MAX(fill_time / TICKS_PER_FILL, TICK_MIN), TICK_MAX);
+    guard->fill_time = is_steady ? fill_time : 0;
     guard->tids = process_threads(getpid());
     pthread_getcpuclockid(pthread_self(), &guard->sampler_clock);
     guard->stop = eventfd(0, EFD_CLOEXEC);

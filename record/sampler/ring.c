@@ -62,6 +62,29 @@ static void watch_for_gap(struct ring *ring, size_t size, const struct ring_read
         reader->note_gap(reader->context);
 }
 
+/* A sample's copy of the stack is mostly room that the kernel had nothing for. That is skipped, so
+ * in `out` it holds anything. The sample ends with the size of the room, the room, and what it
+ * used. */
+static void copy_wrapped(const struct ring *ring, size_t stack_size, uint8_t *out)
+{
+    enum { WORTH_SKIPPING = 4096 };
+    size_t size = ring->next_size, used_at = size - 8;
+    struct record_header header;
+    uint64_t room = 0, used = 0;
+
+    read_word(ring, 0, &header);
+    if (header.type == RECORD_SAMPLE && stack_size >= WORTH_SKIPPING && size > stack_size + 16) {
+        read_word(ring, used_at - stack_size - 8, &room);
+        read_word(ring, used_at, &used);
+    }
+    if (room == stack_size && used < room) {
+        ring_copy(ring, 0, out, used_at - (size_t)(room - used));
+        store_u64(out + used_at, used);
+    } else {
+        ring_copy(ring, 0, out, size);
+    }
+}
+
 static void consume_next(struct ring *ring, struct buffer *scratch,
                          const struct ring_reader *reader)
 {
@@ -70,7 +93,7 @@ static void consume_next(struct ring *ring, struct buffer *scratch,
 
     if (UNLIKELY(record.size > ring->size - start)) {
         scratch->size = 0;
-        ring_copy(ring, 0, buffer_extend(scratch, record.size), record.size);
+        copy_wrapped(ring, reader->stack_size, buffer_extend(scratch, record.size));
         record.data = scratch->data;
     }
     reader->consume(reader->context, record);

@@ -25,6 +25,7 @@ struct ring_reader {
      * kernel tells of a loss only when it is over, by when other rings have gone on. */
     void (*note_gap)(void *context);
     void *context;
+    size_t stack_size; /* How much of the stack samples ask for. */
 };
 
 /* The bytes that lie `offset` behind the tail, wherever the ring wraps. */

@@ -24,11 +24,16 @@ enum {
     UNKNOWN_RATE = 4000,
 };
 
+static bool has_rate(const struct event *event)
+{
+    return event->attr.flags & ATTR_FREQ || event_is_clock(event);
+}
+
 static uint64_t samples_per_second(const struct event *event)
 {
-    if (event->attr.flags & ATTR_FREQ)
-        return event->attr.period;
-    return event_is_clock(event) ? SECOND / event->attr.period : UNKNOWN_RATE;
+    if (!has_rate(event))
+        return UNKNOWN_RATE;
+    return event->attr.flags & ATTR_FREQ ? event->attr.period : SECOND / event->attr.period;
 }
 
 static size_t fit_to_memory(uint64_t wanted)
@@ -70,7 +75,7 @@ static bool open_events(struct plan *plan, const struct target *target, bool pau
     struct attr *owners[] = {&plan->tracker.attr, spe ? &spe->attr : NULL};
 
     /* An early wake-up leaves more of the ring for getting there, but each one costs. */
-    size_t watermark = MIN(sizes.data / 2, MAX(sizes.data / 4, WORTH_A_WAKE_UP));
+    size_t watermark = MIN(sizes.data / 2, MAX(sizes.data / 8 * 3, WORTH_A_WAKE_UP));
     for (size_t i = 0; i < COUNT_OF(owners) && owners[i]; i++) {
         owners[i]->flags |= ATTR_WATERMARK;
         owners[i]->wakeup = (uint32_t)watermark;
@@ -191,17 +196,14 @@ static bool report_sizes(int error, struct ring_sizes wanted, struct ring_sizes 
 }
 
 /* Said at the start, or a long run would only end with the news that all of it was lost. */
-static void check_room_for_stacks(const struct rings *rings, const struct plan *plan)
+static void check_room_for_stacks(const struct rings *rings)
 {
     size_t ring_size = rings->data.items[0].size;
-    uint32_t copy_size = 0;
 
-    vec_for_each (const struct event, event, &plan->events)
-        copy_size = MAX(copy_size, event->attr.user_stack_size);
-    if (copy_size >= ring_size)
+    if (rings->stack_size >= ring_size)
         warn("a ring of %zu KB cannot hold a sample with %u bytes of stack; %s, or lower "
              "BYTES in --call-graph",
-             ring_size / 1024, copy_size, rings_advise_growth(rings));
+             ring_size / 1024, rings->stack_size, rings_advise_growth(rings));
 }
 
 static void list_waits(struct rings *rings)
@@ -233,8 +235,13 @@ bool rings_open(struct rings *rings, struct plan *plan, const struct target *tar
     if (!report_sizes(error, wanted, sizes))
         return false;
     rings->have_shrunk = sizes.data != wanted.data;
-    check_room_for_stacks(rings, plan);
     rings->fill_time = sizes.data * SECOND / (bytes_per_second(plan) + 1);
+    rings->fill_steadily = true;
+    vec_for_each (const struct event, event, &plan->events) {
+        rings->fill_steadily &= has_rate(event);
+        rings->stack_size = MAX(rings->stack_size, event->attr.user_stack_size);
+    }
+    check_room_for_stacks(rings);
     list_waits(rings);
     return true;
 }

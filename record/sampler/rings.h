@@ -21,8 +21,10 @@ struct rings {
     VEC(struct ring) data; /* Numbered like `cpus`. */
     struct pollfd *waits;  /* One for the caller, then one for each CPU. */
     struct buffer scratch;
-    bool have_shrunk;   /* To fit in locked memory. */
-    uint64_t fill_time; /* A guess at how long an empty ring lasts. */
+    uint32_t stack_size; /* The most that an event copies. */
+    bool have_shrunk;    /* To fit in locked memory. */
+    uint64_t fill_time;  /* A guess at how long an empty ring lasts. */
+    bool fill_steadily;  /* Every event has a rate, so that is more than a guess. */
 };
 
 /* The rings shrink until they fit the limit on locked memory. The events are left disabled, but an

@@ -203,10 +203,12 @@ static void store_dropped(struct sampler *sampler)
 
 void sampler_end_round(struct sampler *sampler)
 {
+    uint64_t now = clock_now();
+
     sampler->binaries->round++;
     sampler->is_in_gap = false;
     escapes_check(&sampler->escapes, &sampler->tasks);
-    unused_binaries_drop(&sampler->unused, sampler->binaries, &sampler->tasks, sampler->hits);
+    unused_binaries_drop(&sampler->unused, sampler->binaries, &sampler->tasks, sampler->hits, now);
     new_commands_describe(&sampler->new_commands, &sampler->tasks, &sampler->plan->tracker.attr,
                           (struct sample){.time = sampler->newest_time}, sampler_take, sampler);
     /* Rounds merge while the writer is behind, or their ends would pile up, and while samples may
@@ -219,12 +221,12 @@ void sampler_end_round(struct sampler *sampler)
     sampler->round_is_empty = true;
     if (sampler->stacks.unwinder)
         device_unwinder_end_round(sampler->stacks.unwinder);
-    if (hits_end_round(sampler->hits))
+    if (hits_end_round(sampler->hits, now))
         submit(sampler, WRITER_GO_ON, sampler->newest_time);
 
     /* No record comes from the future, so the freshest one gives the best estimate. */
     if (sampler->plan->clock == CLOCK_PERF && sampler->newest_time) {
-        int64_t offset = (int64_t)(sampler->newest_time - clock_now());
+        int64_t offset = (int64_t)(sampler->newest_time - now);
         sampler->clock_offset = MAX(sampler->clock_offset, offset);
     }
 }

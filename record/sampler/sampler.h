@@ -20,6 +20,8 @@ struct sampler {
     struct buffer out; /* Records that the writer does not have yet. */
 
     KEY_MAP(struct id_owner) owners; /* By the kernel's ids of the descriptors. */
+    struct sample sample; /* The latest. The next is likely to be of the same descriptor. */
+    uint32_t sample_event;
     struct tasks tasks; /* A task's `origin` is the thread whose descriptors cover it. */
     size_t tasks_after_sweep;
     struct mappings mappings;

@@ -28,6 +28,7 @@ void sampler_learn_ids(struct sampler *sampler)
     const struct plan *plan = sampler->plan;
 
     key_map_deinit(&sampler->owners);
+    sampler->sample.id = 0;
     learn_ids_of(sampler, &plan->tracker, 0);
     for (uint32_t i = 0; i < plan->events.count; i++)
         learn_ids_of(sampler, &plan->events.items[i], i);
@@ -118,42 +119,57 @@ static bool relabel_outsider(struct sample *sample, unsigned mode)
     return true;
 }
 
+/* Into `sampler->sample`. Returns the index of its event, or NO_ID if it is damaged. */
+static uint32_t decode_sample(struct sampler *sampler, struct span record)
+{
+    const struct event *events = sampler->plan->events.items;
+    uint64_t id = load_u64(record.data + SAMPLE_ID_AT);
+    struct cursor body = record_body(record);
+
+    if (id != sampler->sample.id || !id) {
+        sampler->sample_event = owner_of(sampler, id).event;
+        sampler->sample = (struct sample){0};
+    }
+    return sample_decode_next(&events[sampler->sample_event].attr, &body, &sampler->sample)
+               ? sampler->sample_event
+               : NO_ID;
+}
+
 static void take_sample(struct sampler *sampler, struct span record)
 {
     uint16_t misc = header_at(record.data).misc;
-    uint32_t index = owner_of(sampler, load_u64(record.data + SAMPLE_ID_AT)).event;
-    const struct event *event = &sampler->plan->events.items[index];
-    struct cursor body = record_body(record);
-    struct sample sample;
-
-    if (!sample_decode(&event->attr, &body, &sample))
+    uint32_t index = decode_sample(sampler, record);
+    if (index == NO_ID)
         return;
-    struct buffer *out = route(sampler, event, &sample);
+
+    const struct event *event = &sampler->plan->events.items[index];
+    struct sample *sample = &sampler->sample;
+    struct buffer *out = route(sampler, event, sample);
     if (!out)
         return;
-    struct task *task = tasks_get(&sampler->tasks, sample.pid, sample.tid);
-    if (UNLIKELY(mappings_are_doubtful(&sampler->mappings, task->process, sample.time)))
-        mappings_reread(&sampler->mappings, task, sample.time, sampler_now(sampler));
+    struct task *task = tasks_get(&sampler->tasks, sample->pid, sample->tid);
+    if (UNLIKELY(mappings_are_doubtful(&sampler->mappings, task->process, sample->time)))
+        mappings_reread(&sampler->mappings, task, sample->time, sampler_now(sampler));
     const struct address_space *space = &task->process->space;
 
-    bool is_changed = sampler->has_outsiders && relabel_outsider(&sample, misc & MISC_MODE_MASK);
-    if (event->woken_at && wake_up_is_interrupt(&sample)) {
-        drop_user_side(&sample);
+    bool is_changed = sampler->has_outsiders && relabel_outsider(sample, misc & MISC_MODE_MASK);
+    if (event->woken_at && wake_up_is_interrupt(sample)) {
+        drop_user_side(sample);
         is_changed = true;
     }
-    note_hits(sampler, space, misc & MISC_MODE_MASK, &sample);
+    note_hits(sampler, space, misc & MISC_MODE_MASK, sample);
     const struct walk *walk = NULL;
-    if (sampler->stacks.unwinder && sample.user_registers.abi != REGISTERS_NONE)
-        walk = stacks_walk(&sampler->stacks, space, &event->attr, &sample, &sampler->out);
-    if (sample.user_stack.size &&
+    if (sampler->stacks.unwinder && sample->user_registers.abi != REGISTERS_NONE)
+        walk = stacks_walk(&sampler->stacks, space, &event->attr, sample, &sampler->out);
+    if (sample->user_stack.size &&
         (!walk || (walk->end != STACK_WHOLE && !stack_end_is_final(walk->end))))
-        jit_callers_note(sampler->hits, sampler->binaries, space, &sample);
+        jit_callers_note(sampler->hits, sampler->binaries, space, sample);
 
     size_t start = out->size;
     if (walk)
-        stacks_encode(&sampler->stacks, walk, &event->attr, record, &sample, out);
-    else if (sample.user_stack.data || is_changed)
-        sample_encode(&event->attr, &sample, misc, out); /* Without the room that it did not use. */
+        stacks_encode(&sampler->stacks, walk, &event->attr, record, sample, out);
+    else if (sample->user_stack.data || is_changed)
+        sample_encode(&event->attr, sample, misc, out); /* Without the room that it did not use. */
     else
         buffer_put(out, record.data, record.size);
     store_u64(out->data + start + SAMPLE_ID_AT, stored_id(index));

@@ -21,19 +21,23 @@ static bool user_is_gone(const struct binary *binary, const struct tasks *tasks)
     return !mapping || mapping->object != binary->id;
 }
 
-/* Whether we may be all that keeps a deleted file. The files are asked in turn, a few at once. */
+/* Whether we may be all that keeps a deleted file. The files are asked in turn, a few at once. One
+ * that still has its user matters only to a sweep, which can see that it was unmapped. */
 static bool may_waste_space(struct unused_binaries *unused, const struct binaries *binaries,
                             const struct tasks *tasks, uint64_t now)
 {
     size_t count = binaries->all.count;
     size_t due = now < unused->next_check ? 0 : MIN(count, CHECKS_AT_ONCE);
+    bool asks_all = count > CHECKS_AT_ONCE || now + 2 * CHECK_INTERVAL >= unused->next_sweep;
     bool any = false;
 
     if (due)
         unused->next_check = now + CHECK_INTERVAL;
     for (size_t i = 0; i < due; i++) {
         struct binary *binary = binaries->all.items[unused->next_to_check++ % count];
-        if (!binary->is_deleted && image_holds_deleted_file(&binary->image))
+        if (!binary->is_deleted &&
+            (asks_all || user_is_gone(binary, tasks)) &&
+            image_holds_deleted_file(&binary->image))
             any = binary->is_deleted = true;
     }
     vec_for_each (struct binary *, binary, &binaries->all)
@@ -88,9 +92,8 @@ static void mark_used(const struct binaries *binaries, const struct tasks *tasks
 }
 
 void unused_binaries_drop(struct unused_binaries *unused, struct binaries *binaries,
-                          const struct tasks *tasks, struct hits *hits)
+                          const struct tasks *tasks, struct hits *hits, uint64_t now)
 {
-    uint64_t now = clock_now();
     size_t count = binaries->all.count, idle = 0;
 
     if (!may_waste_space(unused, binaries, tasks, now) && now < unused->next_sweep &&

@@ -13,4 +13,4 @@ struct unused_binaries {
 
 /* After each round. */
 void unused_binaries_drop(struct unused_binaries *unused, struct binaries *binaries,
-                          const struct tasks *tasks, struct hits *hits);
+                          const struct tasks *tasks, struct hits *hits, uint64_t now);

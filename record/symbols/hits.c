@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "common/containers/key_set.h"
 #include "common/jit_map.h"
 #include "common/memory.h"
 #include "record/symbols/elf_functions.h"
@@ -10,27 +11,30 @@
 #include "record/system/clock.h"
 
 #define URGENT_AGE SECOND
-#define URGENT_INTERVAL (50 * MILLISECOND) /* Each time wakes the writer. */
+/* Each time wakes the writer, so it grows with the binary's age. */
+#define URGENT_INTERVAL (50 * MILLISECOND)
 
 enum { PENDING_MAX = 32768, RECENT_BITS = 12, JIT_ROOM = 4 << 20 };
 
-struct hit {
-    struct binary *binary; /* NULL for the kernel and its modules. */
+/* The new hits in one binary, in one module, or else in the kernel itself. */
+struct hit_group {
+    struct binary *binary;
     struct kernel_module *module;
-    uint64_t location;
+    VEC(uint64_t) locations;
 };
 
-typedef VEC(struct hit) hit_list;
+typedef KEY_MAP(struct hit_group) hit_groups; /* By the binary's id plus one, and the module. */
 
 struct hits {
     const struct binaries *binaries;
     struct kernel_image *kernel;
     uintptr_t recent[1 << RECENT_BITS];
-    bool is_urgent;
-    uint64_t next_urgent;
+    uint64_t youngest; /* When the newest binary or module came that has hits since `urged_at`. */
+    uint64_t urged_at;
 
     pthread_mutex_t lock;
-    hit_list pending;
+    hit_groups pending;
+    size_t pending_count; /* Of their locations. */
 
     /* Over the rest, and each binary's `looked_up`. It is never held while the output waits. */
     pthread_mutex_t lookup_lock;
@@ -72,7 +76,9 @@ void hits_destroy(struct hits *hits)
     vec_deinit(&hits->looked_up_in_kernel);
     vec_deinit(&hits->jit_code);
     buffer_deinit(&hits->ready);
-    vec_deinit(&hits->pending);
+    vec_for_each (struct hit_group, group, &hits->pending)
+        vec_deinit(&group->locations);
+    key_map_deinit(&hits->pending);
     pthread_mutex_destroy(&hits->lock);
     pthread_mutex_destroy(&hits->lookup_lock);
     free(hits);
@@ -80,32 +86,46 @@ void hits_destroy(struct hits *hits)
 
 static void catch_up(struct hits *hits);
 
-static void add_new(struct hits *hits, const struct address_space *space, uint64_t address)
+static void add_pending(struct hits *hits, struct binary *binary, struct kernel_module *module,
+                        uint64_t location)
 {
-    struct hit hit = {.location = address};
+    enum { LOCATIONS_AT_FIRST = 64 };
+    hit_groups *pending = &hits->pending;
 
-    if (space) {
-        const struct mapping *mapping = address_space_find(space, address);
-        if (!mapping)
-            return;
-        hit.binary = binaries_find(hits->binaries, mapping->object);
-        if (!hit.binary || !(hit.binary->is_readable || hit.binary->pid))
-            return;
-        if (hit.binary->is_readable)
-            hit.location = mapping_file_offset(mapping, address);
-        else if (!hit.binary->jit_map)
-            hit.binary->jit_map = jit_map_create(hit.binary->pid);
-        hits->is_urgent |= hit.binary->used_at - hit.binary->opened_at < URGENT_AGE;
-    } else if (!kernel_image_has_own(hits->kernel, address)) {
-        hit.module = module_list_find(&hits->kernel->modules.loaded, address);
-        hits->is_urgent |= hit.module && clock_now() - hit.module->came_at < URGENT_AGE;
-    }
     pthread_mutex_lock(&hits->lock);
-    vec_push(&hits->pending, hit);
-    bool is_long = hits->pending.count >= PENDING_MAX;
+    struct hit_group *group = pending->count ? &pending->items[pending->latest] : NULL;
+    if (!group || group->binary != binary || group->module != module || !group->locations.count)
+        group = key_map_at(pending, binary ? binary->id + 1 : 0, (uintptr_t)module,
+                           (struct hit_group){binary, module, {0}});
+    vec_reserve(&group->locations, LOCATIONS_AT_FIRST);
+    vec_push(&group->locations, location);
+    bool is_long = ++hits->pending_count >= PENDING_MAX;
     pthread_mutex_unlock(&hits->lock);
     if (is_long)
         catch_up(hits);
+}
+
+static void add_new(struct hits *hits, const struct address_space *space, uint64_t address)
+{
+    if (!space) {
+        struct kernel_module *module =
+            kernel_image_has_own(hits->kernel, address)
+                ? NULL
+                : module_list_find(&hits->kernel->modules.loaded, address);
+        hits->youngest = MAX(hits->youngest, module ? module->came_at : 0);
+        add_pending(hits, NULL, module, address);
+        return;
+    }
+
+    const struct mapping *mapping = address_space_find(space, address);
+    struct binary *binary = mapping ? binaries_find(hits->binaries, mapping->object) : NULL;
+    if (!binary || !(binary->is_readable || binary->pid))
+        return;
+    if (!binary->is_readable && !binary->jit_map)
+        binary->jit_map = jit_map_create(binary->pid);
+    hits->youngest = MAX(hits->youngest, binary->opened_at);
+    add_pending(hits, binary, NULL,
+                binary->is_readable ? mapping_file_offset(mapping, address) : address);
 }
 
 /* An address means the same in all spaces of one version. */
@@ -144,16 +164,16 @@ void hits_add_walk(struct hits *hits, const struct address_space *space, const s
 {
     uintptr_t salt = salt_of(space);
 
-    for (size_t i = 0, depth = walk->depth; i < depth; i++)
+    for (size_t i = 0; i < walk->familiar; i++)
         if (UNLIKELY(is_new(hits, salt, walk->pcs[i] - !walk->exact[i])))
             add_new(hits, space, walk->pcs[i] - !walk->exact[i]);
 }
 
-static void store_kernel_symbols(struct hits *hits, const struct hit *first, size_t count,
+static void store_kernel_symbols(struct hits *hits, const struct hit_group *group,
                                  struct buffer *out)
 {
     const struct kernel_image *kernel = hits->kernel;
-    struct kernel_module *module = first->module;
+    struct kernel_module *module = group->module;
     size_t owner = module ? module->number + 1 : 0;
     char name[TABLE_NAME_SIZE];
 
@@ -163,9 +183,9 @@ static void store_kernel_symbols(struct hits *hits, const struct hit *first, siz
         {KERNEL_PATH, kernel->build_id}, &hits->looked_up_in_kernel.items[owner], .out = out};
     if (module)
         listing.binary = (struct extension_binary){module->path, module->build_id};
-    for (const struct hit *hit = first; hit < first + count && kernel->anchor; hit++)
-        if (!listing_knows(&listing, hit->location))
-            listing_add_function(&listing, kernel_image_find(kernel, module, hit->location, name),
+    vec_for_each (const uint64_t, address, &group->locations)
+        if (kernel->anchor && !listing_knows(&listing, *address))
+            listing_add_function(&listing, kernel_image_find(kernel, module, *address, name),
                                  module ? module->start : 0);
     listing_close(&listing);
 }
@@ -175,21 +195,26 @@ static void add_jit_symbol(void *listing, const struct extension_symbol *symbol)
     listing_add(listing, symbol);
 }
 
-/* With no hits, it still finds the lines that have come for earlier ones. */
-static void store_jit_symbols(struct hits *hits, const struct binary *binary,
-                              const struct hit *first, size_t count, struct buffer *out)
+static int compare_locations(const void *a, const void *b)
 {
-    char *path = xformat(JIT_MAP_PATH, binary->pid);
-    struct listing listing = {.binary.path = path, .out = out};
-    VEC(uint64_t) addresses = {0};
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
 
-    for (size_t i = 0; i < count; i++)
-        if (!i || first[i].location != first[i - 1].location)
-            vec_push(&addresses, first[i].location);
-    jit_map_update(binary->jit_map, addresses.items, addresses.count, &hits->jit_room,
-                   add_jit_symbol, &listing);
+/* With no hits, it still finds the lines that have come for earlier ones. */
+static void store_jit_symbols(struct hits *hits, struct hit_group group, struct buffer *out)
+{
+    char *path = xformat(JIT_MAP_PATH, group.binary->pid);
+    struct listing listing = {.binary.path = path, .out = out};
+    uint64_t *addresses = group.locations.items;
+    size_t count = 0;
+
+    vec_sort(&group.locations, compare_locations);
+    vec_for_each (const uint64_t, address, &group.locations)
+        if (!count || *address != addresses[count - 1])
+            addresses[count++] = *address;
+    jit_map_update(group.binary->jit_map, addresses, count, &hits->jit_room, add_jit_symbol,
+                   &listing);
     listing_close(&listing);
-    vec_deinit(&addresses);
     free(path);
 }
 
@@ -203,37 +228,26 @@ static size_t place_in_jit_code(const struct hits *hits, const struct binary *bi
     return place;
 }
 
-static void store_elf_symbols(struct binary *binary, const struct hit *hits, size_t count,
-                              struct listing *listing)
+static void store_elf_symbols(const struct hit_group *group, struct listing *listing)
 {
+    struct binary *binary = group->binary;
+
     listing->binary = (struct extension_binary){binary->path, binary->identity};
-    for (const struct hit *hit = hits; hit < hits + count; hit++) {
+    vec_for_each (const uint64_t, offset, &group->locations) {
         uint64_t address;
-        if (!elf_address_of_offset(&binary->elf, hit->location, &address) ||
+        if (!elf_address_of_offset(&binary->elf, *offset, &address) ||
             listing_knows(listing, address))
             continue;
         if (!binary->functions)
             binary->functions = elf_functions_create(&binary->elf);
         listing_add_function(listing, elf_functions_find(binary->functions, address),
-                             address - hit->location);
+                             address - *offset);
     }
 }
 
-static int compare_hits(const void *left, const void *right)
+static void store_binary(const struct hits *hits, const struct hit_group *group, struct buffer *out)
 {
-    const struct hit *a = left, *b = right;
-
-    if (a->module != b->module)
-        return ORDER(a->module ? a->module->number + 1 : 0, b->module ? b->module->number + 1 : 0);
-    if (a->binary == b->binary)
-        return ORDER(a->location, b->location);
-    return ORDER(a->binary ? a->binary->id + 1 : 0, b->binary ? b->binary->id + 1 : 0);
-}
-
-static void store_binary(const struct hits *hits, const struct hit *first, size_t count,
-                         struct buffer *out)
-{
-    struct binary *binary = first->binary;
+    struct binary *binary = group->binary;
     struct listing listing = {.known = &binary->looked_up, .out = out};
     size_t before = out->size;
 
@@ -241,7 +255,7 @@ static void store_binary(const struct hits *hits, const struct hit *first, size_
         binary->looked_up.count = 0;
     binary->edition = hits->edition;
     size_t known_before = binary->looked_up.count;
-    store_elf_symbols(binary, first, count, &listing);
+    store_elf_symbols(group, &listing);
     listing_close(&listing);
 
     /* What was read of a file that has been overwritten is void. It may yet be put back. */
@@ -252,27 +266,34 @@ static void store_binary(const struct hits *hits, const struct hit *first, size_
     }
 }
 
-/* Frees the batch. */
-static void store_batch(struct hits *hits, hit_list *batch, struct buffer *out)
+/* Empties the group. One that is empty already may be of a binary that is gone. */
+static void store_group(struct hits *hits, struct hit_group *group, struct buffer *out)
 {
-    vec_sort(batch, compare_hits);
-    for (size_t start = 0, end = 0; start < batch->count; start = end) {
-        const struct hit *first = &batch->items[start];
-        while (end < batch->count && batch->items[end].binary == first->binary &&
-               batch->items[end].module == first->module)
-            end++;
-
-        if (!first->binary) {
-            store_kernel_symbols(hits, first, end - start, out);
-        } else if (first->binary->is_readable) {
-            store_binary(hits, first, end - start, out);
-        } else {
-            if (place_in_jit_code(hits, first->binary) == hits->jit_code.count)
-                vec_push(&hits->jit_code, first->binary);
-            store_jit_symbols(hits, first->binary, first, end - start, out);
-        }
+    if (!group->locations.count)
+        return;
+    if (!group->binary) {
+        store_kernel_symbols(hits, group, out);
+    } else if (group->binary->is_readable) {
+        store_binary(hits, group, out);
+    } else {
+        if (place_in_jit_code(hits, group->binary) == hits->jit_code.count)
+            vec_push(&hits->jit_code, group->binary);
+        store_jit_symbols(hits, *group, out);
     }
-    vec_deinit(batch);
+    vec_deinit(&group->locations);
+}
+
+static void store_pending(struct hits *hits, struct buffer *out)
+{
+    pthread_mutex_lock(&hits->lock);
+    hit_groups batch = hits->pending;
+    hits->pending = (hit_groups){0};
+    hits->pending_count = 0;
+    pthread_mutex_unlock(&hits->lock);
+
+    vec_for_each (struct hit_group, group, &batch)
+        store_group(hits, group, out);
+    key_map_deinit(&batch);
 }
 
 /* The writer is stalled, so this thread must look them up, or they would pile up. */
@@ -280,17 +301,20 @@ static void catch_up(struct hits *hits)
 {
     if (pthread_mutex_trylock(&hits->lookup_lock) != 0)
         return;
-    store_batch(hits, &hits->pending, &hits->ready);
+    store_pending(hits, &hits->ready);
     pthread_mutex_unlock(&hits->lookup_lock);
 }
 
-bool hits_end_round(struct hits *hits)
+bool hits_end_round(struct hits *hits, uint64_t now)
 {
+    uint64_t age = now - hits->youngest;
+
     hits->kernel->modules.uevents_are_fresh = false;
-    if (!hits->is_urgent || clock_now() < hits->next_urgent)
+    if (!hits->youngest || age >= URGENT_AGE ||
+        now - hits->urged_at < MAX(URGENT_INTERVAL, age / 3))
         return false;
-    hits->is_urgent = false;
-    hits->next_urgent = clock_now() + URGENT_INTERVAL;
+    hits->youngest = 0;
+    hits->urged_at = now;
     return true;
 }
 
@@ -300,21 +324,16 @@ bool hits_release(struct hits *hits, struct binary *binary)
         return false;
 
     /* Only this thread adds to them, and the other takes them only under this lock. */
-    hit_list batch = {0};
-    size_t kept = 0;
-    vec_for_each (const struct hit, hit, &hits->pending) {
-        if (hit->binary == binary)
-            vec_push(&batch, *hit);
-        else
-            hits->pending.items[kept++] = *hit;
+    struct hit_group *group = key_map_find(&hits->pending, binary->id + 1, 0);
+    if (group) {
+        hits->pending_count -= group->locations.count;
+        store_group(hits, group, &hits->ready);
     }
-    hits->pending.count = kept;
-    store_batch(hits, &batch, &hits->ready);
     forget_functions(binary);
 
     size_t place = place_in_jit_code(hits, binary);
     if (place < hits->jit_code.count) {
-        store_jit_symbols(hits, binary, NULL, 0, &hits->ready);
+        store_jit_symbols(hits, (struct hit_group){.binary = binary}, &hits->ready);
         hits->jit_code.items[place] = hits->jit_code.items[--hits->jit_code.count];
         jit_map_destroy(binary->jit_map, &hits->jit_room);
     }
@@ -325,16 +344,11 @@ bool hits_release(struct hits *hits, struct binary *binary)
 void hits_store(struct hits *hits, struct buffer *out)
 {
     pthread_mutex_lock(&hits->lookup_lock);
-    pthread_mutex_lock(&hits->lock);
-    hit_list batch = hits->pending;
-    hits->pending = (hit_list){0};
-    pthread_mutex_unlock(&hits->lock);
-
     buffer_put(out, hits->ready.data, hits->ready.size);
     buffer_deinit(&hits->ready);
     vec_for_each (struct binary *, binary, &hits->jit_code)
-        store_jit_symbols(hits, *binary, NULL, 0, out);
-    store_batch(hits, &batch, out);
+        store_jit_symbols(hits, (struct hit_group){.binary = *binary}, out);
+    store_pending(hits, out);
     pthread_mutex_unlock(&hits->lookup_lock);
 }
 

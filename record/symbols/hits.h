@@ -19,7 +19,7 @@ void hits_add_in_kernel(struct hits *hits, uint64_t address, uint64_t time, cons
 void hits_add_walk(struct hits *hits, const struct address_space *space, const struct walk *walk);
 /* Returns whether there are hits in a binary that has just been opened. They should not wait for a
  * checkpoint: its process may be short, and its file overwritten by then. */
-bool hits_end_round(struct hits *hits);
+bool hits_end_round(struct hits *hits, uint64_t now);
 /* Before a binary is dropped: looks up the hits that it still has. False, and nothing is done,
  * while the writer is looking up others. */
 bool hits_release(struct hits *hits, struct binary *binary);

@@ -12,7 +12,9 @@ struct device_unwinder {
     const struct binaries *binaries;
     struct libunwind_rules *libunwind;
     struct walker *walker;
+    const struct machine *machines[2]; /* Of 32-bit and of 64-bit processes. */
     struct absent_pages absent;
+    bool has_discarded_walks;
 };
 
 uint64_t device_unwinder_register_mask(void)
@@ -48,6 +50,8 @@ struct device_unwinder *device_unwinder_create(const struct binaries *binaries)
     struct device_unwinder *unwinder = xcalloc(1, sizeof *unwinder);
 
     unwinder->binaries = binaries;
+    unwinder->machines[0] = machine_of_process(machine_native(), REGISTERS_32);
+    unwinder->machines[1] = machine_of_process(machine_native(), REGISTERS_64);
     unwinder->libunwind = libunwind_rules_create();
     unwinder->walker = walker_create(&(struct rule_source){
         .context = unwinder,
@@ -77,9 +81,8 @@ void device_unwinder_end_round(struct device_unwinder *unwinder)
 }
 
 /* Walks again with each page that the last walk missed. Only a whole and proven result is used. */
-static const struct walk *walk_past_absent_pages(struct device_unwinder *unwinder,
-                                                 const struct walk_request *request,
-                                                 const struct walk *walk)
+static struct walk *walk_past_absent_pages(struct device_unwinder *unwinder,
+                                           const struct walk_request *request, struct walk *walk)
 {
     struct kept_pages *kept = absent_pages_find(&unwinder->absent, request, walk);
     uint64_t first_missed = walk->missed;
@@ -107,16 +110,21 @@ const struct walk *device_unwinder_walk(struct device_unwinder *unwinder,
 {
     /* Kernels that lose a 32-bit process's pc are 64-bit, so their own addresses are large. */
     struct walk_request request = {
-        .machine = machine_of_process(machine_native(), sample->user_registers.abi),
+        .machine = unwinder->machines[sample->user_registers.abi == REGISTERS_64],
         .space = space,
         .sample = sample,
         .copy_size = attr->user_stack_size,
         .in_user_mode = sample->ip <= UINT32_MAX,
     };
-    const struct walk *walk = walker_walk(unwinder->walker, &request);
+    struct walk *walk = walker_walk(unwinder->walker, &request);
 
-    if (walk->end == STACK_PAGE_ABSENT)
+    if (UNLIKELY(walk->end == STACK_PAGE_ABSENT)) {
+        unwinder->has_discarded_walks = true;
         walk = walk_past_absent_pages(unwinder, &request, walk);
+    }
+    /* What is familiar to the walker may be new to our caller. */
+    if (UNLIKELY(unwinder->has_discarded_walks))
+        walk->familiar = walk->depth;
     if (walk->end != STACK_WHOLE)
         walker_prepare_resume(unwinder->walker);
     return walk;

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "common/containers/sorted.h"
 #include "common/diag.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
@@ -76,7 +77,8 @@ static int access_register(unw_addr_space_t space, unw_regnum_t column, unw_word
     return 0;
 }
 
-static bool read_file(struct libunwind_rules *rules, unw_word_t address, unw_word_t *value)
+static NEVER_INLINE bool read_file(struct libunwind_rules *rules, unw_word_t address,
+                                   unw_word_t *value)
 {
     if (address - rules->window_address >= rules->window.size) {
         rules->window = elf_bytes_at(rules->elf, address);
@@ -88,10 +90,7 @@ static bool read_file(struct libunwind_rules *rules, unw_word_t address, unw_wor
 
     /* libunwind reads whole words, also where the segment ends in the middle of one. */
     *value = 0;
-    if (LIKELY(left >= sizeof *value))
-        memcpy(value, rules->window.data + offset, sizeof *value);
-    else
-        memcpy(value, rules->window.data + offset, left);
+    memcpy(value, rules->window.data + offset, MIN(left, sizeof *value));
     return true;
 }
 
@@ -101,7 +100,12 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     struct libunwind_rules *rules = context;
 
     (void)space;
-    if (!write && ++rules->reads <= READS_MAX) {
+    if (LIKELY(!write && ++rules->reads <= READS_MAX)) {
+        unw_word_t offset = address - rules->window_address;
+        if (LIKELY(offset < rules->window.size && rules->window.size - offset >= sizeof *value)) {
+            memcpy(value, rules->window.data + offset, sizeof *value);
+            return 0;
+        }
         if (address - REGIONS < LOADED) {
             *value = address + LOADED;
             return 0;
@@ -146,6 +150,18 @@ static void abandon_step(int number)
         siglongjmp(*step_in_progress, 1);
     sigaction(number, &usual_fault_action, NULL); /* The fault comes again, and is fatal. */
 }
+
+/* Around each of its locks libunwind blocks all signals, in case a handler unwinds. None of ours
+ * does, and those system calls cost a third of a step. The linker sends its calls here. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __real_sigprocmask(int how, const sigset_t *set, sigset_t *old);
+int __wrap_sigprocmask(int how, const sigset_t *set, sigset_t *old);
+
+__attribute__((used)) int __wrap_sigprocmask(int how, const sigset_t *set, sigset_t *old)
+{
+    return step_in_progress ? 0 : __real_sigprocmask(how, set, old);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static int guarded_step(unw_cursor_t *cursor)
 {
@@ -206,11 +222,20 @@ static bool describe_exidx(const struct elf *elf, uint64_t address, unw_dyn_info
     return true;
 }
 
-static bool describe_eh_frame(const struct elf *elf, unw_dyn_info_t *table)
+/* A row has the function's start and its entry, both counted from the header. */
+enum { ROW_SIZE = 8 };
+
+static uint64_t row_start(const void *rows, size_t index)
+{
+    return load_u32((const uint8_t *)rows + index * ROW_SIZE) ^ 1U << 31; /* It is signed. */
+}
+
+/* It gets one row here too, as it would read each of the others a byte at a time. */
+static bool describe_eh_frame(const struct elf *elf, uint64_t address, unw_dyn_info_t *table)
 {
     /* Version 1, with the only encodings that libunwind can search. */
     static const uint8_t signature[] = {0x01, 0x1b, 0x03, 0x3b};
-    enum { COUNT_AT = 8, ROWS_AT = 12, ROW_SIZE = 8 };
+    enum { COUNT_AT = 8, ROWS_AT = 12 };
     struct elf_segment segment;
 
     if (!elf_find_segment(elf, SEGMENT_EH_FRAME, &segment))
@@ -220,11 +245,13 @@ static bool describe_eh_frame(const struct elf *elf, unw_dyn_info_t *table)
         return false;
 
     size_t count = MIN(load_u32(header.data + COUNT_AT), (header.size - ROWS_AT) / ROW_SIZE);
+    size_t below = sorted_search(header.data + ROWS_AT, count, row_start,
+                                 (uint32_t)(address - segment.address) ^ 1U << 31);
     table->format = UNW_INFO_FORMAT_REMOTE_TABLE;
     table->u.rti.segbase = (unw_word_t)segment.address;
-    table->u.rti.table_data = (unw_word_t)segment.address + ROWS_AT;
-    table->u.rti.table_len = count * ROW_SIZE / sizeof(unw_word_t);
-    return true;
+    table->u.rti.table_data = (unw_word_t)(segment.address + ROWS_AT + (below - 1) * ROW_SIZE);
+    table->u.rti.table_len = ROW_SIZE / sizeof(unw_word_t);
+    return below > 0;
 }
 
 static struct origin origin_of_register(unw_cursor_t *cursor, unw_regnum_t column)
@@ -280,7 +307,7 @@ struct rule libunwind_rules_find(struct libunwind_rules *rules, const struct elf
         .table.end_ip = REGIONS,
     };
     bool has_table = rules->machine->has_exidx ? describe_exidx(elf, address, &rules->table)
-                                               : describe_eh_frame(elf, &rules->table);
+                                               : describe_eh_frame(elf, address, &rules->table);
     if (!has_table || unw_init_remote(&cursor, rules->space, rules) < 0)
         return none;
 

@@ -32,7 +32,7 @@ static void print_rule(struct rule rule, const struct machine *machine)
         printf(" ra=r%d", rule.return_register);
     for (unsigned i = 0; i < machine->preserved_count; i++) {
         if (rule.saved >> i & 1)
-            printf(" %d=c%+d", machine->preserved[i], rule.slots[i]);
+            printf(" %d=c%+d", machine->preserved[i], rule_slot(&rule, i));
         else if (rule.lost >> i & 1)
             printf(" %d=lost", machine->preserved[i]);
     }
@@ -46,10 +46,11 @@ static struct rule no_table(void *context)
 
 /* Answers build on earlier ones, as they do in a walker. */
 static struct known_code known;
+static struct scratch scratch;
 
 static void print_analysis(const struct code *code, uint32_t position, bool exact)
 {
-    struct question question = {code, position, exact, &known, NULL, no_table};
+    struct question question = {code, position, exact, &known, &scratch, NULL, no_table};
     print_rule(analysis_rule(&question), code->machine);
 }
 

@@ -29,6 +29,10 @@ UNIT_TEST(index_agrees_with_a_list_through_additions_and_removals)
         else
             hash_index_add(&index, hashes[id], id);
         present[id] = !present[id];
+        if (random_below(step < 1000 ? 10 : 500) == 0) {
+            hash_index_clear(&index);
+            memset(present, 0, sizeof present);
+        }
         for (id = 0; id < IDS; id++)
             assert_int_equal(index_has(&index, hashes[id], id), present[id]);
     }

@@ -34,14 +34,17 @@ UNIT_TEST(one_analysis_answers_for_the_body_and_for_no_more)
                                     0x10, 0xf8, 0x01, 0x30, 0x02, 0xb0, 0x10, 0xbd};
     struct code code = {machine_of_elf(ELF_ARM), {bytes, sizeof bytes}, .entry = NO_POSITION};
     struct known_code known = {0};
+    struct scratch scratch = {0};
+    struct question question = {&code, 5, true, .known = &known, .scratch = &scratch};
 
-    assert_int_equal(rule_by_return(&(struct question){&code, 5, true, .known = &known}).offset,
-                     16);
+    assert_int_equal(rule_by_return(&question).offset, 16);
     for (uint32_t at = 1; at < sizeof bytes; at += 2)
         assert_int_equal(known_code_find(&known, at), at >= 5 && at <= 13 ? 0 : NO_ID);
 
     /* The prologue's way leads into the body. */
-    assert_int_equal(rule_by_return(&(struct question){&code, 3, true, .known = &known}).offset, 8);
+    question.position = 3;
+    assert_int_equal(rule_by_return(&question).offset, 8);
+    scratch_deinit(&scratch);
     known_code_deinit(&known);
 }
 

@@ -45,13 +45,15 @@ UNIT_TEST(a_row_without_a_decoder_never_gets_another)
         struct code code = {
             machine_of_elf(machines[i]), {bytes, sizeof bytes}, .entry = NO_POSITION};
         struct known_code known = {0};
-        struct question question = {&code, 4, true, &known, NULL, no_table};
+        struct scratch scratch = {0};
+        struct question question = {&code, 4, true, &known, &scratch, NULL, no_table};
         struct decoded instruction;
 
         instruction_decode(&code, 0, &(uint8_t){0}, &instruction);
         assert_int_equal(instruction.operation, is_its_code ? DO_CALL : DO_INVALID);
         assert_int_equal(landmark_call_before(&code, 4, &(uint32_t){0}), is_its_code);
         assert_int_equal(analysis_rule(&question).kind, is_its_code ? RULE_CALL : RULE_NONE);
+        scratch_deinit(&scratch);
         known_code_deinit(&known);
         assert_int_equal(
             sweep_function(&code, 0, &(struct sweep_options){.limit = NO_POSITION}).end ==
@@ -77,12 +79,25 @@ UNIT_TEST(a_walk_says_that_its_cpu_is_unsupported)
     walker_destroy(walker);
 }
 
+/* musl starts main()'s caller with a link register of 0, which pac-ret code then signs. */
+UNIT_TEST(a_signed_zero_is_still_no_return_address)
+{
+    const struct machine *aarch64 = machine_of_elf(ELF_AARCH64);
+
+    assert_true(machine_is_null(aarch64, 0));
+    assert_true(machine_is_null(aarch64, UINT64_C(0x0053000000000000)));
+    assert_true(machine_is_null(aarch64, UINT64_C(0x1b53a58000000000)));
+    assert_false(machine_is_null(aarch64, UINT64_C(0x0053000000400c5c)));
+    assert_false(machine_is_null(machine_of_elf(ELF_X86_64), UINT64_C(0x0053000000000000)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_lead_to_rows_and_processes_to_their_own),
         cmocka_unit_test(a_row_without_a_decoder_never_gets_another),
         cmocka_unit_test(a_walk_says_that_its_cpu_is_unsupported),
+        cmocka_unit_test(a_signed_zero_is_still_no_return_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

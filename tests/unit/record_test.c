@@ -136,10 +136,44 @@ UNIT_TEST(rings_merge_in_order_across_wraps_and_past_4_gb)
             write_record(&kernel);
         uint64_t due = kernel.written;
         rings_merge(rings, RING_COUNT, &scratch,
-                    &(struct ring_reader){check_record, NULL, &kernel});
+                    &(struct ring_reader){check_record, NULL, &kernel, 0});
         assert_int_equal(kernel.seen, due);
     }
     assert_true(rings[0].tail > BIT(32) && scratch.data);
+    buffer_deinit(&scratch);
+}
+
+enum { STACK_ROOM = 4096, STACK_AT = 64, STACK_SAMPLE_SIZE = STACK_AT + STACK_ROOM + 8 };
+
+static void check_stack(void *written, struct span record)
+{
+    size_t used = (size_t)load_u64((const uint8_t *)written + STACK_AT + STACK_ROOM);
+
+    assert_memory_equal(record.data, written, STACK_AT + used);
+    assert_int_equal(load_u64(record.data + STACK_AT + STACK_ROOM), used);
+}
+
+UNIT_TEST(a_sample_that_wraps_keeps_all_the_stack_that_it_used)
+{
+    static uint8_t bytes[2 * STACK_ROOM], sample[STACK_SAMPLE_SIZE];
+    struct positions positions = {0};
+    struct ring ring = {&positions, bytes, .size = sizeof bytes};
+    struct buffer scratch = {0};
+
+    for (int round = 0; round < 300; round++) {
+        for (size_t at = 0; at < sizeof sample; at++)
+            sample[at] = (uint8_t)random_below(256);
+        memcpy(sample, &(struct record_header){RECORD_SAMPLE, 0, sizeof sample}, 8);
+        store_u64(sample + STACK_AT - 8, STACK_ROOM);
+        store_u64(sample + STACK_AT + STACK_ROOM,
+                  round % 4 ? random_below(STACK_ROOM) : STACK_ROOM);
+        for (size_t at = 0; at < sizeof sample; at++)
+            bytes[(ring.tail + at) % sizeof bytes] = sample[at];
+        store_u64((uint8_t *)positions.head, ring.tail + sizeof sample);
+        rings_merge(&ring, 1, &scratch,
+                    &(struct ring_reader){check_stack, NULL, sample, STACK_ROOM});
+    }
+    assert_int_equal(ring.tail, 300 * sizeof sample);
     buffer_deinit(&scratch);
 }
 
@@ -174,7 +208,7 @@ UNIT_TEST(a_gap_is_told_behind_the_last_record_of_a_full_ring)
         struct ring ring = {&positions, (const uint8_t *)words, .size = sizeof words};
         struct gap_log log = {0};
         store_u64((uint8_t *)positions.head, count * SIZE);
-        rings_merge(&ring, 1, &scratch, &(struct ring_reader){count_record, log_gap, &log});
+        rings_merge(&ring, 1, &scratch, &(struct ring_reader){count_record, log_gap, &log, 0});
         assert_int_equal(log.taken, count);
         assert_int_equal(log.gaps, count == FULL);
         assert_int_equal(log.first_gap, count == FULL ? FULL : 0);
@@ -291,6 +325,7 @@ int main(void)
         cmocka_unit_test(our_flags_are_the_kernels),
         cmocka_unit_test(our_control_page_is_the_kernels),
         cmocka_unit_test(rings_merge_in_order_across_wraps_and_past_4_gb),
+        cmocka_unit_test(a_sample_that_wraps_keeps_all_the_stack_that_it_used),
         cmocka_unit_test(a_gap_is_told_behind_the_last_record_of_a_full_ring),
         cmocka_unit_test(the_name_table_gives_back_every_function),
         cmocka_unit_test(blocked_time_is_stored_once),

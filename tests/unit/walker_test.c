@@ -152,6 +152,34 @@ UNIT_TEST(forgets_callers_when_the_mappings_change)
     assert_int_equal(walk_sample(false)->blamed_object, 1);
 }
 
+/* The pcs in a body share a site, which those in the prologue and the epilogue must not get. */
+UNIT_TEST(each_pc_of_a_function_gets_its_own_frame_in_any_order)
+{
+    static const uint32_t popped[] = {16, 8, 0, 0, 8};
+
+    the.registers[ARM_LR] = the.stack[3];
+    the.registers[ARM_THUMB_FP] = the.stack[2];
+    for (int round = 0; round < 200; round++) {
+        uint32_t index = random_below(COUNT_OF(popped));
+        the.registers[ARM_PC] = LOAD_ADDRESS + INNER + 2 * index;
+        the.registers[ARM_SP] = STACK_ADDRESS + popped[index];
+        the.sample.user_stack = (struct span){(const uint8_t *)the.stack + popped[index],
+                                              sizeof the.stack - popped[index]};
+        assert_walk(STACK_WHOLE, 3);
+        assert_int_equal(walk_sample(false)->pcs[0], the.registers[ARM_PC]);
+    }
+}
+
+UNIT_TEST(frames_are_familiar_only_once_a_walk_has_had_them)
+{
+    the.stack[12] = 0;
+    assert_int_equal(walk_sample(false)->familiar, 2);
+    assert_walk(STACK_WHOLE, 2);
+    assert_int_equal(walk_sample(false)->familiar, 1);
+    address_space_map(&the.space, (struct mapping){0x90000, 0x91000, 0, 1});
+    assert_int_equal(walk_sample(false)->familiar, 2);
+}
+
 UNIT_TEST(a_cut_walk_can_be_resumed)
 {
     the.sample.user_stack.size = 32;
@@ -205,6 +233,8 @@ int main(void)
         WITH_FIXTURE(a_planted_return_address_makes_a_root_and_no_frame),
         WITH_FIXTURE(refuses_a_return_address_after_a_call_to_another_function),
         WITH_FIXTURE(forgets_callers_when_the_mappings_change),
+        WITH_FIXTURE(each_pc_of_a_function_gets_its_own_frame_in_any_order),
+        WITH_FIXTURE(frames_are_familiar_only_once_a_walk_has_had_them),
         WITH_FIXTURE(a_cut_walk_can_be_resumed),
         WITH_FIXTURE(any_code_and_any_stack_give_a_walk_that_makes_progress),
     };

@@ -7,15 +7,30 @@ enum { STEPS_MAX = 1 << 15, WAITING_MAX = 512 };
 
 void flow_init(struct flow *flow, const struct code *code, uint32_t position)
 {
-    memset(flow, 0, offsetof(struct flow, path.values));
+    memset(flow, 0, offsetof(struct flow, path));
+    flow_restart(flow, code, position);
+}
+
+void flow_restart(struct flow *flow, const struct code *code, uint32_t position)
+{
+    struct path *path = &flow->path;
+
     flow->code = code;
+    flow->kept = ~code->machine->changed_by_calls | 1U << code->machine->link;
+    flow->incomplete = flow->is_decoded = false;
     flow->on_path = true;
     flow->steps_left = STEPS_MAX;
-    flow->path.position = position;
-    flow->path.assumed = ALWAYS;
-    flow->path.last_call = NO_POSITION;
-    flow->path.stretch = NO_ID;
-    values_init(&flow->path.values, code->machine);
+    hash_index_clear(&flow->visited);
+    flow->branches.count = flow->after_calls.count = flow->after_calls_taken = 0;
+
+    path->position = position;
+    path->last_call = NO_POSITION;
+    path->cases_left = 0;
+    path->stretch = NO_ID;
+    path->if_then = 0;
+    path->assumed = ALWAYS;
+    path->branched = path->doubtful = path->off_trail = false;
+    values_init(&path->values, code->machine);
 }
 
 void flow_deinit(struct flow *flow)
@@ -25,10 +40,10 @@ void flow_deinit(struct flow *flow)
     vec_deinit(&flow->after_calls);
 }
 
-static void copy_path(struct path *copy, const struct path *path)
+static void copy_path(const struct flow *flow, struct path *copy, const struct path *path)
 {
-    memcpy(copy, path, offsetof(struct path, values));
-    values_copy(&copy->values, &path->values);
+    memcpy(copy, path,
+           offsetof(struct path, values) + values_size(&path->values, flow->code->machine));
 }
 
 /* Queues a copy of the current path. NULL if there is no room. */
@@ -47,7 +62,7 @@ static struct path *queue_path(struct flow *flow, bool is_after_call)
         vec_reserve(&flow->branches, flow->branches.count + 1);
         copy = &flow->branches.items[flow->branches.count++];
     }
-    copy_path(copy, &flow->path);
+    copy_path(flow, copy, &flow->path);
     return copy;
 }
 
@@ -100,6 +115,12 @@ static const struct path *take_after_call(struct flow *flow, uint32_t *position)
     return &flow->after_calls.items[flow->after_calls_taken++];
 }
 
+static bool may_enter(struct flow *flow, uint32_t position, bool is_after_call)
+{
+    return position_set_add(&flow->visited, position) &&
+           !(is_after_call && code_is_literal_pool(flow->code, position));
+}
+
 static bool take_waiting_path(struct flow *flow)
 {
     for (;;) {
@@ -109,9 +130,8 @@ static bool take_waiting_path(struct flow *flow)
             is_branch ? take_branch(flow, &position) : take_after_call(flow, &position);
         if (!path)
             return false;
-        if (position_set_add(&flow->visited, position) &&
-            (is_branch || !code_is_literal_pool(flow->code, position))) {
-            copy_path(&flow->path, path);
+        if (may_enter(flow, position, !is_branch)) {
+            copy_path(flow, &flow->path, path);
             flow->path.position = position;
             flow->path.cases_left = 0;
             return true;
@@ -126,9 +146,12 @@ bool flow_next(struct flow *flow)
         if (!flow->on_path && !take_waiting_path(flow))
             return false;
         flow->on_path = true;
-        flow->next_if_then = flow->path.if_then;
-        instruction_decode(flow->code, flow->path.position, &flow->next_if_then,
-                           &flow->instruction);
+        if (!flow->is_decoded) {
+            flow->next_if_then = flow->path.if_then;
+            instruction_decode(flow->code, flow->path.position, &flow->next_if_then,
+                               &flow->instruction);
+        }
+        flow->is_decoded = false;
         if (flow->instruction.operation != DO_INVALID)
             return true;
     }
@@ -223,17 +246,56 @@ bool flow_execute(struct flow *flow)
     switch (instruction->operation) {
     case DO_CALL:
         path->last_call = path->position;
-        fork_path(flow, true);
+        if (flow->branches.count || flow->after_calls.count > flow->after_calls_taken) {
+            fork_path(flow, true);
+        } else { /* It would be the next to be taken. */
+            go_on(flow);
+            flow->on_path = may_enter(flow, path->position, true);
+        }
         return false;
     case DO_JUMP:
         path->position = instruction->target;
         path->if_then = 0;
-        flow->on_path = position_set_add(&flow->visited, path->position);
+        flow->on_path = may_enter(flow, path->position, false);
         return false;
     case DO_SWITCH:
         return !fork_cases(flow);
     default:
         return true;
+    }
+}
+
+/* Whether all that it does is to change values. `kept` is a mask of the registers that a call must
+ * keep, whose loading may be a return or a part of an epilogue. */
+static inline bool is_plain(const struct code *code, const struct decoded *instruction,
+                            uint32_t kept)
+{
+    if (instruction->condition != ALWAYS || instruction->operation > DO_STORE ||
+        instruction->operation == DO_INVALID)
+        return false;
+    return instruction->operation != DO_LOAD || !(instruction->registers & kept) ||
+           (instruction->source != code->machine->sp && !instruction_loads_pc(code, instruction));
+}
+
+bool flow_execute_plain(struct flow *flow)
+{
+    const struct code *code = flow->code;
+    const struct machine *machine = code->machine;
+    struct decoded *instruction = &flow->instruction;
+    struct path *path = &flow->path;
+    const uint32_t kept = flow->kept;
+    const uint32_t unchanged = kept & ~path->values.changed;
+
+    if (path->if_then || path->assumed != ALWAYS || !is_plain(code, instruction, kept))
+        return false;
+    for (;; flow->steps_left--) {
+        values_execute(&path->values, machine, instruction);
+        path->position += instruction->size;
+        if (path->values.changed & unchanged || !flow->steps_left)
+            return true;
+        instruction_decode(code, path->position, &flow->next_if_then, instruction);
+        if (!is_plain(code, instruction, kept))
+            return flow->is_decoded = true;
     }
 }
 

@@ -28,10 +28,13 @@ struct path {
 
 struct flow {
     const struct code *code;
+    uint32_t kept; /* A mask of the registers that a function gives back as it got them, with the
+                      link. */
     struct decoded instruction;
     bool incomplete; /* Some code was out of reach. */
 
     bool on_path;
+    bool is_decoded; /* `instruction` is already the one for flow_next() to give. */
     uint32_t steps_left;
     uint8_t next_if_then;
     struct hash_index visited;
@@ -42,11 +45,16 @@ struct flow {
 };
 
 void flow_init(struct flow *flow, const struct code *code, uint32_t position);
+/* The same for a flow that is zeroed or has been used, whose memory serves again. */
+void flow_restart(struct flow *flow, const struct code *code, uint32_t position);
 void flow_deinit(struct flow *flow);
 
 bool flow_next(struct flow *flow);
 /* True for a return or any other jump to a computed place. The path then ends. */
 bool flow_execute(struct flow *flow);
+/* The quick way through most code: executes instructions for as long as they only change values,
+ * and up to the first write to each register that calls keep. False if this one does more. */
+bool flow_execute_plain(struct flow *flow);
 
 /* Instead of executing. */
 static inline void flow_abandon_path(struct flow *flow)

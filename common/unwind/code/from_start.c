@@ -232,22 +232,26 @@ uint32_t prologue_start(const struct code *code, uint32_t position)
     return start;
 }
 
-static bool saves_link_at(const struct code *code, uint32_t position)
+/* The first save of the link register from `at` on, or at least `end`. */
+static uint32_t next_link_save(const struct code *code, uint32_t at, uint32_t end)
 {
     struct decoded instruction;
 
-    if (!code->machine->may_save_link(code, position))
-        return false;
-    instruction_decode(code, position, &(uint8_t){0}, &instruction);
-    return instruction_saves_link(code, &instruction);
+    for (; (at = code->machine->seek_link_save(code, at, end)) < end; at += at & 1 ? 2 : 4) {
+        instruction_decode(code, at, &(uint8_t){0}, &instruction);
+        if (instruction_saves_link(code, &instruction))
+            break;
+    }
+    return at;
 }
 
 unsigned count_link_saves(const struct code *code, uint32_t start, uint32_t end)
 {
     unsigned count = 0;
 
-    for (uint32_t at = start; at < end && count < 2; at += start & 1 ? 2 : 4)
-        count += saves_link_at(code, at);
+    for (uint32_t at = start; count < 2 && (at = next_link_save(code, at, end)) < end;
+         at += start & 1 ? 2 : 4)
+        count++;
     return count;
 }
 
@@ -262,9 +266,10 @@ struct rule rule_from_prologue(const struct code *code, uint32_t position, bool 
 
     for (uint32_t back = exact ? 0 : step;
          back <= MIN(position, FUNCTION_SIZE_MAX) && tried < PROLOGUES_TRIED; back += step) {
-        if (!saves_link_at(code, position - back))
+        uint32_t at = position - back;
+        if (next_link_save(code, at, at + 1) != at)
             continue;
-        follow(code, prologue_start(code, position - back), position, exact, &findings);
+        follow(code, prologue_start(code, at), position, exact, &findings);
         tried++;
         if (findings.contradicted)
             continue;

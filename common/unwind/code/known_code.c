@@ -1,25 +1,8 @@
 #include "common/unwind/code/known_code.h"
 
-enum { PIECE_SIZE = 64, IN_PIECE = PIECE_SIZE - 2 };
-
 static uint32_t halfwords_from(uint32_t offset)
 {
     return UINT32_MAX << (offset & IN_PIECE) / 2;
-}
-
-uint32_t known_code_find(const struct known_code *known, uint32_t position)
-{
-    uint32_t offset = known->segment_offset + position, piece = offset & ~(uint32_t)IN_PIECE;
-    struct hash_probe probe =
-        hash_index_probe(&known->index, hash_file_offset(known->object, piece));
-
-    while (hash_index_next(&known->index, &probe)) {
-        const struct patch *patch = &known->patches.items[probe.id];
-        if (patch->piece == piece && patch->object == known->object &&
-            patch->halfwords >> (offset & IN_PIECE) / 2 & 1)
-            return patch->rule;
-    }
-    return NO_ID;
 }
 
 static bool are_same(const struct rule *a, const struct rule *b)

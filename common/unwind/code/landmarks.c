@@ -2,9 +2,11 @@
 
 #include "common/machine/instruction.h"
 
-static bool is_trampoline(const struct code *code, uint32_t start, const struct trampoline *known)
+static inline bool is_trampoline(const struct code *code, uint32_t start,
+                                 const struct trampoline *known)
 {
-    return code_holds(code, start, known->size) && code->bytes.data[start] == known->bytes[0] &&
+    return start < code->bytes.size && UNLIKELY(code->bytes.data[start] == known->bytes[0]) &&
+           code_holds(code, start, known->size) &&
            memcmp(code->bytes.data + start, known->bytes, known->size) == 0;
 }
 
@@ -16,21 +18,21 @@ struct rule landmark_signal_rule(const struct trampoline *trampoline)
                          .offset = trampoline->registers_at};
 }
 
-struct rule landmark_signal_return(const struct code *code, uint32_t position)
+const struct trampoline *landmark_trampoline(const struct code *code, uint32_t position)
 {
-    position &= ~(uint32_t)code->machine->thumb_bit;
+    const struct trampoline *behind = NULL;
 
+    position &= ~(uint32_t)code->machine->thumb_bit;
     /* Being behind one counts last: musl's second trampoline starts where its first ends. */
-    for (int is_behind = 0; is_behind <= 1; is_behind++) {
-        for (const struct trampoline *known = code->machine->trampolines; known && known->size;
-             known++) {
-            if (is_behind ? is_trampoline(code, position - known->size, known)
-                          : is_trampoline(code, position, known) ||
-                                is_trampoline(code, position - known->load_size, known))
-                return landmark_signal_rule(known);
-        }
+    for (const struct trampoline *known = code->machine->trampolines; known && known->size;
+         known++) {
+        if (is_trampoline(code, position, known) ||
+            is_trampoline(code, position - known->load_size, known))
+            return known;
+        if (!behind && is_trampoline(code, position - known->size, known))
+            behind = known;
     }
-    return (struct rule){.kind = RULE_NONE};
+    return behind;
 }
 
 /* _Unwind_RaiseException and its kin store r0 to r15, and then unwind that copy in place. So what

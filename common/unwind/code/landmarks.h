@@ -11,8 +11,8 @@ bool landmark_call_before(const struct code *code, uint32_t position, uint32_t *
 /* As the offset of a RULE_SIGNAL: the frame itself has to tell where its registers are. */
 enum { SIGNAL_FRAME_BY_MARK = 0 };
 
-/* RULE_SIGNAL in the code that a signal handler returns to, else RULE_NONE. */
-struct rule landmark_signal_return(const struct code *code, uint32_t position);
+/* The code that a signal handler returns to, if the position is in such. Else NULL. */
+const struct trampoline *landmark_trampoline(const struct code *code, uint32_t position);
 struct rule landmark_signal_rule(const struct trampoline *trampoline);
 
 /* For the return address in an entry of libgcc's exception unwinder on ARM, else RULE_NONE. */

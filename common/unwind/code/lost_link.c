@@ -96,11 +96,11 @@ uint32_t lost_link_getcontext(const struct code *code, uint32_t position, bool *
 uint32_t lost_link_find_swapcontext(const struct code *code, uint32_t getcontext)
 {
     const struct machine *machine = code->machine;
+    uint32_t end = (uint32_t)code->bytes.size;
 
-    for (uint32_t at = 0; at < code->bytes.size; at += 2) {
-        uint32_t position = at | (getcontext & 1);
-        if (!machine->may_save_link(code, position))
-            continue;
+    for (uint32_t position = getcontext & 1;
+         (position = machine->seek_link_save(code, position, end)) < end;
+         position += getcontext & 1 ? 2 : 4) {
         struct decoded push = decoded_at(code, position);
         if (!stores(&push, machine->sp, 0xb | 1U << machine->link))
             continue;

@@ -1,8 +1,7 @@
 #include "common/unwind/code/to_return.h"
 
-#include "common/unwind/code/trail.h"
-
 static const struct rule none = {.kind = RULE_NONE};
+static const struct decoded call = {.operation = DO_CALL};
 
 /* Where a register's final value comes from, given the final sp, which is the CFA. */
 static struct place place_of(struct value value, struct value cfa)
@@ -108,10 +107,10 @@ static bool follows_system_call(const struct code *code, uint32_t position)
     return false;
 }
 
-static struct rule better(struct rule best, struct rule other)
+static inline void keep_better(struct rule *best, struct rule other)
 {
-    return other.kind != RULE_NONE && (best.kind == RULE_NONE || other.trust > best.trust) ? other
-                                                                                           : best;
+    if (other.kind != RULE_NONE && (best->kind == RULE_NONE || other.trust > best->trust))
+        *best = other;
 }
 
 /* A computed jump stays in the function if it is a switch, or if the frame still stands. */
@@ -158,51 +157,65 @@ static uint32_t find_known(const struct known_code *known, const struct flow *fl
     return known_code_find(known, path->position + flow->instruction.size - 2);
 }
 
-static struct rule rule_through(const struct rule *known, struct flow *flow)
+/* Makes `best` the rule that follows from one that is known for where the path has got to, if that
+ * is better. Mostly the path has changed nothing that matters to it, and they are the same. */
+static void consider_known(struct rule *best, const struct rule *known, struct flow *flow)
 {
     const struct machine *machine = flow->code->machine;
-    struct value return_address = values_unwind(&flow->path.values, machine, known);
+    struct values *values = &flow->path.values;
 
     flow_abandon_path(flow);
-    return rule_at_exit(&flow->path.values, machine, return_address);
+    if (!values->store_count &&
+        !(values->changed & (rule_relies_on(known, machine) | 1U << machine->sp))) {
+        *best = *known;
+        best->trust = TRUST_CODE;
+    } else {
+        struct value return_address = values_unwind(values, machine, known);
+        keep_better(best, rule_at_exit(values, machine, return_address));
+    }
 }
 
 struct rule rule_by_return(const struct question *question)
 {
     const struct code *code = question->code;
+    struct flow *flow = &question->scratch->flow;
+    struct trail *trail = &question->scratch->trail;
     struct rule best = none;
-    struct trail trail = {0};
-    struct flow flow;
     uint32_t met = NO_ID;
 
     if (!question->exact && code_is_literal_pool(code, question->position))
-        return none;
-    flow_init(&flow, code, question->position);
+        return best;
+    flow_restart(flow, code, question->position);
+    trail->stretches.count = 0;
     if (!question->exact)
-        values_execute(&flow.path.values, code->machine, &(struct decoded){.operation = DO_CALL});
+        values_execute(&flow->path.values, code->machine, &call);
 
-    for (bool starts_block = true; !rule_is_firm(&best) && flow_next(&flow);) {
-        enum system_call system_call = system_call_of(&flow);
-        bool is_call = flow.instruction.operation == DO_CALL;
+    for (bool starts_block = true; flow_next(flow);) {
+        bool is_on_trail = trail_extend(trail, flow);
 
-        trail_extend(&trail, &flow);
-        met = starts_block || is_call ? find_known(question->known, &flow) : NO_ID;
-        if (met != NO_ID)
-            best = better(best, rule_through(&question->known->rules.items[met], &flow));
-        else if (system_call == SYSTEM_CALL_ENDS_THREAD && !question->exact &&
-                 !flow.path.branched && follows_system_call(code, question->position))
-            best = (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
-        else if (system_call != SYSTEM_CALL_RETURNS)
-            flow_abandon_path(&flow);
-        else if (flow_execute(&flow))
-            best = better(best, consider_jump(&flow));
-        starts_block = !flow.on_path || flow.instruction.operation == DO_JUMP;
+        met = starts_block || flow->instruction.operation == DO_CALL
+                  ? find_known(question->known, flow)
+                  : NO_ID;
+        starts_block = flow->instruction.operation >= DO_CALL;
+        if (met != NO_ID) {
+            consider_known(&best, &question->known->rules.items[met], flow);
+        } else if (flow_execute_plain(flow)) {
+            if (is_on_trail)
+                trail_catch_up(trail, flow);
+        } else if (system_call_of(flow) != SYSTEM_CALL_RETURNS) {
+            if (system_call_of(flow) == SYSTEM_CALL_ENDS_THREAD && !question->exact &&
+                !flow->path.branched && follows_system_call(code, question->position))
+                best = (struct rule){.kind = RULE_OUTERMOST, .trust = TRUST_CODE};
+            flow_abandon_path(flow);
+        } else if (flow_execute(flow)) {
+            keep_better(&best, consider_jump(flow));
+        }
+        if (!flow->on_path && rule_is_firm(&best))
+            break;
+        starts_block |= !flow->on_path;
     }
     if (rule_is_simple(&best))
-        trail_teach(&trail, &flow, known_code_add_rule(question->known, &best, met),
-                    question->known);
-    trail_deinit(&trail);
-    flow_deinit(&flow);
+        trail_teach(trail, flow, known_code_add_rule(question->known, &best, met), question->known);
     return best;
 }
 
@@ -218,7 +231,7 @@ bool never_returns(const struct code *code, uint32_t position, bool exact)
         return true;
     flow_init(&flow, code, position);
     if (!exact)
-        values_execute(&flow.path.values, machine, &(struct decoded){.operation = DO_CALL});
+        values_execute(&flow.path.values, machine, &call);
     while (!may_return && flow_next(&flow)) {
         const struct decoded *instruction = &flow.instruction;
         bool has_link = flow.path.values.registers[machine->link].kind >= VALUE_SUM;

@@ -18,8 +18,15 @@ struct trail {
     VEC(struct stretch) stretches;
 };
 
-/* Call it before each instruction is executed. */
-void trail_extend(struct trail *trail, struct flow *flow);
+/* Call it before each instruction is executed. False if that is off the trail. */
+bool trail_extend(struct trail *trail, struct flow *flow);
+
+/* After flow_execute_plain() from an instruction on the trail. */
+static inline void trail_catch_up(struct trail *trail, const struct flow *flow)
+{
+    vec_last(&trail->stretches)->end = flow->path.position;
+}
+
 /* `flow` is on the path that gave the rule. */
 void trail_teach(const struct trail *trail, const struct flow *flow, uint32_t rule,
                  struct known_code *known);

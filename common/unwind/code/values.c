@@ -4,16 +4,17 @@ static const struct value unknown = {.kind = VALUE_UNKNOWN};
 
 void values_init(struct values *values, const struct machine *machine)
 {
-    for (unsigned number = 0; number < COUNT_OF(values->registers); number++)
-        values->registers[number] = (struct value){.kind = VALUE_SUM, .base = (uint8_t)number};
+#define ORIGINAL(n)                                                                                \
+    {                                                                                              \
+        0, VALUE_SUM, (n)                                                                          \
+    }
+#define FOUR(n) ORIGINAL(n), ORIGINAL((n) + 1), ORIGINAL((n) + 2), ORIGINAL((n) + 3)
+    static const struct value originals[REGISTER_COUNT] = {
+        FOUR(0), FOUR(4), FOUR(8), FOUR(12), FOUR(16), FOUR(20), FOUR(24), FOUR(28), ORIGINAL(32)};
+
+    memcpy(values->registers, originals, machine->pc * sizeof *originals);
     values->registers[machine->pc] = unknown;
     values->changed = values->store_count = 0;
-}
-
-void values_copy(struct values *copy, const struct values *values)
-{
-    memcpy(copy, values,
-           offsetof(struct values, stores) + values->store_count * sizeof *values->stores);
 }
 
 static struct value sum(struct value value, uint32_t addend)
@@ -89,8 +90,21 @@ static bool is_save(const struct machine *machine, const struct decoded *instruc
            machine_preserved_index(machine, number) >= 0;
 }
 
-static void transfer(struct values *values, const struct machine *machine,
-                     const struct decoded *instruction)
+static inline void forget(struct values *values, uint32_t mask)
+{
+    values->changed |= mask;
+    for (; mask; mask &= mask - 1)
+        values->registers[lowest_bit(mask)] = unknown;
+}
+
+static inline void set(struct values *values, unsigned number, struct value value)
+{
+    values->changed |= 1U << number;
+    values->registers[number] = value;
+}
+
+static NEVER_INLINE void transfer(struct values *values, const struct machine *machine,
+                                  const struct decoded *instruction)
 {
     struct value base = values->registers[instruction->source];
     uint32_t offset = (uint32_t)instruction->value, step = machine->word_size;
@@ -101,58 +115,56 @@ static void transfer(struct values *values, const struct machine *machine,
     }
     for (uint32_t left = instruction->registers; left; left &= left - 1, offset += step) {
         unsigned number = lowest_bit(left);
-        struct value *value = &values->registers[number];
+        struct value value = values->registers[number];
         if (instruction->operation == DO_LOAD)
-            *value = load(values, machine, sum(base, offset));
+            set(values, number, load(values, machine, sum(base, offset)));
         else
-            store(values, sum(base, offset), *value, is_save(machine, instruction, number, *value));
+            store(values, sum(base, offset), value, is_save(machine, instruction, number, value));
     }
     if (instruction->writeback)
-        values->registers[instruction->source] = sum(base, (uint32_t)instruction->writeback);
+        set(values, instruction->source, sum(base, (uint32_t)instruction->writeback));
 }
 
-static void forget(struct values *values, uint32_t mask)
+/* Most stores are not to the frame, and can neither save a register nor overwrite a saved one. */
+static inline bool is_idle_store(const struct values *values, const struct machine *machine,
+                                 const struct decoded *instruction)
 {
-    values->changed |= mask;
-    for (; mask; mask &= mask - 1)
-        values->registers[lowest_bit(mask)] = unknown;
-}
-
-static inline uint32_t results_of(const struct decoded *instruction)
-{
-    uint32_t mask = instruction->clobbers;
-
-    if (instruction->operation >= DO_CONSTANT && instruction->operation <= DO_ADD_SCALED)
-        mask |= 1U << instruction->destination;
-    if (instruction->operation == DO_LOAD)
-        mask |= instruction->registers;
-    return instruction->writeback ? mask | 1U << instruction->source : mask;
+    return !instruction->writeback && !values->store_count && instruction->source != machine->sp &&
+           instruction->source != machine->fp;
 }
 
 void values_execute(struct values *values, const struct machine *machine,
                     const struct decoded *instruction)
 {
-    struct value *destination = &values->registers[instruction->destination];
-    struct value source = values->registers[instruction->source];
+    const struct value *registers = values->registers;
 
-    values->changed |= results_of(instruction);
     switch (instruction->operation) {
     case DO_CONSTANT:
-        *destination = (struct value){.kind = VALUE_CONSTANT, .offset = instruction->value};
+        set(values, instruction->destination,
+            (struct value){.kind = VALUE_CONSTANT, .offset = instruction->value});
         break;
     case DO_SET_HIGH_HALF:
-        *destination = with_high_half(*destination, instruction->value);
+        set(values, instruction->destination,
+            with_high_half(registers[instruction->destination], instruction->value));
         break;
     case DO_ADD:
-        *destination = sum(source, (uint32_t)instruction->value);
+        set(values, instruction->destination,
+            sum(registers[instruction->source], (uint32_t)instruction->value));
         break;
     case DO_ADD_SCALED:
-        *destination =
-            scaled_sum(source, values->registers[instruction->operand], instruction->value);
+        set(values, instruction->destination,
+            scaled_sum(registers[instruction->source], registers[instruction->operand],
+                       instruction->value));
         break;
     case DO_LOAD:
+        if (instruction->writeback || registers[instruction->source].kind == VALUE_SUM)
+            transfer(values, machine, instruction);
+        else
+            forget(values, instruction->registers);
+        break;
     case DO_STORE:
-        transfer(values, machine, instruction);
+        if (!is_idle_store(values, machine, instruction))
+            transfer(values, machine, instruction);
         break;
     case DO_CALL:
         forget(values, machine->changed_by_calls);
@@ -168,7 +180,13 @@ void values_execute(struct values *values, const struct machine *machine,
 
 void values_forget_results(struct values *values, const struct decoded *instruction)
 {
-    forget(values, results_of(instruction));
+    uint32_t mask = instruction->clobbers;
+
+    if (instruction->operation >= DO_CONSTANT && instruction->operation <= DO_ADD_SCALED)
+        mask |= 1U << instruction->destination;
+    if (instruction->operation == DO_LOAD)
+        mask |= instruction->registers;
+    forget(values, instruction->writeback ? mask | 1U << instruction->source : mask);
 }
 
 const struct store *values_find_saved(const struct values *values, const struct machine *machine,
@@ -198,7 +216,7 @@ struct value values_unwind(struct values *values, const struct machine *machine,
     for (unsigned i = 0; i < machine->preserved_count; i++) {
         struct value *value = &values->registers[machine->preserved[i]];
         if (rule->saved >> i & 1)
-            *value = load(values, machine, sum(cfa, (uint32_t)rule->slots[i]));
+            *value = load(values, machine, sum(cfa, (uint32_t)rule_slot(rule, i)));
         else if (rule->lost >> i & 1)
             *value = unknown;
     }

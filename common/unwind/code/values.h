@@ -14,22 +14,22 @@ enum value_kind {
 
 struct value {
     int32_t offset;
-    uint8_t kind, base;
+    uint16_t kind, base; /* So wide that there is no padding, which would slow down each copy. */
 };
 
 enum { STORES_MAX = 24 };
 
 struct values {
-    struct value registers[REGISTER_COUNT];
-    uint32_t changed; /* The mask of those that have been written, even if with the same value. */
+    uint32_t changed; /* The mask of the registers that have been written, even if with the same
+                         value. */
     uint32_t store_count;
+    struct value registers[REGISTER_COUNT];
     struct store {
         struct value address, value;
     } stores[STORES_MAX];
 };
 
 void values_init(struct values *values, const struct machine *machine);
-void values_copy(struct values *copy, const struct values *values);
 void values_execute(struct values *values, const struct machine *machine,
                     const struct decoded *instruction);
 /* For an instruction that may or may not be executed. */
@@ -40,6 +40,15 @@ const struct store *values_find_saved(const struct values *values, const struct 
 /* Takes the frame down as a rule says, whose slots count from the CFA. Gives the return address. */
 struct value values_unwind(struct values *values, const struct machine *machine,
                            const struct rule *rule);
+
+/* The part that is in use, which is all that a copy needs. */
+static inline size_t values_size(const struct values *values, const struct machine *machine)
+{
+    return values->store_count
+               ? offsetof(struct values, stores) + values->store_count * sizeof *values->stores
+               : offsetof(struct values, registers) +
+                     (machine->pc + 1U) * sizeof *values->registers;
+}
 
 static inline bool value_is_from(struct value value, enum value_kind kind, unsigned base)
 {

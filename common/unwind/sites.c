@@ -296,6 +296,9 @@ uint32_t sites_add(struct sites *sites, const struct machine *machine, uint32_t 
     }
     site->simple = rule_is_simple(&site->rule) && site->link == LINK_BY_RULE;
     site->plain = site->simple && rule_is_plain(&site->rule, machine);
+    int base =
+        site->rule.base == machine->sp ? -1 : machine_preserved_index(machine, site->rule.base);
+    site->base_index = base < 0 ? PRESERVED_MAX + 1 : (uint8_t)base;
     share(sites, machine, site, known_rule);
     return (uint32_t)sites->all.count - 1;
 }

@@ -58,6 +58,8 @@ struct site {
     bool calls_prologue;     /* The call is to a function that starts by making a frame. */
     bool may_start_function; /* As a return address it may have been planted: see judge(). */
     uint8_t call, link;
+    uint8_t
+        base_index; /* Of its rule's base among the preserved registers, or PRESERVED_MAX + 1. */
     struct rule rule;
     uint32_t callee, callee_size; /* By file offsets. */
     uint32_t learnt_at;           /* For JIT code, which may be replaced: roughly in seconds. */

@@ -72,14 +72,31 @@ static bool may_lack_frame(const struct frames *frames, size_t frame, const stru
     return frames->walk.exact[frame] || (frame == 1 && rule->return_register != NO_REGISTER);
 }
 
-static inline enum stack_end follow_call_rule(struct frames *frames, size_t frame,
-                                              const struct rule *rule, struct candidate *caller)
+/* frames_register() for the base of a rule. A frame pointer is mostly in the callee's frame. */
+static ALWAYS_INLINE enum stack_end read_base(struct frames *frames, size_t frame,
+                                              const struct rule *rule, uint64_t *base)
+{
+    const struct site *site = frames_site(frames, frame),
+                      *callee = frame ? frames_site(frames, frame - 1) : NULL;
+
+    if (callee && callee->simple && site->simple && callee->rule.saved >> site->base_index & 1) {
+        uint64_t slot =
+            displaced(frames->walk.sps[frame], rule_slot(&callee->rule, site->base_index));
+        if (slot >= frames->walk.sps[frame - 1])
+            return frames_read(frames, slot, base);
+    }
+    return frames_register(frames, frame, rule->base, base);
+}
+
+static ALWAYS_INLINE enum stack_end follow_call_rule(struct frames *frames, size_t frame,
+                                                     const struct rule *rule,
+                                                     struct candidate *caller)
 {
     uint64_t sp = frames->walk.sps[frame], base = sp;
     enum stack_end end = STACK_GOES_ON;
 
     if (rule->base != frames->request.machine->sp)
-        end = frames_register(frames, frame, rule->base, &base);
+        end = read_base(frames, frame, rule, &base);
     frames->bases[frame] = base;
     caller->sp = displaced(base, rule->offset);
     if (UNLIKELY(rule->indirect) && !end) {
@@ -161,7 +178,8 @@ static inline enum stack_end judge(struct frames *frames, size_t frame,
                                                                           : STACK_BAD_FRAME;
 }
 
-static enum stack_end cross_vdso(struct walker *walker, size_t frame, struct candidate *caller)
+static NEVER_INLINE enum stack_end cross_vdso(struct walker *walker, size_t frame,
+                                              struct candidate *caller)
 {
     struct rule rule = stack_search_vdso_rule(&walker->frames, frame);
     struct site *site = frames_site(&walker->frames, frame);

@@ -67,28 +67,76 @@ static uint32_t *number_names(struct named_stacks *named, const struct profile *
     return numbers;
 }
 
-static int compare_stacks(const void *left, const void *right)
+static inline void swap(struct named_stack *a, struct named_stack *b)
 {
-    const struct named_stack *a = left, *b = right;
-    size_t shared = MIN(a->count, b->count);
-    for (size_t i = 0; i < shared; i++)
-        if (a->names[i] != b->names[i])
-            return ORDER(a->names[i], b->names[i]);
-    return ORDER(a->count, b->count);
+    struct named_stack kept = *a;
+    *a = *b;
+    *b = kept;
 }
 
+/* Stacks that are alike up to `level`. */
+struct pile {
+    size_t start, end, level;
+};
+
+/* Gives each its name at that level as its key. One that has ended comes before all that go on. */
+static void take_keys(struct named_stack *stacks, struct pile pile)
+{
+    for (struct named_stack *stack = stacks + pile.start; stack < stacks + pile.end; stack++)
+        stack->key = pile.level < stack->count ? stack->names[pile.level] + 1 : 0;
+}
+
+/* Parts a pile three ways by its keys. Returns the middle part. The pivot comes from
+ * a hash, so that no order of the stacks is slow. */
+static struct pile split(struct named_stack *stacks, struct pile pile)
+{
+    uint32_t choice = hash_pair(pile.start, pile.end + (pile.level << 20));
+    uint32_t pivot = stacks[pile.start + choice % (uint32_t)(pile.end - pile.start)].key;
+
+    for (size_t at = pile.start; at < pile.end;) {
+        uint32_t key = stacks[at].key;
+        if (key < pivot)
+            swap(&stacks[at++], &stacks[pile.start++]);
+        else if (key > pivot)
+            swap(&stacks[at], &stacks[--pile.end]);
+        else
+            at++;
+    }
+    return pile;
+}
+
+/* Multikey quicksort. Stacks share most of their names, which qsort() would compare over and over.
+ */
 static void sort_and_merge(struct named_stacks *named)
 {
-    vec_sort(&named->stacks, compare_stacks);
     struct named_stack *stacks = named->stacks.items;
+    VEC(struct pile) piles = {0};
     size_t kept = 0;
-    vec_for_each (const struct named_stack, stack, &named->stacks) {
-        if (kept && compare_stacks(&stacks[kept - 1], stack) == 0)
-            stacks[kept - 1].weight += stack->weight;
-        else
-            stacks[kept++] = *stack;
+
+    if (!stacks)
+        return;
+    vec_push(&piles, (struct pile){0, named->stacks.count, 0});
+    take_keys(stacks, piles.items[0]);
+    while (piles.count) {
+        struct pile pile = piles.items[--piles.count];
+        if (pile.start == pile.end)
+            continue;
+        if (pile.start + 1 == pile.end || pile.level > stacks[pile.start].count) {
+            stacks[kept] = stacks[pile.start];
+            for (size_t twin = pile.start + 1; twin < pile.end; twin++)
+                stacks[kept].weight += stacks[twin].weight;
+            kept++;
+            continue;
+        }
+        struct pile middle = split(stacks, pile);
+        middle.level++;
+        take_keys(stacks, middle);
+        vec_push(&piles, (struct pile){middle.end, pile.end, pile.level});
+        vec_push(&piles, middle);
+        vec_push(&piles, (struct pile){pile.start, middle.start, pile.level});
     }
     named->stacks.count = kept;
+    vec_deinit(&piles);
 }
 
 void named_stacks_init(struct named_stacks *named, const struct analysis *analysis, char separator,
@@ -113,7 +161,8 @@ void named_stacks_init(struct named_stacks *named, const struct analysis *analys
                 function_names[profile->frames.items[stack.frames[i]].function];
 
         uint64_t weight = named->by_samples ? bucket->weight.samples : bucket->weight.period;
-        vec_push(&named->stacks, (struct named_stack){names, stack.depth + 1, weight});
+        vec_push(&named->stacks,
+                 (struct named_stack){names, (uint32_t)stack.depth + 1, .weight = weight});
         named->total += weight;
     }
     free(function_names);

@@ -6,7 +6,8 @@
 
 struct named_stack {
     const uint32_t *names; /* The thread's name, then outermost to innermost; or `inverted`. */
-    size_t count;
+    uint32_t count;
+    uint32_t key; /* For sorting. */
     uint64_t weight;
 };
 

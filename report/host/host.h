@@ -19,6 +19,9 @@ char *host_program_path(void);
 /* Not to be freed. NULL if unset or empty. */
 const char *host_environment(const char *name);
 uint64_t host_milliseconds(void);
+/* Each sample is looked up in tables of a few megabytes. This makes that cheaper, most of all in a
+ * virtual machine, for a few more megabytes of memory. */
+void host_prepare_for_large_job(void);
 unsigned host_cpu_count(void);
 
 /* Threads. Any may call what this header declares. */

@@ -57,6 +57,19 @@ static inline struct time_window entry_span(const struct entry *entry)
                                 time + (entry->span == SPAN_STARTS ? MIN(period, ~time) : 0)};
 }
 
+struct sample_place {
+    int32_t pid, tid, cpu;
+    enum cpu_mode mode;
+};
+
+/* All that counting by the innermost frame needs of a sample. */
+struct brief_sample {
+    uint64_t ip, time, period;
+    struct sample_place place;
+};
+
+enum { BRIEF_SAMPLES_MAX = 256 };
+
 struct input_settings {
     const char *sysroot;    /* Where the .abc files of an Ark trace are. May be NULL. */
     const char *ark_layout; /* Such as "64B". NULL to tell by fit. */

@@ -37,8 +37,9 @@ struct reader {
     bool (*open)(struct recording *recording);
     void (*close)(struct recording *recording);
 
-    /* As their namesakes in recording.h. `describe` may be NULL. */
+    /* As their namesakes in recording.h. `next_briefly` and `describe` may be NULL. */
     const struct entry *(*next)(struct recording *recording);
+    size_t (*next_briefly)(struct recording *recording, struct brief_sample *samples);
     bool (*dump_next)(struct recording *recording, const struct field_writer *out);
     void (*describe)(const struct recording *recording, const struct field_writer *out);
 };

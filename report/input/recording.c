@@ -95,6 +95,13 @@ const struct entry *recording_next(struct recording *recording)
     return recording->failed ? NULL : recording->reader->next(recording);
 }
 
+size_t recording_next_briefly(struct recording *recording, struct brief_sample *samples)
+{
+    const struct reader *reader = recording->reader;
+    return recording->failed || !reader->next_briefly ? 0
+                                                      : reader->next_briefly(recording, samples);
+}
+
 bool recording_dump_next(struct recording *recording, field_visitor *visit, void *context)
 {
     return !recording->failed &&

@@ -15,6 +15,9 @@ struct recording *recording_open_memory(const char *name, struct span bytes,
                                         const struct input_settings *settings);
 /* NULL at the end, or on a failure. A file that is merely cut short ends with a warning. */
 const struct entry *recording_next(struct recording *recording);
+/* A shortcut after a sample: takes up to BRIEF_SAMPLES_MAX of those that follow and are of the same
+ * kind, with the same event. Returns how many, which may be none even if there are such. */
+size_t recording_next_briefly(struct recording *recording, struct brief_sample *samples);
 bool recording_failed(const struct recording *recording);
 /* It stays in place, and grows as the stream tells more: arrays in it may move at each entry. */
 const struct recording_info *recording_info(const struct recording *recording);

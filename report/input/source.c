@@ -9,6 +9,7 @@
 #include "report/host/host.h"
 
 enum { CHUNK_SIZE = 64 << 10, GZIP_WINDOW_BITS = 16 + MAX_WBITS, GZIP_FIRST_BYTE = 0x1f };
+enum { LARGE_FILE = 64 << 20 };
 
 /* The bytes as they are stored. */
 struct stored {
@@ -207,6 +208,8 @@ struct source *source_of_file(FILE *file)
 {
     struct stored stored = {.file = file, .file_offset = UINT64_MAX};
     stored.is_pipe = stored.remembering = !host_file_size(file, &stored.size);
+    if (!stored.is_pipe && stored.size >= LARGE_FILE)
+        host_prepare_for_large_job();
     return source_create(stored);
 }
 

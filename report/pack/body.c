@@ -117,7 +117,7 @@ static void put_sample(struct body *body, const struct entry *entry, struct buff
 {
     struct sample sample = entry->sample;
     struct attr attr = packed_attr(&body->device.recording->events.items[entry->event]);
-    struct task *task = device_get_task(&body->device, sample.pid, sample.tid);
+    struct task *task = device_task(&body->device, sample.pid, sample.tid);
     const struct address_space *space = &task->process->space;
     struct ending ending;
     struct stack stack = stack_build(&body->builder, entry, task, &ending);

@@ -36,18 +36,14 @@ void device_deinit(struct device *device);
 /* Any entry but a sample. */
 void device_apply(struct device *device, const struct entry *entry);
 
-/* NULL if it is not known yet, and tasks_get() would have to change the table. */
-static inline struct task *device_find_task(struct device *device, int32_t pid, int32_t tid)
-{
-    if (!device->last_task || device->last_task->tid != tid)
-        device->last_task = tasks_find(&device->tasks, tid);
-    return device->last_task && device->last_task->process->pid == pid ? device->last_task : NULL;
-}
-
 /* Makes up a task that it has not heard of. */
-static inline struct task *device_get_task(struct device *device, int32_t pid, int32_t tid)
+static inline struct task *device_task(struct device *device, int32_t pid, int32_t tid)
 {
-    return device->last_task = tasks_get(&device->tasks, pid, tid);
+    const struct task *last = device->last_task;
+
+    if (!last || last->tid != tid || last->process->pid != pid)
+        device->last_task = tasks_get(&device->tasks, pid, tid);
+    return device->last_task;
 }
 
 /* The profile's thread for this task, under its present name. */

@@ -2,7 +2,7 @@
 
 #include "common/diag.h"
 #include "report/profile/clusters.h"
-#include "report/replay/leaf_batch.h"
+#include "report/replay/leaf_tally.h"
 #include "report/replay/schedule_feed.h"
 
 enum { ENTRIES_PER_PAUSE = 4096 };
@@ -13,9 +13,11 @@ enum { ENTRIES_PER_PAUSE = 4096 };
 
 struct replay {
     struct replay_settings settings;
+    struct recording *recording;
+    size_t since_pause; /* Entries. */
     struct device device;
     struct stack_builder builder;
-    struct leaf_batch leaves;
+    struct leaf_tally leaves;
     VEC(uint32_t) events, clusters; /* The profile's for each of the recording's events. */
     struct schedule_feed *feed;     /* May be NULL. */
     bool selective, started;
@@ -165,18 +167,57 @@ static bool feed_sample(struct replay *replay, struct replayed_sample *replayed)
     return replayed->stack.depth || !replay->settings.schedule_only;
 }
 
+static inline uint32_t thread_of(struct replay *replay, struct task *task)
+{
+    return LIKELY(task->tag != NO_ID) ? task->tag : device_thread(&replay->device, task);
+}
+
+/* Sets what depends on where a sample was taken. False if that does not pass the filters. */
+static bool place_leaves(struct replay *replay, struct leaf_kind *kind,
+                         const struct sample_place *place)
+{
+    struct filter *filter = replay->settings.filter;
+    struct task *task = device_task(&replay->device, place->pid, place->tid);
+
+    kind->space = space_of_mode(task, place->mode);
+    kind->bucket.thread = thread_of(replay, task);
+    kind->bucket.cpu = replay->settings.count_cpus ? place->cpu : -1;
+    leaf_tally_name_kind(&replay->leaves, kind);
+    return !replay->selective || (filter_passes_thread(filter, kind->bucket.thread) &&
+                                  filter_passes_cpu(filter, place->cpu));
+}
+
+/* The samples that follow a leaf are leaves too, so they need not be entries first. */
+static void add_leaves(struct replay *replay, const struct entry *first, uint32_t event)
+{
+    const struct sample *sample = &first->sample;
+    const struct time_window window = replay->window;
+    struct leaf_kind kind = {.bucket = {event, .ending = replay->no_ending_id,
+                                        .cluster = replay->clusters.items[first->event]}};
+    struct sample_place place = {sample->pid, sample->tid, sample->cpu, first->mode};
+    struct brief_sample following[BRIEF_SAMPLES_MAX];
+    bool passes = place_leaves(replay, &kind, &place);
+
+    leaf_tally_add(&replay->leaves, &kind, sample->ip, sample->period);
+    size_t count = recording_next_briefly(replay->recording, following);
+    for (const struct brief_sample *next = following; next < following + count; next++) {
+        if (UNLIKELY(memcmp(&next->place, &place, sizeof place) != 0)) {
+            place = next->place;
+            passes = place_leaves(replay, &kind, &place);
+        }
+        if (LIKELY(next + 16 < following + count))
+            leaf_tally_expect(&replay->leaves, &kind, next[8].ip, next[16].ip);
+        if (LIKELY(passes && time_window_holds(window, next->time)))
+            leaf_tally_add(&replay->leaves, &kind, next->ip, next->period);
+    }
+    replay->since_pause += count;
+}
+
 static bool replay_sample(struct replay *replay, const struct entry *entry)
 {
-    struct device *device = &replay->device;
-    const struct sample *sample = &entry->sample;
-    struct task *task = device_find_task(device, sample->pid, sample->tid);
-
-    if (UNLIKELY(!task)) {
-        leaf_batch_count(&replay->leaves, device);
-        task = device_get_task(device, sample->pid, sample->tid);
-    }
+    struct task *task = device_task(&replay->device, entry->sample.pid, entry->sample.tid);
     uint32_t event = event_of(replay, entry->event);
-    uint32_t thread = LIKELY(task->tag != NO_ID) ? task->tag : device_thread(device, task);
+    uint32_t thread = thread_of(replay, task);
     struct replayed_sample replayed = {entry, replay, task, .event = event, .thread = thread};
     if (UNLIKELY(!replay->started))
         start_at(replay, entry_span(entry).first, true);
@@ -186,14 +227,7 @@ static bool replay_sample(struct replay *replay, const struct entry *entry)
         return true;
 
     if (counts_as_leaf(replay, entry)) {
-        struct leaf *leaf =
-            leaf_batch_add(&replay->leaves, device, space_of_mode(task, entry->mode), sample->ip);
-        leaf->period = sample->period;
-        leaf->kind.event = event;
-        leaf->kind.cluster = replay->clusters.items[entry->event];
-        leaf->kind.thread = thread;
-        leaf->kind.ending = replay->no_ending_id;
-        leaf->kind.cpu = replay->settings.count_cpus ? sample->cpu : -1;
+        add_leaves(replay, entry, event);
         return true;
     }
     replayed.cluster = replay->clusters.items[entry->event];
@@ -214,7 +248,6 @@ static void add_announced_thread(struct device *device, const struct entry *entr
 static void replay_change(struct replay *replay, const struct entry *entry)
 {
     if (entry->kind != ENTRY_SWITCH) {
-        leaf_batch_count(&replay->leaves, &replay->device);
         device_apply(&replay->device, entry);
         if (replay->settings.all_threads)
             add_announced_thread(&replay->device, entry);
@@ -249,6 +282,8 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
 {
     struct replay replay = {
         .settings = *settings,
+        .recording = recording,
+        .leaves = {&replay.device},
         .builder = {&replay.device, settings->unwinder, settings->joiner, {0}},
         .selective = filter_selects_samples(settings->filter),
         .window = {0, UINT64_MAX},
@@ -263,15 +298,17 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
 
     bool ok = true;
     const struct entry *entry;
-    for (size_t count = 1; ok && (entry = recording_next(recording)); count++) {
+    while (ok && (entry = recording_next(recording))) {
         if (LIKELY(entry->kind == ENTRY_SAMPLE))
             ok = replay_sample(&replay, entry);
         else
             replay_change(&replay, entry);
-        if (count % ENTRIES_PER_PAUSE == 0)
+        if (++replay.since_pause >= ENTRIES_PER_PAUSE) {
+            replay.since_pause = 0;
             settings->pause(settings->pause_context, recording_progress(recording));
+        }
     }
-    leaf_batch_count(&replay.leaves, &replay.device);
+    leaf_tally_flush(&replay.leaves);
     learn_events(&replay);
     ok = ok && !recording_failed(recording) && any_event_passes(&replay);
 

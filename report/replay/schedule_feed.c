@@ -169,7 +169,7 @@ static uint32_t thread_of_task(struct schedule_feed *feed, struct task *task)
 
 static uint32_t thread_of_ids(struct schedule_feed *feed, int32_t pid, int32_t tid)
 {
-    return tid > 0 ? thread_of_task(feed, device_get_task(feed->device, pid, tid)) : NO_ID;
+    return tid > 0 ? thread_of_task(feed, device_task(feed->device, pid, tid)) : NO_ID;
 }
 
 static uint32_t thread_of_traced(struct schedule_feed *feed, struct traced_thread traced)

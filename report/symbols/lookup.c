@@ -77,7 +77,7 @@ static bool ask_kernel_list(struct lookup *lookup)
     kallsyms_read_past(list, is_module ? UINT64_MAX : lookup->location);
 
     uint64_t address = lookup->location - list->shift;
-    const struct symbol *symbol = symbol_table_find(&list->table, address);
+    const struct symbol *symbol = kallsyms_find(list, address);
     /* In a list from another boot, modules have moved each by its own amount. */
     if (symbol && is_module && (list->shift || symbol->address < binary->anchor_address))
         return false;

@@ -6,6 +6,9 @@
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "common/memory.h"
 #include "report/host/system.h"
@@ -24,6 +27,27 @@ static void replace_lost_page(int number, siginfo_t *info, void *context)
         signal(number, SIG_DFL);
         raise(number);
     }
+}
+
+/* Puts the next part of the heap in huge pages. glibc has a tunable for that, but reads it before
+ * main(). */
+void host_prepare_for_large_job(void)
+{
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+    enum { HUGE_PAGE = 2 << 20, HEAP_SIZE = 16 * HUGE_PAGE };
+    static bool is_done;
+    char *start = sbrk(0);
+
+    if (is_done)
+        return;
+    is_done = true;
+    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+    mallopt(M_TOP_PAD, HEAP_SIZE);
+    void *volatile grown = malloc(HUGE_PAGE / 2);
+    madvise(start - (uintptr_t)start % (size_t)sysconf(_SC_PAGESIZE),
+            (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+    free(grown);
+#endif
 }
 
 char **host_init(char **argv)

@@ -82,6 +82,11 @@ char *host_user_cache(void)
     return folder ? xstrdup(folder) : NULL;
 }
 
+/* Large pages need a privilege that users lack. */
+void host_prepare_for_large_job(void)
+{
+}
+
 uint64_t host_milliseconds(void)
 {
     return GetTickCount64();

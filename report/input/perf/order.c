@@ -6,6 +6,8 @@
 
 #include "common/memory.h"
 
+enum { LOOK_AHEAD = 2048 };
+
 struct run {
     struct order_key key; /* Of the next record that it will give out. */
     uint64_t number;      /* That record's position in the file. */
@@ -317,7 +319,9 @@ size_t order_next_samples(struct order *order, struct stored_sample *samples, si
 
         while (time && (next = quick_time(at + size_at(at), end, time_end))) {
             samples[count++] = (struct stored_sample){
-                at, offset + (top->block->source ? (size_t)(at - start) : 0)};
+                at, offset + (top->block->source ? (size_t)(at - start) : 0), size_at(at)};
+            PREFETCH(at + LOOK_AHEAD);
+            PREFETCH(at + LOOK_AHEAD + 64);
             at += size_at(at);
             time = next;
             if (time >= challenger || count == room)

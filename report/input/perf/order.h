@@ -16,6 +16,7 @@ struct order_key {
 struct stored_sample {
     const uint8_t *bytes; /* The whole record, in this machine's byte order. */
     uint64_t offset;
+    size_t size;
 };
 
 /* Set the first four fields in zeroed storage. */

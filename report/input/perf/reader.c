@@ -9,7 +9,7 @@
 #include "report/input/perf/task_entries.h"
 #include "report/input/spe/spe.h"
 
-enum { BATCH_SIZE = 256 };
+enum { BATCH_SIZE = BRIEF_SAMPLES_MAX };
 
 struct perf_reader {
     struct perf_file file;
@@ -29,24 +29,42 @@ static inline struct record record_of_sample(struct stored_sample sample)
     struct record_header header = record_header_at(sample.bytes, false);
 
     return (struct record){
-        .header = {RECORD_SAMPLE, header.misc, header.size},
-        .body = {sample.bytes + RECORD_HEADER_SIZE, header.size - (size_t)RECORD_HEADER_SIZE},
+        .header = {RECORD_SAMPLE, header.misc, (uint16_t)sample.size},
+        .body = {sample.bytes + RECORD_HEADER_SIZE, sample.size - RECORD_HEADER_SIZE},
         .offset = sample.offset,
     };
 }
 
-static bool find_due(struct perf_reader *reader)
+/* Returns whether the batch has a sample left. */
+static bool refill_batch(struct perf_reader *reader)
 {
-    struct recording *recording = reader->file.recording;
-
     /* Weighing needs the numbers of records, and a trace their times, which a batch lacks. */
     if (reader->batch_given == reader->batch_size && !reader->intake.switch_times.weighing &&
         !reader->file.has_spe_trace) {
         reader->batch_size = order_next_samples(&reader->intake.order, reader->batch, BATCH_SIZE);
         reader->batch_given = 0;
     }
-    if (reader->batch_given < reader->batch_size) {
+    return reader->batch_given < reader->batch_size;
+}
+
+/* A copy of a stack is large, so the next has long left the CPU's cache. A walk reads its start. */
+static void prefetch_next(const struct perf_reader *reader)
+{
+    enum { CACHE_LINE = 64, WORTH_FETCHING = 1024 };
+    const struct stored_sample *next = &reader->batch[reader->batch_given];
+
+    if (reader->batch_given < reader->batch_size && next->size >= WORTH_FETCHING)
+        for (size_t at = 0; at < WORTH_FETCHING; at += CACHE_LINE)
+            PREFETCH(next->bytes + at);
+}
+
+static bool find_due(struct perf_reader *reader)
+{
+    struct recording *recording = reader->file.recording;
+
+    if (refill_batch(reader)) {
         reader->due = record_of_sample(reader->batch[reader->batch_given++]);
+        prefetch_next(reader);
         return true;
     }
     while (!order_next(&reader->intake.order, &reader->due, &reader->due_time)) {
@@ -104,6 +122,37 @@ static const struct entry *perf_next(struct recording *recording)
     return next_of_any_kind(reader);
 }
 
+static size_t perf_next_briefly(struct recording *recording, struct brief_sample *samples)
+{
+    struct perf_reader *reader = recording->state;
+    const struct event_table *events = &reader->file.events;
+    if (!reader->samples.plain_event || !refill_batch(reader))
+        return 0;
+
+    /* Copies, which the compiler knows that no store in the loop changes. */
+    const struct event *event = &events->all.items[reader->samples.plain_event - 1];
+    const struct plain_layout layout = event->plain;
+    struct sample sample = reader->entry.sample;
+    const struct stored_sample *next = &reader->batch[reader->batch_given];
+    const size_t left = reader->batch_size - reader->batch_given;
+    const bool is_only_event = events->all.count == 1;
+    size_t count = 0;
+
+    for (; count < left; count++) {
+        struct record record = record_of_sample(next[count]);
+        if (UNLIKELY((!is_only_event && event_of_record(events, &record) != event) ||
+                     !plain_sample_decode(&layout, record.body, &sample)))
+            break;
+        samples[count] = (struct brief_sample){
+            sample.ip,
+            sample.time,
+            sample.period,
+            {sample.pid, sample.tid, sample.cpu, record.header.misc & MISC_MODE_MASK}};
+    }
+    reader->batch_given += count;
+    return count;
+}
+
 static bool perf_dump_next(struct recording *recording, const struct field_writer *out)
 {
     struct perf_reader *reader = recording->state;
@@ -155,6 +204,7 @@ const struct reader perf_reader = {
     .open = perf_open,
     .close = perf_close,
     .next = perf_next,
+    .next_briefly = perf_next_briefly,
     .dump_next = perf_dump_next,
     .describe = perf_describe,
 };

@@ -38,15 +38,16 @@ static void parse_line(struct kallsyms *list, struct span line)
     uint64_t address;
     if (!text_take_hex(&line, &address) || !address || !text_take_blanks(&line))
         return;
-    struct span type = text_take_word(&line);
-    text_take_blanks(&line);
-    struct span name = text_take_word(&line);
+    struct span type = text_take(&line, 1);
+    if (!text_take_blanks(&line))
+        return;
+    struct span name = text_ends_with(line, "]") ? text_take_word(&line) : line;
 
     if (list->anchor_symbol && text_equals(name, list->anchor_symbol)) {
         list->shift = list->anchor_address - address;
         list->anchor_symbol = NULL;
     }
-    bool is_code = type.size == 1 && ((type.data[0] | 0x20) == 't' || (type.data[0] | 0x20) == 'w');
+    bool is_code = (type.data[0] | 0x20) == 't' || (type.data[0] | 0x20) == 'w';
     if (!is_code || symbol_is_marker(name))
         return;
 
@@ -64,7 +65,11 @@ static void read_block(struct kallsyms *list)
     unparsed->size -= BLOCK_SIZE - (size_t)MAX(size, 0);
 
     struct span text = buffer_span(unparsed), line;
-    while ((size <= 0 || text_find(text, '\n') < text.size) && text_take_line(&text, &line))
+    size_t last_end = text_find_last(text, '\n');
+    struct span lines = text_take(&text, size <= 0              ? text.size
+                                         : last_end < text.size ? last_end + 1
+                                                                : 0);
+    while (text_take_line(&lines, &line))
         parse_line(list, line);
     /* What has no line end for so long is no such list. */
     if (size <= 0 || text.size > BLOCK_SIZE) {
@@ -83,10 +88,15 @@ static bool has_passed(const struct kallsyms *list, uint64_t address)
 
 void kallsyms_read_past(struct kallsyms *list, uint64_t address)
 {
-    if (!list->file || has_passed(list, address))
-        return;
-    while (list->file && !has_passed(list, address))
+    for (; list->file && !has_passed(list, address); list->has_grown = true)
         read_block(list);
+}
+
+const struct symbol *kallsyms_find(struct kallsyms *list, uint64_t address)
+{
     /* Linux perf, too, goes by the last of several names. */
-    symbol_table_finish(&list->table, KEEP_LAST_ALIAS);
+    if (list->has_grown)
+        symbol_table_finish(&list->table, KEEP_LAST_ALIAS);
+    list->has_grown = false;
+    return symbol_table_find(&list->table, address);
 }

@@ -18,6 +18,7 @@ struct kallsyms {
     uint64_t anchor_address, reached;
     const struct machine *machine;
     bool out_of_order;
+    bool has_grown; /* Since the table was finished. */
 };
 
 /* Takes over `file`. `kernel` is the kernel as it was recorded. */
@@ -27,3 +28,5 @@ void kallsyms_deinit(struct kallsyms *list);
 /* Reads on until this address of the recording can be looked up. The symbols of modules come last
  * and in no order: UINT64_MAX reads them too. */
 void kallsyms_read_past(struct kallsyms *list, uint64_t address);
+/* By an address in the list, among what has been read. */
+const struct symbol *kallsyms_find(struct kallsyms *list, uint64_t address);

@@ -15,7 +15,6 @@ struct frames {
     struct mapping mapping; /* The last one found, or empty. It is of `mapping_version`. */
     uint64_t mapping_version;
     struct walk walk;
-    uint32_t site_ids[WALK_DEPTH_MAX];
     uint64_t bases[WALK_DEPTH_MAX]; /* The value of each rule's base register. */
 };
 
@@ -33,7 +32,7 @@ bool frames_find_site(struct frames *frames, struct candidate *frame);
 
 static inline struct site *frames_site(const struct frames *frames, size_t frame)
 {
-    return &frames->sites.all.items[frames->site_ids[frame]];
+    return &frames->sites.all.items[frames->walk.site_ids[frame]];
 }
 
 static inline enum stack_end frames_read(struct frames *frames, uint64_t address, uint64_t *value)

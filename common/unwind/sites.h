@@ -62,7 +62,10 @@ struct site {
         base_index; /* Of its rule's base among the preserved registers, or PRESERVED_MAX + 1. */
     struct rule rule;
     uint32_t callee, callee_size; /* By file offsets. */
-    uint32_t learnt_at;           /* For JIT code, which may be replaced: roughly in seconds. */
+    union {
+        uint32_t learnt_at; /* For JIT code, which may be replaced: roughly in seconds. */
+        uint32_t tag;       /* For other code: see walk_tag(). */
+    };
 
     /* For a simple site: the caller that it had last, in an address space with that stamp. */
     uint64_t caller_pc;

@@ -129,7 +129,7 @@ static bool lower_sp(struct frames *frames, size_t frame, uint64_t lowest, uint6
 
     for (uint64_t popped = 0; lowest <= *sp && popped <= *sp - lowest; popped += step) {
         struct candidate caller = {0};
-        if (finds_caller(frames, frames->site_ids[frame], *sp - popped, &caller) &&
+        if (finds_caller(frames, frames->walk.site_ids[frame], *sp - popped, &caller) &&
             (!wanted || caller.pc == wanted)) {
             *sp -= popped;
             return true;

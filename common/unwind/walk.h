@@ -16,7 +16,9 @@ struct walk {
     size_t depth;
     uint64_t pcs[WALK_DEPTH_MAX];
     uint64_t sps[WALK_DEPTH_MAX];
-    bool exact[WALK_DEPTH_MAX]; /* Interrupted at its pc, which is thus no return address. */
+    bool exact[WALK_DEPTH_MAX];        /* Interrupted at its pc, which is thus no return address. */
+    uint32_t site_ids[WALK_DEPTH_MAX]; /* In `sites`. The first may be NO_ID. */
+    struct site *sites;
     size_t familiar; /* From here on, earlier walks have had each frame, with the same maps. */
 
     /* For handing a cut walk on: pcs[0 .. proven) are final, and the walk goes on from these

@@ -40,7 +40,7 @@ static inline void push_familiar_frame(struct frames *frames, const struct candi
     walk->pcs[depth] = machine_code_address(frames->request.machine, frame->pc);
     walk->sps[depth] = frame->sp;
     walk->exact[depth] = frame->exact;
-    frames->site_ids[depth] = frame->site;
+    frames->walk.site_ids[depth] = frame->site;
 }
 
 static inline void push_frame(struct frames *frames, const struct candidate *frame)
@@ -311,7 +311,7 @@ static ALWAYS_INLINE void follow_links(struct frames *frames, const size_t word_
     const uint32_t stamp = stamp_of(frames->request.space, true);
     const uint32_t address_mask = ~(uint32_t)frames->request.machine->thumb_bit;
     size_t depth = walk->depth;
-    const struct site *site = &sites[frames->site_ids[depth - 1]];
+    const struct site *site = &sites[frames->walk.site_ids[depth - 1]];
     const uint64_t first_sp = walk->sps[0], used_so_far = walk->sps[depth - 1] - first_sp;
 
     if (used_so_far >= frames->stack.size)
@@ -328,7 +328,7 @@ static ALWAYS_INLINE void follow_links(struct frames *frames, const size_t word_
         walk->pcs[depth] = word_size == 8 ? site->caller_pc : load_u32(slot) & address_mask;
         walk->sps[depth] = word_size == 8 ? first_sp + used : (uint32_t)(first_sp + used);
         walk->exact[depth] = false;
-        frames->site_ids[depth] = site->caller;
+        frames->walk.site_ids[depth] = site->caller;
         site = &sites[site->caller];
     }
     walk->depth = depth;
@@ -415,8 +415,9 @@ struct walk *walker_walk(struct walker *walker, const struct walk_request *reque
     }
 
     walk->end = end;
+    walk->sites = frames->sites.all.items;
     walk->blamed_object = NO_ID;
-    if (end != STACK_WHOLE && walk->depth > 0 && frames->site_ids[walk->depth - 1] != NO_ID) {
+    if (end != STACK_WHOLE && walk->depth > 0 && frames->walk.site_ids[walk->depth - 1] != NO_ID) {
         const struct mapping *mapping =
             address_space_find(request->space, walk->pcs[walk->depth - 1]);
         walk->end = cut_reason(frames, end);

@@ -82,6 +82,19 @@ static struct stack frames_from(const struct stack_builder *builder, size_t star
     return (struct stack){builder->frames.items + start, builder->frames.count - start};
 }
 
+/* The walk has just had the tag's memory in hand, unlike that of the device's cache. */
+static inline uint32_t frame_of_walk(struct device *device, const struct address_space *space,
+                                     const struct walk *walk, size_t index)
+{
+    uint32_t *tag = walk_tag(walk, index);
+
+    if (!tag)
+        return device_frame(device, space, walk->pcs[index], !walk->exact[index]);
+    if (UNLIKELY(!*tag))
+        *tag = device_find_frame(device, space, walk->pcs[index], true) + 1;
+    return *tag - 1;
+}
+
 /* Unwinds the sample's copy of the user stack, and puts the result behind the kernel frames. */
 static struct ending add_walk(struct stack_builder *builder, const struct entry *entry,
                               struct task *task, struct chain_shape shape)
@@ -104,7 +117,7 @@ static struct ending add_walk(struct stack_builder *builder, const struct entry 
     size_t start = resumed ? builder->frames.count : shape.user_start;
     builder->frames.count = MAX(start, MIN(builder->frames.count, 1));
     for (size_t i = builder->frames.count - start; i < walk->depth; i++)
-        vec_push(&builder->frames, device_frame(device, space, walk->pcs[i], !walk->exact[i]));
+        vec_push(&builder->frames, frame_of_walk(device, space, walk, i));
 
     if (builder->joiner && walk->depth) {
         uint32_t joint =

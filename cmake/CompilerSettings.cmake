@@ -32,10 +32,6 @@ if(THUMBPROF_STATIC)
     if(NOT THUMBPROF_REPORT)
         add_compile_options(-fno-asynchronous-unwind-tables -fno-unwind-tables -fno-pie)
         add_link_options(-no-pie)
-        # What ARM's linker assumed in Debian 12. More is up to 60 KB of padding.
-        if(CMAKE_SIZEOF_VOID_P EQUAL 4)
-            add_link_options(LINKER:-z,max-page-size=4096)
-        endif()
         # Code analysis takes each instruction through several small files.
         include(CheckIPOSupported)
         check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE)

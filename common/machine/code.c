@@ -1,21 +1,26 @@
 #include "common/machine/code.h"
 
+static bool is_code_at(const struct elf_segment *segment, uint64_t address)
+{
+    return segment->type == SEGMENT_LOAD && segment->flags & SEGMENT_EXECUTE &&
+           address - segment->address < segment->file_size;
+}
+
 bool code_init(struct code *code, const struct machine *machine, const struct elf *elf,
                uint64_t address)
 {
-    *code = (struct code){.machine = machine, .swap = elf->swap};
+    struct elf_segment segment = elf->code;
 
-    for (size_t i = 0; i < elf->segment_count; i++) {
-        struct elf_segment segment = elf_segment_at(elf, i);
-        if (segment.type != SEGMENT_LOAD || !(segment.flags & SEGMENT_EXECUTE) ||
-            address - segment.address >= segment.file_size)
-            continue;
-        code->address = segment.address;
-        code->bytes = span_part(elf->image, segment.offset, MIN(segment.file_size, INT32_MAX));
-        code->entry = elf->entry ? code_position(code, elf->entry) : NO_POSITION;
-        return code_position(code, address) != NO_POSITION;
+    *code = (struct code){.machine = machine, .swap = elf->swap};
+    for (size_t i = 0; !is_code_at(&segment, address); i++) {
+        if (i == elf->segment_count)
+            return false;
+        segment = elf_segment_at(elf, i);
     }
-    return false;
+    code->address = segment.address;
+    code->bytes = span_part(elf->image, segment.offset, MIN(segment.file_size, INT32_MAX));
+    code->entry = elf->entry ? code_position(code, elf->entry) : NO_POSITION;
+    return code_position(code, address) != NO_POSITION;
 }
 
 uint32_t code_data(const struct code *code, uint32_t offset, uint32_t size)

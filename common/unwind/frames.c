@@ -49,6 +49,23 @@ bool frames_find_site(struct frames *frames, struct candidate *frame)
     return true;
 }
 
+bool frames_take_own_site(struct frames *frames, size_t frame)
+{
+    const struct site *site = frames_site(frames, frame);
+    uint64_t pc = frames->walk.pcs[frame];
+    const struct mapping *mapping =
+        site->exact && site->plain ? address_space_find(frames->request.space, pc) : NULL;
+    uint32_t offset = mapping ? (uint32_t)mapping_file_offset(mapping, pc) : site->offset;
+
+    if (offset == site->offset)
+        return false;
+    uint32_t own = sites_find(&frames->sites, site->object, offset, true);
+    frames->walk.site_ids[frame] = own != NO_ID ? own
+                                                : sites_add(&frames->sites, frames->request.machine,
+                                                            site->object, offset, true);
+    return true;
+}
+
 enum stack_end frames_signal_register(struct frames *frames, size_t frame, unsigned number,
                                       uint64_t *value)
 {

@@ -29,6 +29,9 @@ struct candidate {
 bool frames_find_mapping(struct frames *frames, uint64_t *pc);
 /* Sets the candidate's site. False if its pc is in no mapping. This may move the array of sites. */
 bool frames_find_site(struct frames *frames, struct candidate *frame);
+/* If a frame shares the site of another pc, which may lie in a landing pad far from it, gives it
+ * its own. Returns whether it did. This too may move the array. */
+bool frames_take_own_site(struct frames *frames, size_t frame);
 
 static inline struct site *frames_site(const struct frames *frames, size_t frame)
 {

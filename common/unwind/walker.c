@@ -241,6 +241,8 @@ static NEVER_INLINE enum stack_end step(struct walker *walker)
         frames_find_site(frames, &caller);
     }
     end = judge(frames, frame, &caller);
+    if (UNLIKELY(end == STACK_BAD_FRAME) && frames_take_own_site(frames, frame))
+        end = judge(frames, frame, &caller);
     if (UNLIKELY(end))
         return end;
     if (UNLIKELY(frames->walk.depth == WALK_DEPTH_MAX))

@@ -7,9 +7,9 @@
 
 #include "record/sampler/ring.h"
 
-/* `fill_time` is how long an empty ring lasts: at least if `is_steady`, else at a guess. NULL,
- * which the functions below accept, if we may not have such a priority. It guards the threads that
- * exist now. */
+/* `fill_time` is how long an empty ring lasts: by the events' rates if `is_steady`, else at a
+ * guess. NULL, which the functions below accept, if we may not have such a priority. It guards the
+ * threads that exist now. */
 struct priority_guard *priority_guard_create(uint64_t fill_time, bool is_steady);
 void priority_guard_destroy(struct priority_guard *guard);
 

@@ -19,7 +19,7 @@ enum {
     AUX_SIZE = 4 << 20,
     RING_FILLS_PER_SECOND = 12,
     MEMORY_SHARE = 32,
-    /* Guesses, for the size of the rings only. */
+    /* Guesses, for the size of the rings and how often they are looked at. */
     SAMPLE_SIZE = 256,
     UNKNOWN_RATE = 4000,
 };

@@ -35,8 +35,7 @@ static bool may_waste_space(struct unused_binaries *unused, const struct binarie
         unused->next_check = now + CHECK_INTERVAL;
     for (size_t i = 0; i < due; i++) {
         struct binary *binary = binaries->all.items[unused->next_to_check++ % count];
-        if (!binary->is_deleted &&
-            (asks_all || user_is_gone(binary, tasks)) &&
+        if (!binary->is_deleted && (asks_all || user_is_gone(binary, tasks)) &&
             image_holds_deleted_file(&binary->image))
             any = binary->is_deleted = true;
     }

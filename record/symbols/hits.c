@@ -29,7 +29,9 @@ struct hits {
     const struct binaries *binaries;
     struct kernel_image *kernel;
     uintptr_t recent[1 << RECENT_BITS];
-    uint64_t youngest; /* When the newest binary or module came that has hits since `urged_at`. */
+    /* When the newest binary or module came that has new hits: in this round, and since `urged_at`.
+     */
+    uint64_t newest_in_round, newest_urgent;
     uint64_t urged_at;
 
     pthread_mutex_t lock;
@@ -112,7 +114,7 @@ static void add_new(struct hits *hits, const struct address_space *space, uint64
             kernel_image_has_own(hits->kernel, address)
                 ? NULL
                 : module_list_find(&hits->kernel->modules.loaded, address);
-        hits->youngest = MAX(hits->youngest, module ? module->came_at : 0);
+        hits->newest_in_round = MAX(hits->newest_in_round, module ? module->came_at : 0);
         add_pending(hits, NULL, module, address);
         return;
     }
@@ -123,7 +125,7 @@ static void add_new(struct hits *hits, const struct address_space *space, uint64
         return;
     if (!binary->is_readable && !binary->jit_map)
         binary->jit_map = jit_map_create(binary->pid);
-    hits->youngest = MAX(hits->youngest, binary->opened_at);
+    hits->newest_in_round = MAX(hits->newest_in_round, binary->opened_at);
     add_pending(hits, binary, NULL,
                 binary->is_readable ? mapping_file_offset(mapping, address) : address);
 }
@@ -307,13 +309,14 @@ static void catch_up(struct hits *hits)
 
 bool hits_end_round(struct hits *hits, uint64_t now)
 {
-    uint64_t age = now - hits->youngest;
-
     hits->kernel->modules.uevents_are_fresh = false;
-    if (!hits->youngest || age >= URGENT_AGE ||
-        now - hits->urged_at < MAX(URGENT_INTERVAL, age / 3))
+    if (now - hits->newest_in_round < URGENT_AGE)
+        hits->newest_urgent = MAX(hits->newest_urgent, hits->newest_in_round);
+    hits->newest_in_round = 0;
+    if (!hits->newest_urgent ||
+        now - hits->urged_at < MAX(URGENT_INTERVAL, (now - hits->newest_urgent) / 4))
         return false;
-    hits->youngest = 0;
+    hits->newest_urgent = 0;
     hits->urged_at = now;
     return true;
 }

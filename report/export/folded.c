@@ -24,7 +24,7 @@ static void folded_write(struct analysis *analysis, struct output *out)
             copy[name.size] = ';';
             vec_push(&ends, line.size);
         }
-        output_bytes(out, line.data, line.size - 1);
+        output_bytes(out, buffer_text(&line), line.size - 1);
         output_char(out, ' ');
         output_decimal(out, stack->weight, 0);
         output_char(out, '\n');

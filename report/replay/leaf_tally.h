@@ -49,8 +49,8 @@ static inline void leaf_tally_expect(const struct leaf_tally *tally, const struc
     if (UNLIKELY(!index->slots))
         return;
     PREFETCH(&index->slots[leaf_hash(kind, later) & index->mask]);
-    PREFETCH(tally->leaves.items + index->slots[leaf_hash(kind, soon) & index->mask].id_plus_one -
-             1);
+    uint32_t id_plus_one = index->slots[leaf_hash(kind, soon) & index->mask].id_plus_one;
+    PREFETCH(tally->leaves.items + (id_plus_one - (id_plus_one > 0)));
 }
 
 static inline void leaf_tally_add(struct leaf_tally *tally, const struct leaf_kind *kind,

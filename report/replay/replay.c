@@ -283,7 +283,7 @@ bool replay_recording(struct recording *recording, const struct replay_settings 
     struct replay replay = {
         .settings = *settings,
         .recording = recording,
-        .leaves = {&replay.device},
+        .leaves.device = &replay.device,
         .builder = {&replay.device, settings->unwinder, settings->joiner, {0}},
         .selective = filter_selects_samples(settings->filter),
         .window = {0, UINT64_MAX},

@@ -3,9 +3,9 @@
 
 usage: tests/bench/record_cost.py [armhf|arm64]... [WORK]...
 
-WORK: sqlite3, xz, cmake, script, generated, gzip, system. Build the presets host, armhf and arm64
-first. The boards have one CPU and count instructions instead of time, so the figures hardly depend
-on this machine or its load. Both profilers sample at 1000 Hz.
+WORK: sqlite3, xz, cmake, script, generated, longer, gzip, system. Build the presets host, armhf and
+arm64 first. The boards have one CPU and count instructions instead of time, so the figures hardly
+depend on this machine or its load. Both profilers sample at 1000 Hz.
 """
 
 import random
@@ -31,6 +31,7 @@ WORKS = {
     "cmake": ("cmake -P work.cmake", "", "-g"),
     "script": ("sh work.sh", "", "-g"),
     "generated": ("./generated 8000", "", "--call-graph unwind,8192"),
+    "longer": ("./generated 48000", "", "--call-graph unwind,8192"),
     "gzip": ("./generated 8000", "-z", "-z --call-graph unwind,8192"),
     "system": ("./generated 4000", "-a", "-a -g"),
 }

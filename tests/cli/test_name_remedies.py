@@ -129,6 +129,13 @@ def kernel_recording(path, address, module="[my_driver]", **build_ids):
     return recording.write(path)
 
 
+def test_a_pasted_kallsyms_is_as_good_as_a_clean_one(tmp_path):
+    data = kernel_recording(tmp_path / "data", TEXT + 0x108)
+    (tmp_path / "list").write_text(f"{TEXT + 0x100:x} T _text \r\n{TEXT + 0x200:x} t hot \t\r\n"
+                                   f"{TEXT + 0x300:x} t cold")
+    assert counts(data, "--kallsyms", tmp_path / "list") == {"hot": 1}
+
+
 def test_kernel(files, tmp_path):
     address = TEXT + files.right["hidden"] - files.right["_text"]
     data = kernel_recording(tmp_path / "data", address, kernel=files.right.build_id)

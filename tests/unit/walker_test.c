@@ -24,6 +24,7 @@ static const uint16_t program[] = {
     0xb002,         /*        add sp, #8 */
     0xbd80, 0xbf00, /*        pop {r7, pc}; nop */
     0x2000, 0x4770, /* other: movs r0, #0; bx lr */
+    0xe7f8,         /* pad:   b inner + 4 */
 };
 
 static struct fixture {
@@ -170,6 +171,18 @@ UNIT_TEST(each_pc_of_a_function_gets_its_own_frame_in_any_order)
     }
 }
 
+/* As an exception's does, it has the frame of a function that it lies outside of. */
+UNIT_TEST(a_sample_in_a_landing_pad_does_not_cut_those_in_the_body)
+{
+    the.registers[ARM_PC] = LOAD_ADDRESS + OTHER;
+    the.registers[ARM_LR] = LOAD_ADDRESS + IN_OUTER;
+    assert_walk(STACK_BAD_FRAME, 1); /* Now the end of inner has been measured. */
+    the.registers[ARM_PC] = LOAD_ADDRESS + OTHER + 4;
+    walk_sample(false);
+    the.registers[ARM_PC] = LOAD_ADDRESS + INNER + 4;
+    assert_walk(STACK_WHOLE, 3);
+}
+
 UNIT_TEST(frames_are_familiar_only_once_a_walk_has_had_them)
 {
     the.stack[12] = 0;
@@ -234,6 +247,7 @@ int main(void)
         WITH_FIXTURE(refuses_a_return_address_after_a_call_to_another_function),
         WITH_FIXTURE(forgets_callers_when_the_mappings_change),
         WITH_FIXTURE(each_pc_of_a_function_gets_its_own_frame_in_any_order),
+        WITH_FIXTURE(a_sample_in_a_landing_pad_does_not_cut_those_in_the_body),
         WITH_FIXTURE(frames_are_familiar_only_once_a_walk_has_had_them),
         WITH_FIXTURE(a_cut_walk_can_be_resumed),
         WITH_FIXTURE(any_code_and_any_stack_give_a_walk_that_makes_progress),

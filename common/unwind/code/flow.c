@@ -3,7 +3,7 @@
 #include "common/unwind/code/position_set.h"
 
 /* Enough for the largest interpreter loops, and a bound on the cost of what is not code. */
-enum { STEPS_MAX = 1 << 15, WAITING_MAX = 512 };
+enum { STEPS_MAX = 1 << 15, WAITING_MAX = 512, STEPS_IN_ORDER = 256 };
 
 void flow_init(struct flow *flow, const struct code *code, uint32_t position)
 {
@@ -115,6 +115,13 @@ static const struct path *take_after_call(struct flow *flow, uint32_t *position)
     return &flow->after_calls.items[flow->after_calls_taken++];
 }
 
+/* An interpreter's switch has hundreds of cases, most of which lead only to calls and back. */
+static bool puts_off_cases(const struct flow *flow)
+{
+    return vec_last(&flow->branches)->cases_left && STEPS_MAX - flow->steps_left > STEPS_IN_ORDER &&
+           flow->after_calls.count > flow->after_calls_taken;
+}
+
 static bool may_enter(struct flow *flow, uint32_t position, bool is_after_call)
 {
     return position_set_add(&flow->visited, position) &&
@@ -124,7 +131,7 @@ static bool may_enter(struct flow *flow, uint32_t position, bool is_after_call)
 static bool take_waiting_path(struct flow *flow)
 {
     for (;;) {
-        bool is_branch = flow->branches.count > 0;
+        bool is_branch = flow->branches.count > 0 && !puts_off_cases(flow);
         uint32_t position;
         const struct path *path =
             is_branch ? take_branch(flow, &position) : take_after_call(flow, &position);

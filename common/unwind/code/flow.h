@@ -2,7 +2,7 @@
  *
  * A call that never returns may be followed by anything: data, or another function. So paths are
  * taken in order of how many calls they have crossed, and each piece of code is visited once, by
- * the most believable path.
+ * the most believable path. Only the later cases of a very large switch wait for the others.
  *
  *     while (flow_next(&flow))        // flow.path is about to execute flow.instruction.
  *         if (flow_execute(&flow))    // It has jumped to where we cannot follow.

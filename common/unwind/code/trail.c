@@ -36,49 +36,29 @@ bool trail_extend(struct trail *trail, struct flow *flow)
     return true;
 }
 
-enum { CROSSINGS_MAX = 8 };
-
-/* The calls that a path has come back from, and NO_POSITION for its start. */
-struct crossings {
-    uint32_t calls[CROSSINGS_MAX];
-    size_t count;
-};
-
-static bool has_crossed(const struct crossings *crossings, uint32_t call)
-{
-    for (size_t i = 0; i < crossings->count; i++)
-        if (crossings->calls[i] == call)
-            return true;
-    return false;
-}
-
-/* A path that has crossed a call may have left the function, if that call never returns. So it
- * counts only if the path that gave the rule has crossed that call too. */
+/* A path that has crossed a call may have left the function, if that call never returns. So of
+ * those paths only the one that gave the rule counts. */
 void trail_teach(const struct trail *trail, const struct flow *flow, uint32_t rule,
                  struct known_code *known)
 {
-    const struct stretch *stretches = trail->stretches.items;
     uint32_t relied_on = rule_relies_on(&known->rules.items[rule], flow->code->machine);
-    struct crossings crossed;
+    uint32_t on_path = flow->path.stretch;
+    uint32_t start = 0, end = 0; /* Stretches in a row are taught as one. */
 
     if (relied_on & ~flow->kept)
         return; /* The trail does not follow those. */
-    crossed.calls[0] = NO_POSITION;
-    crossed.count = 1;
-    for (uint32_t id = flow->path.stretch; id != NO_ID && crossed.count < CROSSINGS_MAX;
-         id = stretches[id].before)
-        if (!has_crossed(&crossed, stretches[id].last_call))
-            crossed.calls[crossed.count++] = stretches[id].last_call;
-
-    uint32_t start = 0, end = 0; /* Stretches in a row are taught as one. */
-    vec_for_each (const struct stretch, stretch, &trail->stretches) {
-        if (stretch->changed & relied_on || !has_crossed(&crossed, stretch->last_call))
-            continue;
-        if (stretch->start != end) {
-            known_code_cover(known, start, end, rule);
+    for (size_t id = trail->stretches.count; id--;) {
+        const struct stretch *stretch = &trail->stretches.items[id];
+        if ((id == on_path || stretch->last_call == NO_POSITION) &&
+            !(stretch->changed & relied_on)) {
+            if (stretch->end != start) {
+                known_code_cover(known, start, end, rule);
+                end = stretch->end;
+            }
             start = stretch->start;
         }
-        end = stretch->end;
+        if (id == on_path)
+            on_path = stretch->before;
     }
     known_code_cover(known, start, end, rule);
 }

@@ -41,7 +41,7 @@ static void parse_line(struct kallsyms *list, struct span line)
     struct span type = text_take(&line, 1);
     if (!text_take_blanks(&line))
         return;
-    struct span name = text_ends_with(line, "]") ? text_take_word(&line) : line;
+    struct span name = text_take_word(&line);
 
     if (list->anchor_symbol && text_equals(name, list->anchor_symbol)) {
         list->shift = list->anchor_address - address;

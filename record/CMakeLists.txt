@@ -10,10 +10,11 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 
-set_cold_sources(caveats.c main.c options.c binaries/m*.c events/*.c modes/*.c system/*.c
-                 targets/*.c symbols/jit_*.c symbols/kernel_modules.c writer/destination.c
-                 writer/history.c writer/metadata.c writer/past.c sampler/priority_guard.c
-                 sampler/rings.c sampler/spe_trace.c sampler/standing_waits.c)
+set_cold_sources(caveats.c main.c options.c binaries/*.c events/*.c modes/*.c system/*.c targets/*.c
+                 symbols/jit_*.c symbols/kernel_modules.c writer/destination.c writer/history.c
+                 writer/metadata.c writer/past.c sampler/escapes.c sampler/mappings.c
+                 sampler/new_commands.c sampler/priority_guard.c sampler/rings.c sampler/spe_trace.c
+                 sampler/standing_waits.c sampler/unused_binaries.c)
 
 add_library(record_parts STATIC ${sources})
 target_compile_definitions(record_parts PUBLIC _GNU_SOURCE)

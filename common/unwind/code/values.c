@@ -4,13 +4,14 @@ static const struct value unknown = {.kind = VALUE_UNKNOWN};
 
 void values_init(struct values *values, const struct machine *machine)
 {
-#define ORIGINAL(n)                                                                                \
-    {                                                                                              \
-        0, VALUE_SUM, (n)                                                                          \
-    }
-#define FOUR(n) ORIGINAL(n), ORIGINAL((n) + 1), ORIGINAL((n) + 2), ORIGINAL((n) + 3)
+    enum { S = VALUE_SUM };
+    /* A copy of this costs a third of what a loop does. */
     static const struct value originals[REGISTER_COUNT] = {
-        FOUR(0), FOUR(4), FOUR(8), FOUR(12), FOUR(16), FOUR(20), FOUR(24), FOUR(28), ORIGINAL(32)};
+        {0, S, 0},  {0, S, 1},  {0, S, 2},  {0, S, 3},  {0, S, 4},  {0, S, 5},  {0, S, 6},
+        {0, S, 7},  {0, S, 8},  {0, S, 9},  {0, S, 10}, {0, S, 11}, {0, S, 12}, {0, S, 13},
+        {0, S, 14}, {0, S, 15}, {0, S, 16}, {0, S, 17}, {0, S, 18}, {0, S, 19}, {0, S, 20},
+        {0, S, 21}, {0, S, 22}, {0, S, 23}, {0, S, 24}, {0, S, 25}, {0, S, 26}, {0, S, 27},
+        {0, S, 28}, {0, S, 29}, {0, S, 30}, {0, S, 31}, {0, S, 32}};
 
     memcpy(values->registers, originals, machine->pc * sizeof *originals);
     values->registers[machine->pc] = unknown;

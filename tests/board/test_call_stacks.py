@@ -15,6 +15,8 @@ PROGRAMS = {
     "debug-frame": ("armhf", Build("armhf", "gcc", "-O2 -g"), 0.99),
     "exidx": ("armhf", Build("armhf", "gcc", "-O2 -funwind-tables"), 0.97),
     "clang-arm": ("armhf", Build("armhf", "clang", "-O2 -marm"), 0.95),
+    "apcs": ("armhf", Build("armhf", "gcc", "-O2 -marm -mapcs-frame -fno-omit-frame-pointer"),
+             0.95),
     "eh-frame": ("arm64", Build("arm64", "gcc", "-O2 -fomit-frame-pointer"), 0.99),
     "pac-ret": ("arm64", Build("arm64", "gcc", "-O2 -mbranch-protection=pac-ret+leaf"), 0.99),
     "compat": ("arm64", Build("armhf", "gcc", "-O2 -static"), 0.95),

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/machine/table.h"
+#include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/to_return.h"
 
 enum { OBJECTS = 3, POSITIONS = 1024 };
@@ -48,11 +49,52 @@ UNIT_TEST(one_analysis_answers_for_the_body_and_for_no_more)
     known_code_deinit(&known);
 }
 
+/* A loop may come back to just behind the save, with the link register long overwritten. */
+UNIT_TEST(a_prologues_rule_is_not_taught_past_its_saves)
+{
+    static const uint32_t words[] = {
+        0xd10043ff, /*       sub sp, sp, #16 */
+        0xf90003fe, /*       str x30, [sp] */
+        0x52800020, /* loop: mov w0, #1 */
+        0x94000100, /*       bl */
+        0x35ffffc0, /*       cbnz w0, loop */
+        0xf94003fe, /*       ldr x30, [sp] */
+        0x910043ff, /*       add sp, sp, #16 */
+        0xd65f03c0, /*       ret */
+    };
+    struct code code = {
+        machine_of_elf(ELF_AARCH64), {(const uint8_t *)words, sizeof words}, .entry = NO_POSITION};
+    struct known_code known = {0};
+    struct scratch scratch = {0};
+    struct question question = {&code, 4, true, .known = &known, .scratch = &scratch};
+
+    assert_int_equal(rule_by_return(&question).return_register, code.machine->link);
+    question.position = 16;
+    struct rule in_loop = rule_by_return(&question);
+    assert_int_equal(in_loop.return_register, NO_REGISTER);
+    assert_int_equal(in_loop.return_slot, -16);
+    scratch_deinit(&scratch);
+    known_code_deinit(&known);
+}
+
+UNIT_TEST(an_apcs_epilogue_loads_the_sp_but_switches_no_stack)
+{
+    /* ldm sp, {fp, sp, lr}; b; then ldm r1, {fp, sp, lr}; bx lr */
+    static const uint32_t words[] = {0xe89d6800, 0xea000100, 0xe8916800, 0xe12fff1e};
+    struct code code = {
+        machine_of_elf(ELF_ARM), {(const uint8_t *)words, sizeof words}, .entry = NO_POSITION};
+
+    assert_int_equal(landmark_stack_switch(&code, 0), 0);
+    assert_int_equal(landmark_stack_switch(&code, 8), 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_agrees_with_a_plain_array),
         cmocka_unit_test(one_analysis_answers_for_the_body_and_for_no_more),
+        cmocka_unit_test(a_prologues_rule_is_not_taught_past_its_saves),
+        cmocka_unit_test(an_apcs_epilogue_loads_the_sp_but_switches_no_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

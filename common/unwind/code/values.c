@@ -117,10 +117,13 @@ static NEVER_INLINE void transfer(struct values *values, const struct machine *m
     for (uint32_t left = instruction->registers; left; left &= left - 1, offset += step) {
         unsigned number = lowest_bit(left);
         struct value value = values->registers[number];
-        if (instruction->operation == DO_LOAD)
+        if (instruction->operation == DO_LOAD) {
             set(values, number, load(values, machine, sum(base, offset)));
-        else
-            store(values, sum(base, offset), value, is_save(machine, instruction, number, value));
+            continue;
+        }
+        bool saves = is_save(machine, instruction, number, value);
+        store(values, sum(base, offset), value, saves);
+        values->changed |= (uint32_t)saves << number;
     }
     if (instruction->writeback)
         set(values, instruction->source, sum(base, (uint32_t)instruction->writeback));

@@ -20,8 +20,9 @@ struct value {
 enum { STORES_MAX = 24 };
 
 struct values {
-    uint32_t changed; /* The mask of the registers that have been written, even if with the same
-                         value. */
+    /* The registers that have been written, even if with the same value, or saved: from there on,
+     * another path may have written them. */
+    uint32_t changed;
     uint32_t store_count;
     struct value registers[REGISTER_COUNT];
     struct store {

@@ -79,13 +79,16 @@ UNIT_TEST(a_prologues_rule_is_not_taught_past_its_saves)
 
 UNIT_TEST(an_apcs_epilogue_loads_the_sp_but_switches_no_stack)
 {
-    /* ldm sp, {fp, sp, lr}; b; then ldm r1, {fp, sp, lr}; bx lr */
-    static const uint32_t words[] = {0xe89d6800, 0xea000100, 0xe8916800, 0xe12fff1e};
+    /* ldm sp, {fp, sp, lr}; b; then ldm r1, {fp, sp, lr}; bx lr;
+     * then bl; sub sp, fp, #12; ldm sp, {fp, sp, pc} */
+    static const uint32_t words[] = {0xe89d6800, 0xea000100, 0xe8916800, 0xe12fff1e,
+                                     0xeb000100, 0xe24bd00c, 0xe89da800};
     struct code code = {
         machine_of_elf(ELF_ARM), {(const uint8_t *)words, sizeof words}, .entry = NO_POSITION};
 
     assert_int_equal(landmark_stack_switch(&code, 0), 0);
     assert_int_equal(landmark_stack_switch(&code, 8), 8);
+    assert_false(never_returns(&code, 16, true));
 }
 
 int main(void)

@@ -117,10 +117,9 @@ uint32_t landmark_stack_switch(const struct code *code, uint32_t start)
             break;
         if (instruction_jumps(code, &instruction))
             return switches ? size : 0;
-        /* The old APCS frames of ARM hold the caller's sp. */
-        bool is_from_frame = instruction.source == machine->sp || instruction.source == machine->fp;
         if (instruction.operation == DO_LOAD)
-            switches |= instruction.registers & BIT(machine->sp) && !is_from_frame;
+            switches |= instruction.registers & BIT(machine->sp) &&
+                        !instruction_restores_sp(code, &instruction);
         else if (instruction.operation == DO_ADD && instruction.destination == machine->sp)
             switches |= machine->changed_by_calls >> instruction.source & 1;
     }

@@ -242,7 +242,8 @@ bool never_returns(const struct code *code, uint32_t position, bool exact)
             flow_abandon_path(&flow);
         } else if (flow_execute(&flow)) {
             /* setcontext() and longjmp() load the sp, and do not go back to their caller. */
-            may_return = flow.path.values.registers[machine->sp].kind != VALUE_LOADED &&
+            may_return = (flow.path.values.registers[machine->sp].kind != VALUE_LOADED ||
+                          instruction_restores_sp(code, instruction)) &&
                          (has_link || instruction->operation == DO_LOAD ||
                           instruction->operation == DO_SWITCH);
         }

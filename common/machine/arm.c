@@ -156,6 +156,7 @@ const struct machine machine_arm = {
     .pc_loads = WORD_LIST("pop", "ldm", "ldmia", "ldmib", "ldmda", "ldmdb", "ldmfd"),
     .pc_moves = WORD_LIST("ldr", "mov", "movs", "add", "sub", "subs"),
     .registers = BIT(ARM_PC + 1) - 1,
+    .idle_registers = BIT(3) - 1, /* Thumb-1 returns through r3, and assembly through any other. */
     .word_size = 4,
     .sp = ARM_SP,
     .pc = ARM_PC,

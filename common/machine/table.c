@@ -48,7 +48,8 @@ const struct machine *machine_of_name(const char *name)
 const struct machine *machine_of_registers(uint64_t mask)
 {
     for (size_t i = 0; mask && i < COUNT_OF(machines); i++)
-        if ((mask & ~machines[i]->optional_registers) == machines[i]->registers)
+        if (((mask | machines[i]->idle_registers) & ~machines[i]->optional_registers) ==
+            machines[i]->registers)
             return machines[i];
     return &unknown;
 }

@@ -66,11 +66,14 @@ void trailer_encode(const struct attr *attr, const struct sample *sample, struct
 static inline bool registers_get(const struct registers *registers, unsigned number,
                                  uint64_t *value)
 {
-    uint64_t mask = registers->mask;
-    size_t index = number;
+    uint64_t above = number < 64 ? registers->mask >> number : 0;
+    size_t index = registers->values.count;
 
-    if (UNLIKELY(mask & (mask + 1))) /* It has gaps. */
-        index = mask >> number & 1 ? count_bits(mask & (BIT(number) - 1)) : SIZE_MAX;
+    if (!(above & 1))
+        return false;
+    /* From the top, where the sp and the pc are. */
+    for (; above; above &= above - 1)
+        index--;
     if (index >= registers->values.count)
         return false;
     *value = words_at(registers->values, index);

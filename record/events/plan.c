@@ -1,6 +1,7 @@
 #include "record/events/plan.h"
 
 #include "common/diag.h"
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "record/caveats.h"
 #include "record/events/parse.h"
@@ -9,7 +10,6 @@
 #include "record/events/scheduler.h"
 #include "record/records.h"
 #include "record/system/clock.h"
-#include "record/unwind/device_unwinder.h"
 
 enum { DEFAULT_FREQUENCY = 1000, TIMER_PERIOD_MIN = 10000 };
 
@@ -221,26 +221,28 @@ static void check_switch_records(const struct plan *plan)
     caveat("the device's kernel lacks %s (Linux %s), so %s", text.name, text.since, text.without);
 }
 
-/* A 64-bit kernel may run 64-bit processes beside a 32-bit record. Its registers serve both. */
-static uint64_t choose_registers(void)
+/* A 64-bit kernel may run 64-bit processes beside a 32-bit record. Its registers serve both.
+ * Stacks that are only copied are for any unwinder, so they get all. */
+static uint64_t choose_registers(bool are_unwound_here)
 {
-    uint64_t wide = machine_of_process(machine_native(), REGISTERS_64)->registers;
-    uint64_t own = device_unwinder_register_mask();
+    const struct machine *machine = machine_of_process(machine_native(), REGISTERS_64);
 
-    return wide != own && kernel_samples_registers(wide) ? wide : own;
+    if (machine != machine_native() && !kernel_samples_registers(machine->registers))
+        machine = machine_native();
+    return machine->registers & ~(are_unwound_here ? machine->idle_registers : 0);
 }
 
 static void choose_methods(struct plan *plan, const struct options *options)
 {
     plan->call_graph = options->stacks.method;
-    if (plan->call_graph >= CALL_GRAPH_DWARF && !device_unwinder_register_mask()) {
+    if (plan->call_graph >= CALL_GRAPH_DWARF && !machine_native()->registers) {
         warn("record cannot unwind on this kind of CPU, so call stacks need frame pointers");
         plan->call_graph = CALL_GRAPH_FRAME_POINTERS;
     }
     if (plan->call_graph >= CALL_GRAPH_DWARF && !can(plan, CAN_COPY_STACKS))
         plan->call_graph = CALL_GRAPH_FRAME_POINTERS;
     if (plan->call_graph >= CALL_GRAPH_DWARF)
-        plan->registers = choose_registers();
+        plan->registers = choose_registers(plan->call_graph == CALL_GRAPH_UNWIND);
 
     /* The kernel tells how SPE's time stamps relate to its own clock only. */
     plan->clock = event_list_find(&plan->events, EVENT_SPE) ? CLOCK_PERF : options->clock;

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
+#include "common/machine/table.h"
 #include "common/memory.h"
 #include "record/events/pmu_health.h"
 #include "record/events/preemption.h"
@@ -10,7 +11,6 @@
 #include "record/modes/modes.h"
 #include "record/sampler/rings.h"
 #include "record/symbols/kernel_image.h"
-#include "record/unwind/device_unwinder.h"
 
 static void print_row(const char *topic, bool works, const char *remark)
 {
@@ -115,7 +115,7 @@ static void print_names(void)
 
 static void print_features(const struct kernel_support *support)
 {
-    bool knows_cpu = device_unwinder_register_mask();
+    bool knows_cpu = machine_native()->registers;
 
     print_row("unwinding (-g)", knows_cpu && support->has[CAN_COPY_STACKS],
               knows_cpu ? NULL : "record knows only ARM, AArch64 and x86-64; use --call-graph fp");

@@ -17,11 +17,6 @@ struct device_unwinder {
     bool has_discarded_walks;
 };
 
-uint64_t device_unwinder_register_mask(void)
-{
-    return machine_native()->registers;
-}
-
 static const struct elf *open_object(void *context, uint32_t object)
 {
     const struct device_unwinder *unwinder = context;

@@ -4,9 +4,6 @@
 #include "common/unwind/walker.h"
 #include "record/binaries/binaries.h"
 
-/* The registers to sample for unwinding on this machine: attr.user_registers. 0 if we cannot. */
-uint64_t device_unwinder_register_mask(void);
-
 NEVER_NULL struct device_unwinder *device_unwinder_create(const struct binaries *binaries);
 void device_unwinder_destroy(struct device_unwinder *unwinder);
 

@@ -1,10 +1,12 @@
 """Call stacks of stripped programs on the boards, against the truth."""
 
+import re
+
 import pytest
 
 from support import stack_scenarios
 from support.call_graph import CallGraph
-from support.programs import board_sysroot, folded, report_json, run
+from support.programs import board_sysroot, folded, report, report_json, run
 from support.stack_lab import Build, Lab, damage_sections
 
 GRAPH = CallGraph(seed=7)
@@ -90,6 +92,14 @@ def test_the_device_finishes_stacks_itself(labs, name):
     Clang's program is left out, as its main() never returns and so keeps no return address."""
     summary = report_json("info", labs(PROGRAMS[name][0]).recording(name, "device"))
     assert summary["stacks"]["whole"] >= 0.97 * summary["samples"]
+
+
+@pytest.mark.parametrize("name, for_us, for_any_unwinder", [("no-tables", 13, 16),
+                                                            ("eh-frame", 20, 33)])
+def test_the_kernel_copies_only_the_registers_that_are_needed(labs, name, for_us, for_any_unwinder):
+    for recorder, count in (("device", for_us), ("host", for_any_unwinder)):
+        text = report("info", labs(PROGRAMS[name][0]).recording(name, recorder)).stdout
+        assert int(re.search(r"user_registers=(\w+)", text)[1], 16).bit_count() == count
 
 
 @pytest.mark.parametrize("name, recorder", [

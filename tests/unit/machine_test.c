@@ -27,6 +27,24 @@ UNIT_TEST(names_lead_to_rows_and_processes_to_their_own)
     assert_false(machine_fits_arch(ELF_X86_64, "aarch64"));
 }
 
+UNIT_TEST(no_register_that_walks_rely_on_is_idle)
+{
+    const struct machine *arm = machine_of_elf(ELF_ARM), *aarch64 = machine_of_elf(ELF_AARCH64);
+    const struct machine *both[] = {arm, aarch64};
+
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        const struct machine *machine = both[i];
+        assert_false(machine->idle_registers &
+                     (BIT(machine->sp) | BIT(machine->pc) | BIT(machine->fp) | BIT(machine->link) |
+                      BIT(machine->preserved[0])));
+        assert_ptr_equal(machine_of_registers(machine->registers), machine);
+        assert_ptr_equal(machine_of_registers(machine->registers & ~machine->idle_registers),
+                         machine);
+    }
+    assert_false(arm->idle_registers & BIT(arm->thumb_fp));
+    assert_int_equal(aarch64->idle_registers & arm->registers, arm->idle_registers);
+}
+
 static struct rule no_table(void *context)
 {
     (void)context;
@@ -95,6 +113,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_lead_to_rows_and_processes_to_their_own),
+        cmocka_unit_test(no_register_that_walks_rely_on_is_idle),
         cmocka_unit_test(a_row_without_a_decoder_never_gets_another),
         cmocka_unit_test(a_walk_says_that_its_cpu_is_unsupported),
         cmocka_unit_test(a_signed_zero_is_still_no_return_address),

@@ -129,10 +129,31 @@ UNIT_TEST(maps_survive_a_round_trip_with_any_trailer)
     }
 }
 
+UNIT_TEST(a_register_is_found_among_any_others)
+{
+    for (size_t i = 0; i < COUNT_OF(filler); i++)
+        filler[i] = random_word();
+    for (int round = 0; round < 200; round++) {
+        uint64_t mask = random_word() >> random_below(64), value;
+        struct registers registers = {REGISTERS_64, mask, some_words(count_bits(mask))};
+        size_t index = 0;
+
+        for (unsigned number = 0; number < 64; number++) {
+            assert_int_equal(registers_get(&registers, number, &value), mask >> number & 1);
+            if (mask >> number & 1)
+                assert_int_equal(value, words_at(registers.values, index++));
+        }
+        assert_false(registers_get(&registers, UINT8_MAX, &value));
+        registers.values.count = 0;
+        assert_false(registers_get(&registers, random_below(64), &value));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_of_every_layout_survive_a_round_trip),
+        cmocka_unit_test(a_register_is_found_among_any_others),
         cmocka_unit_test(maps_survive_a_round_trip_with_any_trailer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

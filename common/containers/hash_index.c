@@ -71,7 +71,7 @@ void hash_index_remove(struct hash_index *index, uint32_t hash, uint32_t id)
 
 void hash_index_clear(struct hash_index *index)
 {
-    if (index->mask >= 2 * FIRST_SLOTS)
+    if (index->mask >= 8 * FIRST_SLOTS)
         hash_index_deinit(index);
     else if (index->count)
         memset(index->slots, 0, (index->mask + 1) * sizeof *index->slots);

@@ -37,9 +37,9 @@ struct libunwind_rules {
     unw_word_t pc;
     unw_dyn_info_t table;
     bool entry_found, read_failed;
-    unsigned reads;
-    struct span window; /* The file's bytes from `window_address` on. */
-    unw_word_t window_address;
+    unsigned reads_left;
+    const uint8_t *window;                  /* The file's bytes from `window_address` on. */
+    unw_word_t window_address, window_size; /* A whole word starts at each of so many. */
 };
 
 /* A made-up value, explained. `base` is NO_REGISTER if it is not one. */
@@ -77,35 +77,27 @@ static int access_register(unw_addr_space_t space, unw_regnum_t column, unw_word
     return 0;
 }
 
-static NEVER_INLINE bool read_file(struct libunwind_rules *rules, unw_word_t address,
-                                   unw_word_t *value)
+static bool read_file(struct libunwind_rules *rules, unw_word_t address, unw_word_t *value)
 {
-    if (address - rules->window_address >= rules->window.size) {
-        rules->window = elf_bytes_at(rules->elf, address);
-        rules->window_address = address;
-        if (!rules->window.size)
-            return false;
-    }
-    size_t offset = address - rules->window_address, left = rules->window.size - offset;
+    struct span bytes = elf_bytes_at(rules->elf, address);
+
+    if (!bytes.size)
+        return false;
+    rules->window = bytes.data;
+    rules->window_address = address;
+    rules->window_size = bytes.size - MIN(bytes.size, sizeof *value - 1);
 
     /* libunwind reads whole words, also where the segment ends in the middle of one. */
     *value = 0;
-    memcpy(value, rules->window.data + offset, MIN(left, sizeof *value));
+    memcpy(value, bytes.data, MIN(bytes.size, sizeof *value));
     return true;
 }
 
-static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
-                         void *context)
+static NEVER_INLINE int access_outside_window(struct libunwind_rules *rules, unw_word_t address,
+                                              unw_word_t *value, int write)
 {
-    struct libunwind_rules *rules = context;
-
-    (void)space;
-    if (LIKELY(!write && ++rules->reads <= READS_MAX)) {
-        unw_word_t offset = address - rules->window_address;
-        if (LIKELY(offset < rules->window.size && rules->window.size - offset >= sizeof *value)) {
-            memcpy(value, rules->window.data + offset, sizeof *value);
-            return 0;
-        }
+    if (!write && rules->reads_left) {
+        rules->reads_left--;
         if (address - REGIONS < LOADED) {
             *value = address + LOADED;
             return 0;
@@ -115,6 +107,21 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     }
     rules->read_failed = true;
     return -UNW_EINVAL;
+}
+
+/* libunwind comes here for each byte of a table. */
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *context)
+{
+    struct libunwind_rules *rules = context;
+    unw_word_t offset = address - rules->window_address;
+
+    (void)space;
+    if (UNLIKELY(offset >= rules->window_size || write || !rules->reads_left))
+        return access_outside_window(rules, address, value, write);
+    rules->reads_left--;
+    memcpy(value, rules->window + offset, sizeof *value);
+    return 0;
 }
 
 static int find_entry(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
@@ -305,6 +312,7 @@ struct rule libunwind_rules_find(struct libunwind_rules *rules, const struct elf
         .elf = elf,
         .pc = (unw_word_t)address,
         .table.end_ip = REGIONS,
+        .reads_left = READS_MAX,
     };
     bool has_table = rules->machine->has_exidx ? describe_exidx(elf, address, &rules->table)
                                                : describe_eh_frame(elf, address, &rules->table);

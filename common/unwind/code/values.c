@@ -52,7 +52,8 @@ static struct store *find_store(struct values *values, struct value address)
     return NULL;
 }
 
-static struct value load(struct values *values, const struct machine *machine, struct value address)
+static inline struct value load(struct values *values, const struct machine *machine,
+                                struct value address)
 {
     if (address.kind != VALUE_SUM)
         return unknown;

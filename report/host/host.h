@@ -26,10 +26,16 @@ unsigned host_cpu_count(void);
 
 /* Threads. Any may call what this header declares. */
 
-/* If no thread can be made, this runs `run` itself before it returns. */
+/* NULL if no thread can be made. */
 struct host_thread *host_thread_start(void (*run)(void *context), void *context);
 /* Waits for the thread, and releases it. Takes NULL. */
 void host_thread_join(struct host_thread *thread);
+
+/* A count that threads add to and take from. A wait lasts until there is one to take. */
+NEVER_NULL struct host_semaphore *host_semaphore_create(unsigned count);
+void host_semaphore_destroy(struct host_semaphore *semaphore);
+void host_semaphore_post(struct host_semaphore *semaphore);
+void host_semaphore_wait(struct host_semaphore *semaphore);
 
 /* Files. */
 
@@ -76,6 +82,8 @@ bool host_seek(FILE *file, uint64_t offset);
 /* Like read(2), past the FILE's buffer: it returns what a pipe has now. 0 at the end, -1 on error.
  */
 ptrdiff_t host_read(FILE *file, void *bytes, size_t size);
+/* The same from an offset, so that threads can share a file. Seek before any other use of it. */
+ptrdiff_t host_read_at(FILE *file, uint64_t offset, void *bytes, size_t size);
 /* Whether host_read() would return at once. It waits for that no longer than it is told. */
 bool host_wait_readable(FILE *file, unsigned milliseconds);
 

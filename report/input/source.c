@@ -19,9 +19,8 @@ struct stored {
     struct span held; /* The start: all of the memory, or what is remembered of a pipe. */
     struct buffer remembered;
     bool is_pipe, remembering;
-    uint64_t size;        /* Unless it is a pipe. */
-    uint64_t offset;      /* Of the next read. */
-    uint64_t file_offset; /* Where the system has `file`. */
+    uint64_t size;   /* Unless it is a pipe. */
+    uint64_t offset; /* Of the next read. */
 };
 
 struct gzip {
@@ -56,6 +55,9 @@ struct feed feed_of_pipe(FILE *pipe)
 
 static ptrdiff_t read_more(const struct stored *stored, void *bytes, size_t size)
 {
+    if (!stored->is_pipe)
+        return host_read_at(stored->file, stored->offset, bytes, size);
+
     ptrdiff_t count = stored->file ? host_read(stored->file, bytes, size) : FEED_IDLE;
     while (count == FEED_IDLE)
         count = stored->feed.read(stored->feed.context, bytes, size);
@@ -65,12 +67,8 @@ static ptrdiff_t read_more(const struct stored *stored, void *bytes, size_t size
 static size_t read_file(struct source *source, void *bytes, size_t size)
 {
     struct stored *stored = &source->stored;
-
-    if (!stored->is_pipe && stored->file_offset != stored->offset &&
-        !host_seek(stored->file, stored->offset))
-        return set_problem(source, "", strerror(errno));
     ptrdiff_t count = read_more(stored, bytes, size);
-    stored->file_offset = stored->offset + (uint64_t)MAX(count, 0);
+
     if (count < 0)
         return set_problem(source, "", strerror(errno));
     if (stored->remembering) {
@@ -206,7 +204,7 @@ static struct source *source_create(struct stored stored)
 
 struct source *source_of_file(FILE *file)
 {
-    struct stored stored = {.file = file, .file_offset = UINT64_MAX};
+    struct stored stored = {.file = file};
     stored.is_pipe = stored.remembering = !host_file_size(file, &stored.size);
     if (!stored.is_pipe && stored.size >= LARGE_FILE)
         host_prepare_for_large_job();
@@ -260,7 +258,6 @@ bool source_spool(struct source *source)
     stored->is_pipe = false;
     stored->size = stored->offset;
     stored->offset = resume_at;
-    stored->file_offset = UINT64_MAX;
     return true;
 }
 
@@ -281,6 +278,14 @@ bool source_reread(struct source *source, uint64_t offset, void *bytes, size_t s
 
     source->offset = source->stored.offset = resume_at;
     return whole;
+}
+
+bool source_peek(const struct source *source, uint64_t offset, void *bytes, size_t size)
+{
+    const struct stored *stored = &source->stored;
+
+    return stored->file && offset + size <= stored->size &&
+           host_read_at(stored->file, offset, bytes, size) == (ptrdiff_t)size;
 }
 
 const char *source_problem(const struct source *source)

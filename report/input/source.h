@@ -42,6 +42,8 @@ uint64_t source_offset(const struct source *source);
 /* Whether source_reread() works, which leaves the offset alone. */
 bool source_can_reread(const struct source *source);
 bool source_reread(struct source *source, uint64_t offset, void *bytes, size_t size);
+/* The same for another thread, and only of a file. It leaves no problem, and may fail for none. */
+bool source_peek(const struct source *source, uint64_t offset, void *bytes, size_t size);
 
 /* NULL, or why the last read came up short before the end: "Input/output error". */
 const char *source_problem(const struct source *source);

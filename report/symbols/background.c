@@ -16,6 +16,8 @@ void background_start(struct background *background, void (*work)(void *context)
     background->context = context;
     atomic_store(&background->busy, true);
     background->thread = host_thread_start(run, background);
+    if (!background->thread)
+        run(background);
 }
 
 void background_wait(struct background *background)

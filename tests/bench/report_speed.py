@@ -72,7 +72,8 @@ def maze():
 
 
 def chains(name, millions):
-    return record(name, "-c", "20000", "-g", maze(), str(20 * millions))
+    """Any faster, and some kernels drop half of the samples."""
+    return record(name, "-c", "50000", "-g", maze(), str(50 * millions))
 
 
 def require_same(what, ours, theirs):

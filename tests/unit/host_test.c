@@ -140,7 +140,10 @@ static void reading_follows_seeking(void **state)
         assert_true(host_seek(file, offset));
         assert_int_equal(host_read(file, &digit, 1), 1);
         assert_int_equal(digit, '0' + offset);
+        assert_int_equal(host_read_at(file, offset - 2, &digit, 1), 1);
+        assert_int_equal(digit, '0' + offset - 2);
     }
+    assert_int_equal(host_read_at(file, 10, &(char){0}, 1), 0);
     fclose(file);
 }
 

@@ -4,7 +4,8 @@
 #include <zlib.h>
 
 #include "common/diag.h"
-#include "report/input/perf/blocks.h"
+#include "report/host/host.h"
+#include "report/input/perf/read_ahead.h"
 #include "report/input/recording.h"
 
 enum { CPUS = 5 };
@@ -153,6 +154,44 @@ UNIT_TEST(what_does_not_fit_in_memory_is_read_again)
     }
 }
 
+/* Of a real file, as only that is read ahead. */
+static void check_stored(const struct script *script, struct span file, size_t whole)
+{
+    char *path = host_write_temporary(file);
+    struct recording *recording = recording_open(path, &settings);
+
+    assert_int_equal(read_in_order(recording, script), whole);
+    assert_int_equal(recording_info(recording)->truncated, whole < script->ends.count);
+    recording_close(recording);
+
+    recording = recording_open(path, &settings);
+    for (size_t i = 0; i < whole / 3; i++)
+        assert_non_null(recording_next(recording));
+    recording_close(recording);
+    host_remove(path);
+    free(path);
+}
+
+UNIT_TEST(a_file_that_is_read_ahead_may_end_or_be_closed_anywhere)
+{
+    for (unsigned mark_rounds = 0; mark_rounds < 2; mark_rounds++) {
+        struct script script = write_script(30, 80, 1000, mark_rounds);
+        struct buffer file = wrap(&script, false);
+        size_t start = file.size - script.records.size;
+
+        assert_true(file.size > (size_t)BLOCK_SIZE * (BLOCKS_IN_MEMORY + 4));
+        check_stored(&script, buffer_span(&file), script.ends.count);
+        for (size_t i = 0; i < 9; i++) {
+            size_t size = start + BLOCK_SIZE + i / 3 * AHEAD_SIZE + i % 3 - 1, whole = 0;
+            while (start + script.ends.items[whole] <= size)
+                whole++;
+            check_stored(&script, (struct span){file.data, size}, whole);
+        }
+        buffer_deinit(&file);
+        script_deinit(&script);
+    }
+}
+
 static void check_every_cut(const struct script *script, bool piped, bool gzipped)
 {
     enum { GZIP_HEAD = 10 + 5, GZIP_TAIL = 8 };
@@ -207,6 +246,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(entries_come_in_time_order_and_ties_in_file_order),
         cmocka_unit_test(what_does_not_fit_in_memory_is_read_again),
+        cmocka_unit_test(a_file_that_is_read_ahead_may_end_or_be_closed_anywhere),
         cmocka_unit_test(a_cut_anywhere_gives_the_whole_records_before_it),
         cmocka_unit_test(binaries_are_told_apart_by_build_id),
     };

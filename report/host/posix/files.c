@@ -102,6 +102,15 @@ ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
     return count;
 }
 
+ptrdiff_t host_read_at(FILE *file, uint64_t offset, void *bytes, size_t size)
+{
+    ssize_t count;
+    do
+        count = pread(fileno(file), bytes, size, (off_t)offset);
+    while (count < 0 && errno == EINTR);
+    return count;
+}
+
 bool host_is_pipe(FILE *file)
 {
     struct stat status;

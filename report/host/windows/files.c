@@ -102,17 +102,28 @@ bool host_seek(FILE *file, uint64_t offset)
     return _fseeki64(file, (int64_t)offset, SEEK_SET) == 0;
 }
 
-ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
+static ptrdiff_t read_some(FILE *file, void *bytes, size_t size, OVERLAPPED *place)
 {
     enum { LARGEST_READ = 1 << 30 };
     DWORD count;
-    if (ReadFile(native_handle(file), bytes, (DWORD)MIN(size, LARGEST_READ), &count, NULL))
+    if (ReadFile(native_handle(file), bytes, (DWORD)MIN(size, LARGEST_READ), &count, place))
         return (ptrdiff_t)count;
-    /* That is how a pipe ends. */
-    if (GetLastError() == ERROR_BROKEN_PIPE)
+    /* That is how a pipe ends, and a file that is read at a place. */
+    if (GetLastError() == ERROR_BROKEN_PIPE || GetLastError() == ERROR_HANDLE_EOF)
         return 0;
     native_failure();
     return -1;
+}
+
+ptrdiff_t host_read(FILE *file, void *bytes, size_t size)
+{
+    return read_some(file, bytes, size, NULL);
+}
+
+ptrdiff_t host_read_at(FILE *file, uint64_t offset, void *bytes, size_t size)
+{
+    OVERLAPPED place = {.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
+    return read_some(file, bytes, size, &place);
 }
 
 /* The peek fails for what is no pipe, and for a pipe at its end: neither makes a read wait. */

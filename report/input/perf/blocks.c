@@ -67,8 +67,8 @@ bool block_fetch(struct block_pool *pool, const struct block *block, size_t at, 
     }
     if (block->spill_slot == NO_ID)
         return source_reread(block->source, block->offset + at, bytes, size);
-    return host_seek(pool->spill, (uint64_t)block->spill_slot * BLOCK_SIZE + at) &&
-           host_read(pool->spill, bytes, size) == (ptrdiff_t)size;
+    return host_read_at(pool->spill, (uint64_t)block->spill_slot * BLOCK_SIZE + at, bytes, size) ==
+           (ptrdiff_t)size;
 }
 
 void block_pool_deinit(struct block_pool *pool)

@@ -7,8 +7,9 @@
 #include "report/input/source.h"
 
 enum {
-    BLOCK_SIZE = 128 << 10, /* Twice the largest record. */
-    BLOCKS_IN_MEMORY = 128,
+    /* A megabyte, which is worth waking a thread for, and the largest record. */
+    BLOCK_SIZE = (1024 + 64) << 10,
+    BLOCKS_IN_MEMORY = 16,
 };
 
 struct block {

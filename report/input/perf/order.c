@@ -7,6 +7,8 @@
 #include "common/memory.h"
 
 enum { LOOK_AHEAD = 2048 };
+/* A run that has this much takes no further record. Each may need a copy while it is merged. */
+enum { RUN_SIZE = 64 << 10 };
 
 struct run {
     struct order_key key; /* Of the next record that it will give out. */
@@ -135,7 +137,8 @@ void order_add(struct order *order, const struct record *record, struct block *b
     uint32_t at = (uint32_t)(record->body.data - block->data) - RECORD_HEADER_SIZE;
     struct run *run = order->open;
 
-    if (!run || block != run->block || at != run->end || !extend_run(order, key, record->number)) {
+    if (!run || block != run->block || at != run->end || at - run->at >= RUN_SIZE ||
+        !extend_run(order, key, record->number)) {
         close_run(order);
         run = order->open = xmalloc(sizeof *run);
         *run = (struct run){.key = key, .number = record->number, .block = block, .at = at};
@@ -151,6 +154,7 @@ size_t order_add_following(struct order *order, size_t size, uint64_t *count)
     size_t time_end = quick_time_end(order, order->open, order->latest);
     uint64_t latest = order->latest.time, added = 0;
 
+    size = MIN(size, 2 * (size_t)RUN_SIZE - (order->open->end - order->open->at));
     for (uint64_t time; (time = quick_time(at, start + size, time_end)) && time >= latest;
          added++) {
         latest = time;

@@ -11,6 +11,8 @@ static void restart_window(struct record_walk *walk, struct window *window, stru
 
 void walk_restart(struct record_walk *walk)
 {
+    read_ahead_destroy(walk->ahead);
+    walk->ahead = NULL;
     restart_window(walk, &walk->stored, walk->file->source);
     restart_window(walk, &walk->unpacked, NULL);
     unpacker_deinit(&walk->unpacker);
@@ -27,6 +29,7 @@ void walk_init(struct record_walk *walk, struct perf_file *file)
 
 void walk_deinit(struct record_walk *walk)
 {
+    read_ahead_destroy(walk->ahead);
     block_release(&walk->pool, walk->stored.block);
     block_release(&walk->pool, walk->unpacked.block);
     block_pool_deinit(&walk->pool);
@@ -60,8 +63,34 @@ static size_t read_stored(struct record_walk *walk, uint8_t *bytes, size_t size)
     return left ? source_read(file->source, bytes, (size_t)MIN(size, left)) : 0;
 }
 
+/* Like slide(), but to a block that has been filled already. */
+static bool slide_ahead(struct record_walk *walk)
+{
+    struct source *source = walk->file->source;
+    struct window *window = &walk->stored;
+    uint64_t offset = source_offset(source);
+    size_t left = window->filled - window->at;
+
+    if (!walk->ahead && offset >= BLOCK_SIZE && source_can_reread(source))
+        walk->ahead = read_ahead_create(source, walk->file->data_end);
+    if (!walk->ahead)
+        return false;
+
+    struct block *next = block_create(&walk->pool, source, offset - AHEAD_ROOM);
+    if (!read_ahead_take(walk->ahead, &next->data)) {
+        block_release(&walk->pool, next);
+        return false;
+    }
+    memcpy(next->data + AHEAD_ROOM - left, window->block->data + window->at, left);
+    block_retire(&walk->pool, window->block, window->filled);
+    *window = (struct window){next, AHEAD_ROOM - left, BLOCK_SIZE};
+    return source_seek(source, offset + AHEAD_SIZE);
+}
+
 static bool refill(struct record_walk *walk, struct window *window, size_t size)
 {
+    if (window == &walk->stored && slide_ahead(walk))
+        return true;
     while (window->filled - window->at < size) {
         if (BLOCK_SIZE - window->at < size || BLOCK_SIZE - window->filled < READ_SIZE_MIN)
             slide(walk, window);
@@ -76,7 +105,7 @@ static bool refill(struct record_walk *walk, struct window *window, size_t size)
     return true;
 }
 
-/* Whether the window has, or can get, `size` bytes: at most half a block. */
+/* Whether the window has, or can get, `size` bytes: at most a record. */
 static inline bool have(struct record_walk *walk, struct window *window, size_t size)
 {
     return LIKELY(window->filled - window->at >= size) || refill(walk, window, size);

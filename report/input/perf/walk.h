@@ -2,8 +2,8 @@
  * records inside compressed ones. They are not copied, but point into blocks. */
 #pragma once
 
-#include "report/input/perf/blocks.h"
 #include "report/input/perf/file.h"
+#include "report/input/perf/read_ahead.h"
 #include "report/input/perf/unpacker.h"
 
 /* The part of a block that has been read but not yet walked. */
@@ -16,6 +16,7 @@ struct record_walk {
     struct perf_file *file;
     struct block_pool pool;
     struct window stored, unpacked;
+    struct read_ahead *ahead; /* Once the file has shown itself to be large. */
     struct unpacker unpacker;
     bool unpacking;
     bool vendor_features; /* See RECORD_VENDOR_FEATURE. */

@@ -119,7 +119,7 @@ def test_a_slow_output():
     def lost_and_advice(*options):
         Path("go").unlink(missing_ok=True)
         device = fake_device(memory=32 << 20, stall="go", stall_at=1 << 20)
-        with recording(*TIMER.split(), "-m", "8M", "-F", 4000, *options, scenes(), "early", 500,
+        with recording(*TIMER.split(), "-m", "8M", "-F", 2000, *options, scenes(), "deep", 1000,
                        "say", "done", env=device) as recorder:
             read_until(recorder.stdout, "done")
             Path("go").touch()
@@ -128,7 +128,7 @@ def test_a_slow_output():
     dwarf = ("--call-graph", "dwarf")
     messages, lost = lost_and_advice(*dwarf)
     for words, options in {"use -z": (*dwarf, "-z"), "use -g": ("--call-graph", "unwind,8K"),
-                           "lower -F": (*dwarf, "-F", 200)}.items():
+                           "lower -F": (*dwarf, "-F", 100)}.items():
         assert words in messages and lost_and_advice(*options)[1] < lost / 2
 
 

@@ -2,6 +2,7 @@
  *
  *     split N       N rounds that spend 60%, 30% and 10% in three functions
  *     early MS      computes for that much CPU time in early(); late MS does so in late()
+ *     deep MS       does so below 6 KB of stack, which is then copied wherever the stack starts
  *     family MS     does so in a thread and in a child process at once
  *     sleeper N     sleeps N times 1.5 s in one place, and N times 0.25 s in polls in another
  *     faults N      touches N fresh pages
@@ -240,6 +241,15 @@ static void breed(const char *fifo)
     printf("%d\n", count);
 }
 
+KEPT static void deep(const char *time)
+{
+    volatile char frame[6 << 10];
+
+    for (size_t i = 0; i < sizeof frame; i++)
+        frame[i] = 0;
+    work_for(time, 17);
+}
+
 static void say(const char *text)
 {
     puts(text);
@@ -260,6 +270,7 @@ static const struct {
     {"sleeper", sleeper}, {"faults", faults},     {"calls", calls}, {"say", say},
     {"wait", waiting},    {"block", blocked},     {"naps", naps},   {"maps", maps},
     {"forks", forks},     {"priority", priority}, {"breed", breed}, {"postdate", postdate},
+    {"deep", deep},
 };
 
 static int run_as(const char *user, char **command)

@@ -5,7 +5,7 @@
 #include "record/system/clock.h"
 #include "record/writer/destination.h"
 
-enum { HARMLESS_THROTTLES = 10 };
+enum { HARMLESS_THROTTLES = 10, HARMLESS_DROPS = 100, SAMPLES_PER_HARMLESS_DROP = 20 };
 
 /* Advice names only what this run has not tried, and what its other options allow. */
 
@@ -111,6 +111,16 @@ void summary_tell_of_throttling(const struct sampler *sampler, uint64_t duration
         note("the kernel throttled sampling %llu times (kernel.perf_event_max_sample_rate is "
              "%llu); %s",
              count, limit, advice);
+}
+
+void summary_tell_of_dropping(const struct sampler *sampler)
+{
+    unsigned long long count = sampler_hidden_loss(sampler);
+
+    if (count > HARMLESS_DROPS + sampler->samples_taken / SAMPLES_PER_HARMLESS_DROP)
+        caveat("the kernel dropped %llu samples before they reached the rings, so totals are too "
+               "small; %s",
+               count, advise_fewer_samples(sampler->plan));
 }
 
 void summary_print(const struct sampler *sampler, const struct rings *rings,

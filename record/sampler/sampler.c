@@ -237,15 +237,22 @@ void sampler_stop(struct sampler *sampler)
     sampler->is_sampling = false;
 }
 
-void sampler_store_hidden_loss(struct sampler *sampler)
+uint64_t sampler_hidden_loss(const struct sampler *sampler)
 {
     uint64_t lost = counters_lost(&sampler->plan->tracker);
 
     vec_for_each (const struct event, event, &sampler->plan->events)
         lost += counters_lost(event);
-    if (lost > sampler->lost_in_rings)
-        store_lost(sampler, lost - sampler->lost_in_rings);
-    sampler->lost_in_rings = MAX(sampler->lost_in_rings, lost);
+    return lost - MIN(lost, sampler->lost_in_rings);
+}
+
+void sampler_store_hidden_loss(struct sampler *sampler)
+{
+    uint64_t lost = sampler_hidden_loss(sampler);
+
+    if (lost)
+        store_lost(sampler, lost);
+    sampler->lost_in_rings += lost;
 }
 
 void sampler_flush(struct sampler *sampler, enum writer_action action)

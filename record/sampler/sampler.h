@@ -49,7 +49,7 @@ struct sampler {
     int64_t clock_offset; /* From clock_now() to the records' clock, if that cannot be read. */
     bool round_is_empty;
 
-    uint64_t lost_in_rings, dropped, dropped_and_stored, throttles, trace_gaps;
+    uint64_t samples_taken, lost_in_rings, dropped, dropped_and_stored, throttles, trace_gaps;
     bool saw_kernel;
 };
 
@@ -88,6 +88,8 @@ void sampler_end_round(struct sampler *sampler);
 /* After the last round before the events stop, for a pause or for good. */
 void sampler_stop(struct sampler *sampler);
 /* At the end: asks the events for losses that no LOST record has told of. */
+uint64_t sampler_hidden_loss(const struct sampler *sampler);
+/* As a loss in the rings. */
 void sampler_store_hidden_loss(struct sampler *sampler);
 /* Hands all that it has to the writer. */
 void sampler_flush(struct sampler *sampler, enum writer_action action);

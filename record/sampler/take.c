@@ -74,7 +74,8 @@ static void note_hits(struct sampler *sampler, const struct address_space *space
 
 static void note_running(struct sampler *sampler, int32_t tid, uint64_t time)
 {
-    off_cpu_release(&sampler->off_cpu, tid, time, &sampler->out);
+    if (sampler->off_cpu.threads.count)
+        off_cpu_release(&sampler->off_cpu, tid, time, &sampler->out);
     if (UNLIKELY(sampler->is_starting))
         key_set_intern(&sampler->stirred, (uint32_t)tid, 0);
 }
@@ -145,6 +146,7 @@ static void take_sample(struct sampler *sampler, struct span record)
     const struct event *event = &sampler->plan->events.items[index];
     struct sample *sample = &sampler->sample;
     struct buffer *out = route(sampler, event, sample);
+    sampler->samples_taken++;
     if (!out)
         return;
     struct task *task = tasks_get(&sampler->tasks, sample->pid, sample->tid);

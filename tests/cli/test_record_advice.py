@@ -105,6 +105,14 @@ def test_report_repeats_the_warning_of_much_throttling(count):
     assert ("totals are too small" in report(status=None).stderr) == (count == 500)
 
 
+@pytest.mark.parametrize("count", [0, 500])
+def test_samples_that_never_reach_the_rings_are_told_of(count):
+    result = record(*TIMER.split(), "sleep", 0.1, env=fake_device(dropped=count))
+    for messages in (result.stderr, report(status=None).stderr):
+        assert bool(re.search(r"dropped \d+00 samples before .*; lower -F", messages)) == bool(count)
+        assert "overflowed" not in messages
+
+
 def test_too_many_open_files():
     def limit(count):
         return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (count, count))}

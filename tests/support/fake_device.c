@@ -10,16 +10,20 @@
  *     FAKE_PMU=cortex-a9     they work, but refuse to leave out the kernel, and all that is newer
  *     FAKE_SILENT_CPU=N      on that CPU they open and never yield a sample
  *     FAKE_BIRTHS=N          N times, when the event with the config FAKE_BIRTH_AT has been opened
- * on a thread's first CPU, that process gets SIGUSR1 and starts a thread FAKE_MEMORY=N          the
- * device has that many bytes FAKE_SHARE=N           counts say that they ran for only 1/N of the
- * time FAKE_SYSFS=FOLDER      stands in for /sys/bus/event_source/devices FAKE_RING, FAKE_AUX files
- * whose bytes come through the first CPU's rings FAKE_RING_LIMIT=N      larger rings cannot be
- * locked FAKE_FAULT=N           the Nth change to the output fails, with errno FAKE_ERROR or, if
- * that is 0, by SIGKILL; so do the FAKE_FAULTS - 1 after it FAKE_DISK=N            a disk of that
- * size; FAKE_NO_FALLOCATE=1 if it cannot reserve room FAKE_STALL=FILE        once the output has
- * its name, syncing takes until that file exists FAKE_STALL_AT=N        instead, writing beyond
- * that offset does FAKE_LOG=FILE          gets a line for each hardware event and each change to
- * the output */
+ *                            on a thread's first CPU, its process gets SIGUSR1 and starts a thread
+ *     FAKE_MEMORY=N          the device has that many bytes
+ *     FAKE_SHARE=N           counts say that they ran for only 1/N of the time
+ *     FAKE_DROPPED=N         a sampled event says that it lost that many on each CPU
+ *     FAKE_SYSFS=FOLDER      stands in for /sys/bus/event_source/devices
+ *     FAKE_RING, FAKE_AUX    files whose bytes come through the first CPU's rings
+ *     FAKE_RING_LIMIT=N      larger rings cannot be locked
+ *     FAKE_FAULT=N           the Nth change to the output fails, with errno FAKE_ERROR or, if that
+ *                            is 0, by SIGKILL; so do the FAKE_FAULTS - 1 after it
+ *     FAKE_DISK=N            a disk of that size; FAKE_NO_FALLOCATE=1 if it cannot reserve room
+ *     FAKE_STALL=FILE        once the output has its name, syncing takes until that file exists
+ *     FAKE_STALL_AT=N        instead, writing beyond that offset does
+ *     FAKE_LOG=FILE          gets a line for each hardware event and each change to the output
+ */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -209,13 +213,14 @@ ssize_t read(int fd, void *buf, size_t nbytes)
 {
     ssize_t got = REAL(read)(fd, buf, nbytes);
 
-    /* The count, the time enabled and the time running. */
+    /* The count, the time enabled and the time running; or the count, the id and the losses. */
     if (got == 24 && fd < FDS_MAX && is_event[fd]) {
         long share = setting("FAKE_SHARE", 1);
         if (share > 1) {
             ((uint64_t *)buf)[0] /= (uint64_t)share;
             ((uint64_t *)buf)[2] /= (uint64_t)share;
         }
+        ((uint64_t *)buf)[2] += (uint64_t)setting("FAKE_DROPPED", 0);
     }
     return got;
 }

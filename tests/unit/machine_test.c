@@ -42,7 +42,7 @@ UNIT_TEST(no_register_that_walks_rely_on_is_idle)
                          machine);
     }
     assert_false(arm->idle_registers & BIT(arm->thumb_fp));
-    assert_int_equal(aarch64->idle_registers & arm->registers, arm->idle_registers);
+    assert_false(aarch64->idle_registers & arm->registers);
 }
 
 static struct rule no_table(void *context)

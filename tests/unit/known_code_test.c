@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/machine/table.h"
+#include "common/unwind/code/from_start.h"
 #include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/to_return.h"
 
@@ -91,12 +92,50 @@ UNIT_TEST(an_apcs_epilogue_loads_the_sp_but_switches_no_stack)
     assert_false(never_returns(&code, 16, true));
 }
 
+static struct code code_of(uint16_t elf_machine, const uint32_t *words, size_t size)
+{
+    return (struct code){
+        machine_of_elf(elf_machine), {(const uint8_t *)words, size}, .entry = NO_POSITION};
+}
+
+UNIT_TEST(code_that_returns_in_a_rare_way_is_no_root)
+{
+    /* bl; sub sp, fp, #12; ldm sp, {fp, sp, lr}; then bx lr or bx r3 */
+    static const uint32_t apcs[][4] = {{0xeb000100, 0xe24bd00c, 0xe89d6800, 0xe12fff1e},
+                                       {0xeb000100, 0xe24bd00c, 0xe89d6800, 0xe12fff13}};
+    /* mov x0, x30; bl; mov x30, x0; ret */
+    static const uint32_t outlining[] = {0xaa1e03e0, 0x94000100, 0xaa0003fe, 0xd65f03c0};
+
+    for (size_t i = 0; i < COUNT_OF(apcs); i++) {
+        struct code code = code_of(ELF_ARM, apcs[i], sizeof apcs[i]);
+        assert_false(never_returns(&code, 0, true));
+    }
+    struct code code = code_of(ELF_AARCH64, outlining, sizeof outlining);
+    assert_false(never_returns(&code, 0, true));
+    assert_false(never_returns(&code, 8, false));
+}
+
+UNIT_TEST(an_apcs_prologue_leads_past_a_conditional_return)
+{
+    /* mov ip, sp; push {fp, ip, lr, pc}; sub fp, ip, #4; bl; ldmne sp, {fp, sp, pc}; nop; bl */
+    static const uint32_t words[] = {0xe1a0c00d, 0xe92dd800, 0xe24cb004, 0xeb000100,
+                                     0x189da800, 0xe1a00000, 0xeb000100};
+    struct code code = code_of(ELF_ARM, words, sizeof words);
+    struct rule rule = rule_from_prologue(&code, 20, true);
+
+    assert_int_equal(rule.kind, RULE_CALL);
+    assert_int_equal(rule.offset, rule.base == code.machine->sp ? 16 : 4);
+    assert_int_equal(rule.return_slot, -8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_agrees_with_a_plain_array),
         cmocka_unit_test(one_analysis_answers_for_the_body_and_for_no_more),
         cmocka_unit_test(a_prologues_rule_is_not_taught_past_its_saves),
+        cmocka_unit_test(code_that_returns_in_a_rare_way_is_no_root),
+        cmocka_unit_test(an_apcs_prologue_leads_past_a_conditional_return),
         cmocka_unit_test(an_apcs_epilogue_loads_the_sp_but_switches_no_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -208,13 +208,16 @@ static bool is_literal(const struct code *code, uint32_t position)
 
 /* Room for variable arguments, and on AArch64 the whole frame, is made before lr is saved. So the
  * start is the earliest instruction that lowers the sp, or loads the amount for that, in the
- * straight run of code before the save. */
+ * straight run of code before the save. An APCS prologue first copies the sp, to push it too. */
 uint32_t prologue_start(const struct code *code, uint32_t position)
 {
     uint32_t start = position;
     unsigned size_register = NO_REGISTER;
     struct decoded instruction;
 
+    instruction_decode(code, position, &(uint8_t){0}, &instruction);
+    uint32_t pushed_scratch =
+        code->machine->saves_by_push ? instruction.registers & code->machine->changed_by_calls : 0;
     while (start - position < code->machine->prologue_gap_max) {
         position = decode_previous(code, position, &instruction);
         int32_t sp_change = instruction_sp_change(code, &instruction);
@@ -225,7 +228,10 @@ uint32_t prologue_start(const struct code *code, uint32_t position)
             break;
         if (instruction.operation == DO_ADD_SCALED && instruction.destination == code->machine->sp)
             size_register = instruction.operand;
-        if (sp_change < 0 ||
+        bool copies_sp = instruction.operation == DO_ADD && !instruction.value &&
+                         instruction.source == code->machine->sp &&
+                         pushed_scratch >> instruction.destination & 1;
+        if (sp_change < 0 || copies_sp ||
             (instruction.operation == DO_CONSTANT && instruction.destination == size_register))
             start = position;
     }

@@ -219,6 +219,29 @@ struct rule rule_by_return(const struct question *question)
     return best;
 }
 
+/* Clang's outliner parks the link in a register, around a call that it knows to keep that. */
+static bool takes_link_back(const struct flow *flow)
+{
+    const struct machine *machine = flow->code->machine;
+    struct decoded before;
+
+    if (machine->saves_by_push || flow->instruction.operation != DO_ADD ||
+        flow->instruction.destination != machine->link || flow->instruction.value)
+        return false;
+    instruction_decode(flow->code, machine->previous(flow->code, flow->path.position),
+                       &(uint8_t){0}, &before);
+    return before.operation == DO_CALL;
+}
+
+/* setcontext() and longjmp() load the sp too, but not from their own frame as APCS epilogues do. */
+static bool has_left_stack(const struct flow *flow)
+{
+    const struct machine *machine = flow->code->machine;
+    struct value sp = flow->path.values.registers[machine->sp];
+
+    return sp.kind == VALUE_LOADED && sp.base != machine->sp && sp.base != machine->fp;
+}
+
 /* A path that meets a prologue or a return with the link register spent has run through a call that
  * does not return, into the next function. */
 bool never_returns(const struct code *code, uint32_t position, bool exact)
@@ -240,12 +263,11 @@ bool never_returns(const struct code *code, uint32_t position, bool exact)
         if (instruction_saves_link(code, instruction)) {
             may_return = has_link;
             flow_abandon_path(&flow);
+        } else if (takes_link_back(&flow)) {
+            may_return = true;
         } else if (flow_execute(&flow)) {
-            /* setcontext() and longjmp() load the sp, and do not go back to their caller. */
-            may_return = (flow.path.values.registers[machine->sp].kind != VALUE_LOADED ||
-                          instruction_restores_sp(code, instruction)) &&
-                         (has_link || instruction->operation == DO_LOAD ||
-                          instruction->operation == DO_SWITCH);
+            may_return = !has_left_stack(&flow) && (has_link || instruction->operation == DO_LOAD ||
+                                                    instruction->operation == DO_SWITCH);
         }
     }
     may_return |= flow.incomplete;

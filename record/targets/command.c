@@ -13,7 +13,6 @@
 #include "record/exit_status.h"
 #include "record/system/clock.h"
 #include "record/system/signals.h"
-#include "record/targets/processes.h"
 
 static _Noreturn void run_child(int gate, int verdict, const char *const *words, bool spare_stdout)
 {
@@ -101,22 +100,51 @@ bool command_release(struct command *command)
                 lacks_loader ? "its interpreter or dynamic loader is missing" : strerror(error));
 }
 
-void command_signal(const struct command *command, int number)
+/* Forgets those that have ended or are not ours to signal. With 0 it does no more than that. */
+static void signal_descendants(struct command *command, int number)
 {
-    if (!command->pid)
-        return;
+    size_t kept = 0;
 
-    id_list family = process_family(command->pid);
-    vec_for_each (int32_t, pid, &family)
-        kill(*pid, number);
-    vec_deinit(&family);
+    vec_for_each (int32_t, pid, &command->signalled)
+        if (process_is_alive(*pid) && kill(*pid, number) == 0)
+            command->signalled.items[kept++] = *pid;
+    command->signalled.count = kept;
+}
+
+static bool was_signalled(const struct command *command, int32_t pid)
+{
+    vec_for_each (const int32_t, known, &command->signalled)
+        if (*known == pid)
+            return true;
+    return false;
+}
+
+/* A shell's background job ignores SIGINT, and is no descendant once the shell has gone. */
+void command_signal(struct command *command, int number)
+{
+    if (command->pid) {
+        id_list family = process_family(command->pid);
+        vec_for_each (int32_t, pid, &family)
+            if (*pid != command->pid && !was_signalled(command, *pid))
+                vec_push(&command->signalled, *pid);
+        vec_deinit(&family);
+        kill(command->pid, number);
+    }
+    signal_descendants(command, number);
+}
+
+static bool goes_on(struct command *command)
+{
+    command_reap(command);
+    signal_descendants(command, 0);
+    return command->pid || command->signalled.count;
 }
 
 static void await(struct command *command, uint64_t patience)
 {
     uint64_t deadline = clock_now() + patience;
 
-    while (command->pid && !command_reap(command) && clock_now() < deadline)
+    while (goes_on(command) && clock_now() < deadline)
         poll(NULL, 0, 10);
 }
 
@@ -126,8 +154,10 @@ void command_finish(struct command *command)
     await(command, 2 * SECOND);
     command_signal(command, SIGTERM);
     await(command, 3 * SECOND);
-    if (command->pid)
-        warn("%s does not end when asked; killing it", command->name);
+    if (goes_on(command))
+        warn("%s%s does not end when asked; killing it", command->pid ? "" : "a child of ",
+             command->name);
     command_signal(command, SIGKILL);
     reap(command, 0);
+    vec_deinit(&command->signalled);
 }

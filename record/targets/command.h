@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "record/targets/processes.h"
+
 /* Zeroed storage means that there is no command, and every function then does nothing. */
 struct command {
     pid_t pid; /* 0 once it is reaped. */
@@ -15,6 +17,7 @@ struct command {
     int status; /* As a shell would give it. */
     /* Once it is reaped; with those of the children that it waited for. */
     uint64_t user_time, page_faults;
+    id_list signalled; /* Its descendants that have been asked to end, which may outlive it. */
 };
 
 /* With `spare_stdout`, its standard output goes to our standard error. */
@@ -25,6 +28,6 @@ bool command_release(struct command *command);
 bool command_reap(struct command *command);
 
 /* Sends the signal to it and its descendants. */
-void command_signal(const struct command *command, int number);
-/* Waits for its end, and after a while insists. One that is still held never runs. */
+void command_signal(struct command *command, int number);
+/* Waits for its end and theirs, and after a while insists. One that is still held never runs. */
 void command_finish(struct command *command);

@@ -175,7 +175,7 @@ static void check_for_escapes(struct recording *r)
 
 static void give_last_caveats(struct recording *r)
 {
-    const struct sampler *sampler = &r->sampler;
+    struct sampler *sampler = &r->sampler;
 
     if (r->run.target.is_command)
         check_for_escapes(r);

@@ -113,14 +113,16 @@ void summary_tell_of_throttling(const struct sampler *sampler, uint64_t duration
              count, limit, advice);
 }
 
-void summary_tell_of_dropping(const struct sampler *sampler)
+void summary_tell_of_dropping(struct sampler *sampler)
 {
     unsigned long long count = sampler_hidden_loss(sampler);
 
-    if (count > HARMLESS_DROPS + sampler->samples_taken / SAMPLES_PER_HARMLESS_DROP)
-        caveat("the kernel dropped %llu samples before they reached the rings, so totals are too "
-               "small; %s",
-               count, advise_fewer_samples(sampler->plan));
+    if (count <= HARMLESS_DROPS + sampler->samples_taken / SAMPLES_PER_HARMLESS_DROP)
+        return;
+    sampler_store_lost_samples(sampler, count);
+    caveat("the kernel dropped %llu samples before they reached the rings, so totals are too "
+           "small; %s",
+           count, advise_fewer_samples(sampler->plan));
 }
 
 void summary_print(const struct sampler *sampler, const struct rings *rings,

@@ -307,8 +307,10 @@ void rings_forget_ended(struct rings *rings)
 
 bool rings_may_hide_loss(const struct rings *rings)
 {
+    enum { LARGEST_BESIDE_STACK = 16 << 10 }; /* Twice a tracepoint's fields, or four paths. */
+
     vec_for_each (const struct ring, ring, &rings->data)
-        if (ring->last_fill + RECORD_SIZE_MAX > ring->size)
+        if (ring->last_fill + rings->stack_size + LARGEST_BESIDE_STACK > ring->size)
             return true;
     return false;
 }

@@ -194,6 +194,17 @@ static void store_lost(struct sampler *sampler, uint64_t count)
     record_end(&sampler->out, start);
 }
 
+/* Unlike a LOST record, this marks no gap in the other records. */
+void sampler_store_lost_samples(struct sampler *sampler, uint64_t count)
+{
+    size_t start = record_begin(&sampler->out, RECORD_LOST_SAMPLES, 0);
+    struct sample trailer = {.time = MAX(sampler->newest_time, 1), .id = stored_id(0)};
+
+    buffer_put_u64(&sampler->out, count);
+    trailer_encode(&sampler->plan->tracker.attr, &trailer, &sampler->out);
+    record_end(&sampler->out, start);
+}
+
 static void store_dropped(struct sampler *sampler)
 {
     if (sampler->dropped > sampler->dropped_and_stored)

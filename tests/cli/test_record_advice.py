@@ -107,9 +107,10 @@ def test_report_repeats_the_warning_of_much_throttling(count):
 
 @pytest.mark.parametrize("count", [0, 500])
 def test_samples_that_never_reach_the_rings_are_told_of(count):
-    result = record(*TIMER.split(), "sleep", 0.1, env=fake_device(dropped=count))
+    result = record(*TIMER.split(), "-m", 16, "sleep", 0.1, env=fake_device(dropped=count))
+    assert (info()["lost"] >= 500) == bool(count)
     for messages in (result.stderr, report(status=None).stderr):
-        assert bool(re.search(r"dropped \d+00 samples before .*; lower -F", messages)) == bool(count)
+        assert bool(re.search(r"dropped \d+ samples before .*; lower -F", messages)) == bool(count)
         assert "overflowed" not in messages
 
 

@@ -1,6 +1,7 @@
 #include "report/pack/body.h"
 
 #include "common/memory.h"
+#include "common/text.h"
 #include "report/binaries/archives.h"
 #include "report/pack/preamble.h"
 #include "report/profile/counts.h"
@@ -146,17 +147,23 @@ static void put_sample(struct body *body, const struct entry *entry, struct buff
 
 static void announce_identity(struct body *body, const struct map_record *map, struct buffer *out)
 {
+    /* The kernel's map has a symbol behind that name. */
+    const char *name = starts_with(map->path, KERNEL_PATH) ? KERNEL_PATH : map->path;
     const struct recorded_binary *known =
-        recording_info_binary(body->device.recording, map->path, &map->build_id);
+        recording_info_binary(body->device.recording, name, &map->build_id);
     struct build_id id = map->build_id.size || !known ? map->build_id : known->build_id;
-    uint32_t path = blob_set_intern_text(&body->paths, map->path);
+    uint32_t path = blob_set_intern_text(&body->paths, name);
 
     if (path == body->announced.count)
         vec_push(&body->announced, (struct build_id){0});
     if (!id.size || memcmp(&id, &body->announced.items[path], sizeof id) == 0)
         return;
     body->announced.items[path] = id;
-    extension_put_identity(out, &(struct extension_binary){map->path, id});
+    /* Without it, Linux perf would take the names of the kernel that it runs on. */
+    if (map->in_kernel)
+        build_id_record_encode(&(struct build_id_record){id, .in_kernel = true, .path = name}, out);
+    else
+        extension_put_identity(out, &(struct extension_binary){name, id});
 }
 
 /* Which library of an archive was mapped can only be told while the archive is at hand. */

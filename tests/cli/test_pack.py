@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -121,6 +122,17 @@ def test_it_takes_a_pipe_gzips_and_packs_its_own_result(tmp_path, packed, record
     assert gzip.decompress((tmp_path / "once.gz").read_bytes()).startswith(b"PERFILE2")
     for view in ("top", "top --children"):
         assert shown(view, packed) == shown(view, tmp_path)
+
+
+def test_it_tells_linux_perf_which_kernel_ran(tmp_path):
+    """Or that would take the names of the kernel that it runs on."""
+    def kernel_ids(path):
+        return re.findall(r"type=BUILD_ID misc=0x8001 .*=(\w{40}) path=\[kernel.kallsyms\]\n",
+                          report("dump", path).stdout)
+
+    original = Path(__file__).parents[1] / "data/version1-armhf.data"
+    report("pack", original, "-o", tmp_path / "copy")
+    assert kernel_ids(tmp_path / "copy") == kernel_ids(original) != []
 
 
 def test_losses_and_a_cut_are_not_forgotten(tmp_path):

@@ -260,9 +260,10 @@ const struct packed_place *name_library_packed(const struct name_library *librar
 
 static bool check_tools(const struct name_library *library, const struct name_sources *sources)
 {
+    const struct recording_info *recording = sources->binary->recording;
     bool is_fatal =
         sources->blame == BLAME_OPTION || (sources->blame == BLAME_TOOL && !sources->stored.count &&
-                                           !sources->binary->recording->is_packed);
+                                           !recording->stores_symbols && !recording->is_packed);
     if (!is_fatal || library->settings->tools_optional)
         return true;
     return fail("cannot read the symbols of %s: %s", sources->binary->path, sources->trouble);

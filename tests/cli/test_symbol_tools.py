@@ -9,10 +9,12 @@ from pathlib import Path
 import pytest
 
 from support.binaries import ARM64, ARMHF, PID, build, counts, script
+from support.perfdata import CustomRecording
 from support.programs import report, run
 
 SOURCE = "static int hidden(void) { return 1; }\nint exported(void) { return hidden() + 1; }\n"
 NAMED = {"hidden": 1}
+VERSION = 1  # The kind of extension record.
 REAL = shutil.which(ARM64 + "objdump")
 
 
@@ -107,6 +109,16 @@ def test_no_tool_is_one_message(options, tmp_path):
         result = report(*options, *extra, status=1, **with_variables(**variables))
         [message] = result.stderr.splitlines()
         assert expected in message and not result.stdout
+
+
+def test_no_tool_is_only_a_remark_for_our_own_recording(library, tmp_path):
+    """That stores names, though perhaps none for some file that a run has fetched."""
+    recording = library.recording([library["hidden"]])
+    CustomRecording.extension(recording, VERSION, recording.pack("II", 1, 0))
+    result = report(recording.write(tmp_path / "perf.data"), "--binaries", library.path,
+                    **with_variables(PATH=tmp_path))
+    assert "100.00%" in result.stdout
+    assert "binutils-aarch64-linux-gnu" in result.stderr
 
 
 def test_no_tool_is_needed_without_a_file(options, tmp_path):

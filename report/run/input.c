@@ -35,7 +35,11 @@ void input_warn_of_rest(void)
 {
     uint8_t byte;
 
-    if (host_is_pipe(stdin) && host_wait_readable(stdin, 0) && host_read(stdin, &byte, 1) > 0)
+    if (!host_is_pipe(stdin))
+        return;
+    if (!host_wait_readable(stdin, 0))
+        note("standard input has not ended, and the command got none of what is still to come");
+    else if (host_read(stdin, &byte, 1) > 0)
         warn("some of standard input came too late for the command; save it, and redirect it from "
              "that file");
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/diag.h"
+#include "common/elf.h"
 #include "common/machine/table.h"
 #include "common/memory.h"
 #include "report/host/device_paths.h"
@@ -73,18 +74,40 @@ static char *find_for_kernel(const char *kernel, const char *device)
     return path;
 }
 
+/* NULL, with no message, if the device does not say. */
+static char *ask_kernel(struct link *link)
+{
+    if (!link_call(link, WORD_LIST("uname", "-m")))
+        return NULL;
+    const char *output = link_output(link);
+    return xstrndup(output, strcspn(output, "\n"));
+}
+
 /* The kernel's, since a 64-bit kernel gives a 32-bit record no 64-bit program's registers. */
 char *recorder_for_device(struct link *link)
 {
-    if (!link_call(link, WORD_LIST("uname", "-m"))) {
-        if (link_is_up(link))
-            (void)fail("cannot run uname on %s: %s; name a build of record with --recorder",
-                       link_name(link), link_cause(link));
-        return NULL;
-    }
-    const char *output = link_output(link);
-    char *kernel = xstrndup(output, strcspn(output, "\n"));
-    char *path = find_for_kernel(kernel, link_name(link));
+    char *kernel = ask_kernel(link);
+    char *path = kernel ? find_for_kernel(kernel, link_name(link)) : NULL;
+
+    if (!kernel && link_is_up(link))
+        (void)fail("cannot run uname on %s: %s; name a build of record with --recorder",
+                   link_name(link), link_cause(link));
     free(kernel);
     return path;
+}
+
+void recorder_explain_misfit(struct link *link, const char *path)
+{
+    struct span bytes;
+    struct elf elf;
+
+    if (!link_is_up(link) || !host_map(path, &bytes))
+        return;
+    char *kernel = elf_init(&elf, bytes) ? ask_kernel(link) : NULL;
+    uint16_t runs = machine_of_name(kernel)->elf_machine;
+    if (runs && elf.machine != runs && machine_of_elf(elf.machine)->wide_elf_machine != runs)
+        warn("%s is for %s, and %s is %s; name another --recorder, or none", path,
+             machine_of_elf(elf.machine)->name, link_name(link), kernel);
+    free(kernel);
+    host_unmap(bytes);
 }

@@ -5,3 +5,5 @@
 
 char *recorder_for_this_machine(void);
 char *recorder_for_device(struct link *link);
+/* After a record could not be set up there: says so if it is built for another processor. */
+void recorder_explain_misfit(struct link *link, const char *path);

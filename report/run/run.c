@@ -84,7 +84,11 @@ static char *place_recorder(struct run *run, struct span input)
     /* With -a or --sched, samples hit it too. */
     vec_push(&run->pushed_binaries, local);
     vec_push(&run->options->symbols.binaries, local);
-    return workspace_prepare(run->link, &(struct cargo){local, "record", &own->pushed, input});
+    char *place =
+        workspace_prepare(run->link, &(struct cargo){local, "record", &own->pushed, input});
+    if (!place && own->recorder)
+        recorder_explain_misfit(run->link, local);
+    return place;
 }
 
 static bool start_job(struct run *run, const char *recorder, const char *input)
@@ -160,7 +164,7 @@ static int record(struct run *run)
     int status = capture_drain(&run->capture);
     if (status == STATUS_NOT_FOUND)
         explain_pushed_command(run);
-    else if (run->link)
+    else if (run->link && run->options->command.count)
         input_warn_of_rest();
     return status;
 }

@@ -199,6 +199,16 @@ def test_an_interrupt_finishes_the_recording(app, ssh_that_runs, device, to_all)
     assert report_json("info")["truncated"] is False
 
 
+@pytest.mark.once
+def test_an_interrupt_ends_a_job_that_a_shell_started_in_the_background(app, ssh_that_runs):
+    ssh_that_runs("exec setsid -w env --default-signal sh")
+    endless = EndlessRun("--device", "lab", "sh", "-c", '"$0" "$@" & wait', app)
+    endless.press_ctrl_c()
+    endless.finish()
+    status = Path(f"/proc/{endless.command_pid}/status")
+    assert not status.exists() or "zombie" in status.read_text()
+
+
 def test_the_command_ends_when_report_is_killed(app, ssh):
     endless = EndlessRun("--device", "lab", app)
     wait_until(Path("perf.data").exists)
@@ -272,6 +282,18 @@ def test_a_pipe_reaches_the_command_or_is_told_of(tmp_path, ssh, is_early):
         errors = on_device("sh", "-c", command, stdin=reading).stderr
     assert (device_home() / "work/seen").read_bytes() == (b"a\0b" if is_early else b"")
     assert ("came too late" in errors) != is_early
+
+
+def test_a_pipe_that_stays_silent_is_told_of(ssh):
+    os.mkfifo("pipe")
+    with open("pipe", "rb+", buffering=0) as silent:
+        assert "standard input has not ended" in on_device("cat", stdin=silent).stderr
+
+
+def test_a_recorder_for_another_processor_is_told_of(ssh):
+    Path("foreign").write_bytes(b"\x7fELF\2\1\1" + bytes(9) + b"\2\0\x16\0" + bytes(44))
+    errors = on_device("--recorder", "foreign", "true", status=125).stderr
+    assert f"foreign is for s390, and pi@lab is {os.uname().machine}" in errors
 
 
 @pytest.mark.once

@@ -134,7 +134,7 @@ UNIT_TEST(a_register_is_found_among_any_others)
     for (size_t i = 0; i < COUNT_OF(filler); i++)
         filler[i] = random_word();
     for (int round = 0; round < 200; round++) {
-        uint64_t mask = random_word() >> random_below(64), value;
+        uint64_t mask = random_word() >> random_below(64), value = 0;
         struct registers registers = {REGISTERS_64, mask, some_words(count_bits(mask))};
         size_t index = 0;
 

@@ -353,4 +353,5 @@ def test_memory_does_not_grow_with_the_switches(dialect, saved):
         assert re.search(r"t103 waited .* while t10. ran", result.stdout)
         return int(result.stderr.split()[-1])
 
-    assert peak_kilobytes(60_000) < peak_kilobytes(20_000) + 1000
+    # The shorter one, too, fills all the blocks that a file is read into.
+    assert peak_kilobytes(100_000) < peak_kilobytes(50_000) + 1000

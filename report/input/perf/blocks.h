@@ -7,8 +7,8 @@
 #include "report/input/source.h"
 
 enum {
-    /* A megabyte, which is worth waking a thread for, and the largest record. */
-    BLOCK_SIZE = (1024 + 64) << 10,
+    /* A megabyte, which is worth waking a thread for, the largest record, and some slack. */
+    BLOCK_SIZE = (1024 + 64 + 1) << 10,
     BLOCKS_IN_MEMORY = 16,
 };
 

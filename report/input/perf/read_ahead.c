@@ -31,9 +31,10 @@ static void fill_slots(void *context)
     for (size_t turn = 0; goes_on; turn++, ahead->offset += AHEAD_SIZE) {
         struct slot *slot = &ahead->slots[turn % SLOTS];
         host_semaphore_wait(ahead->empty);
-        goes_on = slot->is_whole =
-            !ahead->is_unwanted && ahead->end - ahead->offset >= AHEAD_SIZE &&
-            source_peek(ahead->source, ahead->offset, slot->memory + AHEAD_ROOM, AHEAD_SIZE);
+        uint8_t *place = slot->memory + read_ahead_place(slot->memory, ahead->offset);
+        goes_on = slot->is_whole = !ahead->is_unwanted &&
+                                   ahead->end - ahead->offset >= AHEAD_SIZE &&
+                                   source_peek(ahead->source, ahead->offset, place, AHEAD_SIZE);
         host_semaphore_post(ahead->filled);
     }
 }

@@ -4,14 +4,21 @@
 
 #include "report/input/perf/blocks.h"
 
-/* A block's memory starts with room for the part of a record that the block before it ends with. */
-enum { AHEAD_ROOM = 64 << 10, AHEAD_SIZE = BLOCK_SIZE - AHEAD_ROOM };
+enum { AHEAD_SIZE = 1 << 20 };
+
+/* Where in a block's memory the bytes from an offset go. Before them is room for the part of a
+ * record that the last block ends with. AMD's processors copy up to four times more slowly to an
+ * address that is less than 32 bytes further into its page than the source is. */
+static inline size_t read_ahead_place(const uint8_t *memory, uint64_t offset)
+{
+    return (64 << 10) + (size_t)(offset - (uintptr_t)memory) % 32;
+}
 
 /* From the offset of a source that can reread, up to `end`. NULL if no thread can be made. */
 struct read_ahead *read_ahead_create(const struct source *source, uint64_t end);
 /* Takes NULL. */
 void read_ahead_destroy(struct read_ahead *ahead);
 
-/* Exchanges a block's memory for some that ends with the next AHEAD_SIZE bytes. False, with no
+/* Exchanges a block's memory for some that has the next AHEAD_SIZE bytes. False, with no
  * message, from when there are not so many to be had: source_read() then tells why. */
 bool read_ahead_take(struct read_ahead *ahead, uint8_t **memory);

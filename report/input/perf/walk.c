@@ -76,14 +76,16 @@ static bool slide_ahead(struct record_walk *walk)
     if (!walk->ahead)
         return false;
 
-    struct block *next = block_create(&walk->pool, source, offset - AHEAD_ROOM);
+    struct block *next = block_create(&walk->pool, source, 0);
     if (!read_ahead_take(walk->ahead, &next->data)) {
         block_release(&walk->pool, next);
         return false;
     }
-    memcpy(next->data + AHEAD_ROOM - left, window->block->data + window->at, left);
+    size_t place = read_ahead_place(next->data, offset);
+    next->offset = offset - place;
+    memcpy(next->data + place - left, window->block->data + window->at, left);
     block_retire(&walk->pool, window->block, window->filled);
-    *window = (struct window){next, AHEAD_ROOM - left, BLOCK_SIZE};
+    *window = (struct window){next, place - left, place + AHEAD_SIZE};
     return source_seek(source, offset + AHEAD_SIZE);
 }
 

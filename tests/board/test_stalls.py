@@ -75,8 +75,9 @@ def test_a_lock_is_traced_to_its_holder(ran):
         "lock", "saver", "save_table")
     assert wait["waker_waited"]["longest"]["kind"] == "sleep"
     text = report("waits", *files(ran, "system")).stdout
-    assert re.search(r"motor waited 1[12]\d ms at \+[\d.]+ s in read_table, for a futex, until "
+    told = re.search(r"motor waited (\d+) ms at \+[\d.]+ s in read_table, for a futex, until "
                      r"saver woke it from save_table", text)
+    assert told and int(told[1]) == pytest.approx(wait["duration_ns"] / MS, abs=1)
     assert waits(ran, "system", "idler")[0]["kind"] == "event"
 
 

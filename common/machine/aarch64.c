@@ -224,9 +224,10 @@ const struct machine machine_aarch64 = {
     .stub_size_max = 24,
     .branches = branches,
     .registers = BIT(A64_PC + 1) - 1,
-    /* Codecs and Clang's -Oz keep links in x0 to x15, which are also a 32-bit process's registers.
-     * OpenSSL keeps a base in x16, swapcontext() its context in x19, and Go the sp in x20. */
-    .idle_registers = BIT(17) | BIT(18) | (BIT(A64_FP) - BIT(21)),
+    /* Codecs and Clang's -Oz keep links in x0 to x15, which are also a 32-bit process's registers,
+     * swapcontext() in x22 and LuaJIT in x27. OpenSSL keeps a base in x16, Go in x20, musl in x21.
+     */
+    .idle_registers = BIT(17) | BIT(18) | (BIT(27) - BIT(23)) | BIT(28),
     .word_size = 8,
     .sp = A64_SP,
     .pc = A64_PC,

@@ -95,7 +95,7 @@ def test_the_device_finishes_stacks_itself(labs, name):
 
 
 @pytest.mark.parametrize("name, for_us, for_any_unwinder", [("no-tables", 13, 16),
-                                                            ("eh-frame", 23, 33)])
+                                                            ("eh-frame", 26, 33)])
 def test_the_kernel_copies_only_the_registers_that_are_needed(labs, name, for_us, for_any_unwinder):
     for recorder, count in (("device", for_us), ("host", for_any_unwinder)):
         text = report("info", labs(PROGRAMS[name][0]).recording(name, recorder)).stdout

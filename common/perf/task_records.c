@@ -174,6 +174,17 @@ void exit_record_encode(const struct attr *attr, const struct sample *trailer, s
     end_with_trailer(out, start, attr, trailer);
 }
 
+void loss_record_encode(uint32_t type, uint64_t count, const struct attr *attr,
+                        const struct sample *trailer, struct buffer *out)
+{
+    size_t start = record_begin(out, type, 0);
+
+    if (type == RECORD_LOST)
+        buffer_put_u64(out, trailer->id);
+    buffer_put_u64(out, count);
+    end_with_trailer(out, start, attr, trailer);
+}
+
 void build_id_record_encode(const struct build_id_record *entry, struct buffer *out)
 {
     uint16_t misc = MISC_BUILD_ID_SIZE | (entry->in_kernel ? MODE_KERNEL : MODE_USER);

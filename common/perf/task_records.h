@@ -56,6 +56,9 @@ void fork_record_encode(const struct fork_record *fork, const struct attr *attr,
                         const struct sample *trailer, struct buffer *out);
 /* Of the trailer's own thread. */
 void exit_record_encode(const struct attr *attr, const struct sample *trailer, struct buffer *out);
+/* LOST, which also marks a gap in the other records, or LOST_SAMPLES, which does not. */
+void loss_record_encode(uint32_t type, uint64_t count, const struct attr *attr,
+                        const struct sample *trailer, struct buffer *out);
 void build_id_record_encode(const struct build_id_record *entry, struct buffer *out);
 
 /* For any other record: begin, append the body, end. The end pads it to 8 and sets its size. */

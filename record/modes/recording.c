@@ -180,7 +180,7 @@ static void give_last_caveats(struct recording *r)
     if (r->run.target.is_command)
         check_for_escapes(r);
     summary_tell_of_throttling(sampler, clock_now() - r->run.start);
-    summary_tell_of_dropping(sampler);
+    summary_tell_of_dropping(sampler, r->options);
     if (sampler->lost_in_rings && r->longest_round > STARVED_ROUND)
         caveat("record was kept from running for %.1f s, as by a real-time thread, so what ran "
                "then has too small a share%s",

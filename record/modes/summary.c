@@ -113,13 +113,15 @@ void summary_tell_of_throttling(const struct sampler *sampler, uint64_t duration
              count, limit, advice);
 }
 
-void summary_tell_of_dropping(struct sampler *sampler)
+void summary_tell_of_dropping(struct sampler *sampler, const struct options *options)
 {
     unsigned long long count = sampler_hidden_loss(sampler);
 
     if (count <= HARMLESS_DROPS + sampler->samples_taken / SAMPLES_PER_HARMLESS_DROP)
         return;
-    sampler_store_lost_samples(sampler, count);
+    /* The count is the whole run's, and would pass for that of a flight recorder's window. */
+    if (!options->last)
+        sampler_store_loss(sampler, RECORD_LOST_SAMPLES, count);
     caveat("the kernel dropped %llu samples before they reached the rings, so totals are too "
            "small; %s",
            count, advise_fewer_samples(sampler->plan));

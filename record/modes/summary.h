@@ -6,7 +6,7 @@
 
 /* Before the writer is closed, so that the file gets the warnings too. */
 void summary_tell_of_throttling(const struct sampler *sampler, uint64_t duration);
-void summary_tell_of_dropping(struct sampler *sampler);
+void summary_tell_of_dropping(struct sampler *sampler, const struct options *options);
 /* The sampler's writer is closed. */
 void summary_print(const struct sampler *sampler, const struct rings *rings,
                    const struct kernel_image *kernel, const struct options *options,

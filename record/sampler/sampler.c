@@ -184,31 +184,17 @@ static void sweep_tasks(struct sampler *sampler)
     sampler->tasks_after_sweep = sampler->tasks.all.count;
 }
 
-static void store_lost(struct sampler *sampler, uint64_t count)
+void sampler_store_loss(struct sampler *sampler, uint32_t type, uint64_t count)
 {
-    size_t start = record_begin(&sampler->out, RECORD_LOST, 0);
-    struct sample trailer = {.time = sampler->newest_time, .id = stored_id(0)};
-
-    buffer_put(&sampler->out, (uint64_t[]){trailer.id, count}, 16);
-    trailer_encode(&sampler->plan->tracker.attr, &trailer, &sampler->out);
-    record_end(&sampler->out, start);
-}
-
-/* Unlike a LOST record, this marks no gap in the other records. */
-void sampler_store_lost_samples(struct sampler *sampler, uint64_t count)
-{
-    size_t start = record_begin(&sampler->out, RECORD_LOST_SAMPLES, 0);
     struct sample trailer = {.time = MAX(sampler->newest_time, 1), .id = stored_id(0)};
 
-    buffer_put_u64(&sampler->out, count);
-    trailer_encode(&sampler->plan->tracker.attr, &trailer, &sampler->out);
-    record_end(&sampler->out, start);
+    loss_record_encode(type, count, &sampler->plan->tracker.attr, &trailer, &sampler->out);
 }
 
 static void store_dropped(struct sampler *sampler)
 {
     if (sampler->dropped > sampler->dropped_and_stored)
-        store_lost(sampler, sampler->dropped - sampler->dropped_and_stored);
+        sampler_store_loss(sampler, RECORD_LOST, sampler->dropped - sampler->dropped_and_stored);
     sampler->dropped_and_stored = sampler->dropped;
 }
 
@@ -262,7 +248,7 @@ void sampler_store_hidden_loss(struct sampler *sampler)
     uint64_t lost = sampler_hidden_loss(sampler);
 
     if (lost)
-        store_lost(sampler, lost);
+        sampler_store_loss(sampler, RECORD_LOST, lost);
     sampler->lost_in_rings += lost;
 }
 

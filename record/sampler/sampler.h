@@ -91,8 +91,8 @@ void sampler_stop(struct sampler *sampler);
 uint64_t sampler_hidden_loss(const struct sampler *sampler);
 /* As a loss in the rings. */
 void sampler_store_hidden_loss(struct sampler *sampler);
-/* Of samples that never reached the rings. */
-void sampler_store_lost_samples(struct sampler *sampler, uint64_t count);
+/* `type` is as for loss_record_encode(). */
+void sampler_store_loss(struct sampler *sampler, uint32_t type, uint64_t count);
 /* Hands all that it has to the writer. */
 void sampler_flush(struct sampler *sampler, enum writer_action action);
 

@@ -199,19 +199,6 @@ static void put_switch(const struct switch_entry *change, const struct attr *att
     record_end(out, start);
 }
 
-/* A gap is a LOST record that counts nothing; the count comes once, in LOST_SAMPLES. */
-static void put_loss(uint32_t type, uint64_t count, const struct attr *attr,
-                     const struct sample *trailer, struct buffer *out)
-{
-    size_t start = record_begin(out, type, 0);
-
-    if (type == RECORD_LOST)
-        buffer_put_u64(out, trailer->id);
-    buffer_put_u64(out, count);
-    trailer_encode(attr, trailer, out);
-    record_end(out, start);
-}
-
 static void put_change(struct body *body, const struct entry *entry, struct buffer *out)
 {
     struct attr attr = packed_attr(body->device.recording->events.items);
@@ -236,7 +223,8 @@ static void put_change(struct body *body, const struct entry *entry, struct buff
         put_switch(&entry->cpu_switch, &attr, &trailer, out);
         break;
     default:
-        put_loss(RECORD_LOST, 0, &attr, &trailer, out);
+        /* A gap counts nothing: the count comes once, at the end. */
+        loss_record_encode(RECORD_LOST, 0, &attr, &trailer, out);
     }
     device_apply(&body->device, entry);
 }
@@ -254,8 +242,8 @@ void body_put_end(struct body *body, struct buffer *out)
 
     if (info->lost) {
         struct attr attr = packed_attr(info->events.items);
-        put_loss(RECORD_LOST_SAMPLES, info->lost, &attr,
-                 &(struct sample){.id = 1, .time = info->last_time}, out);
+        loss_record_encode(RECORD_LOST_SAMPLES, info->lost, &attr,
+                           &(struct sample){.id = 1, .time = info->last_time}, out);
     }
     if (!info->truncated)
         record_end(out, extension_begin(out, EXTENSION_END));

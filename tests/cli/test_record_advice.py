@@ -114,6 +114,12 @@ def test_samples_that_never_reach_the_rings_are_told_of(count):
         assert "overflowed" not in messages
 
 
+def test_a_flight_recorder_tells_of_dropped_samples_but_does_not_charge_them_to_its_window():
+    assert attempt(f"{TIMER} --last 5", BUSY, {"dropped": 500})[0] == 0
+    assert info()["samples"] and not info()["lost"]
+    assert re.search(r"dropped \d+ samples before", report().stderr)
+
+
 def test_too_many_open_files():
     def limit(count):
         return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (count, count))}

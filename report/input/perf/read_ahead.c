@@ -20,7 +20,6 @@ struct read_ahead {
     atomic_bool is_unwanted;
 
     size_t taken;
-    bool has_ended;
 };
 
 static void fill_slots(void *context)
@@ -75,11 +74,8 @@ bool read_ahead_take(struct read_ahead *ahead, uint8_t **memory)
 {
     struct slot *slot = &ahead->slots[ahead->taken++ % SLOTS];
 
-    if (ahead->has_ended)
-        return false;
     host_semaphore_wait(ahead->filled);
-    ahead->has_ended = !slot->is_whole;
-    if (ahead->has_ended)
+    if (!slot->is_whole)
         return false;
 
     uint8_t *filled = slot->memory;

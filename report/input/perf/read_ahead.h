@@ -20,5 +20,5 @@ struct read_ahead *read_ahead_create(const struct source *source, uint64_t end);
 void read_ahead_destroy(struct read_ahead *ahead);
 
 /* Exchanges a block's memory for some that has the next AHEAD_SIZE bytes. False, with no
- * message, from when there are not so many to be had: source_read() then tells why. */
+ * message, when there are not so many to be had: source_read() then tells why. Ask no more then. */
 bool read_ahead_take(struct read_ahead *ahead, uint8_t **memory);

@@ -13,6 +13,7 @@ void walk_restart(struct record_walk *walk)
 {
     read_ahead_destroy(walk->ahead);
     walk->ahead = NULL;
+    walk->may_read_ahead = source_can_reread(walk->file->source);
     restart_window(walk, &walk->stored, walk->file->source);
     restart_window(walk, &walk->unpacked, NULL);
     unpacker_deinit(&walk->unpacker);
@@ -71,13 +72,14 @@ static bool slide_ahead(struct record_walk *walk)
     uint64_t offset = source_offset(source);
     size_t left = window->filled - window->at;
 
-    if (!walk->ahead && offset >= BLOCK_SIZE && source_can_reread(source))
-        walk->ahead = read_ahead_create(source, walk->file->data_end);
-    if (!walk->ahead)
+    if (!walk->may_read_ahead || offset < BLOCK_SIZE)
         return false;
+    if (!walk->ahead)
+        walk->ahead = read_ahead_create(source, walk->file->data_end);
 
     struct block *next = block_create(&walk->pool, source, 0);
-    if (!read_ahead_take(walk->ahead, &next->data)) {
+    walk->may_read_ahead = walk->ahead && read_ahead_take(walk->ahead, &next->data);
+    if (!walk->may_read_ahead) {
         block_release(&walk->pool, next);
         return false;
     }

@@ -17,6 +17,7 @@ struct record_walk {
     struct block_pool pool;
     struct window stored, unpacked;
     struct read_ahead *ahead; /* Once the file has shown itself to be large. */
+    bool may_read_ahead;
     struct unpacker unpacker;
     bool unpacking;
     bool vendor_features; /* See RECORD_VENDOR_FEATURE. */

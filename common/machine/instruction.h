@@ -78,16 +78,6 @@ static inline bool instruction_saves_link(const struct code *code,
            (instruction->writeback < 0 || !machine->saves_by_push);
 }
 
-/* Whether it loads the sp from its own frame, as only the old APCS epilogues of ARM do. */
-static inline bool instruction_restores_sp(const struct code *code,
-                                           const struct decoded *instruction)
-{
-    const struct machine *machine = code->machine;
-
-    return instruction->operation == DO_LOAD && instruction->registers >> machine->sp & 1 &&
-           (instruction->source == machine->sp || instruction->source == machine->fp);
-}
-
 /* How far it moves the sp by a constant. */
 int32_t instruction_sp_change(const struct code *code, const struct decoded *instruction);
 

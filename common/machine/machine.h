@@ -66,8 +66,8 @@ struct machine {
 
     /* For unwinding by tables. */
     uint64_t registers, optional_registers; /* Masks: worth sampling, and what perf adds. */
-    /* Those of them that hold neither a frame's base nor a return address, in any compiler's code
-     * or common assembly. The kernel spends about a hundred instructions on each. */
+    /* Those of them that hardly ever hold a frame's base or a return address. A walk that needs one
+     * is cut. The kernel spends about a hundred instructions on each. */
     uint64_t idle_registers;
     uint8_t word_size, sp, pc, fp;
     uint8_t link;      /* Where a call leaves the return address; NO_REGISTER for the stack. */

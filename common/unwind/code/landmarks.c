@@ -117,9 +117,10 @@ uint32_t landmark_stack_switch(const struct code *code, uint32_t start)
             break;
         if (instruction_jumps(code, &instruction))
             return switches ? size : 0;
+        /* The old APCS epilogues of ARM load the sp too, but from their own frame. */
         if (instruction.operation == DO_LOAD)
             switches |= instruction.registers & BIT(machine->sp) &&
-                        !instruction_restores_sp(code, &instruction);
+                        instruction.source != machine->sp && instruction.source != machine->fp;
         else if (instruction.operation == DO_ADD && instruction.destination == machine->sp)
             switches |= machine->changed_by_calls >> instruction.source & 1;
     }

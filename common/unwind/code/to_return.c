@@ -1,5 +1,7 @@
 #include "common/unwind/code/to_return.h"
 
+#include "common/unwind/code/landmarks.h"
+
 static const struct rule none = {.kind = RULE_NONE};
 static const struct decoded call = {.operation = DO_CALL};
 
@@ -223,14 +225,10 @@ struct rule rule_by_return(const struct question *question)
 static bool takes_link_back(const struct flow *flow)
 {
     const struct machine *machine = flow->code->machine;
-    struct decoded before;
 
-    if (machine->saves_by_push || flow->instruction.operation != DO_ADD ||
-        flow->instruction.destination != machine->link || flow->instruction.value)
-        return false;
-    instruction_decode(flow->code, machine->previous(flow->code, flow->path.position),
-                       &(uint8_t){0}, &before);
-    return before.operation == DO_CALL;
+    return !machine->saves_by_push && flow->instruction.operation == DO_ADD &&
+           flow->instruction.destination == machine->link && !flow->instruction.value &&
+           landmark_call_before(flow->code, flow->path.position, &(uint32_t){0});
 }
 
 /* setcontext() and longjmp() load the sp too, but not from their own frame as APCS epilogues do. */

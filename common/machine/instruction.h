@@ -78,6 +78,18 @@ static inline bool instruction_saves_link(const struct code *code,
            (instruction->writeback < 0 || !machine->saves_by_push);
 }
 
+/* A mask of the registers that it writes, apart from what a call changes. */
+static inline uint32_t instruction_writes(const struct decoded *instruction)
+{
+    uint32_t mask = instruction->clobbers;
+
+    if (instruction->operation >= DO_CONSTANT && instruction->operation <= DO_ADD_SCALED)
+        mask |= 1U << instruction->destination;
+    if (instruction->operation == DO_LOAD)
+        mask |= instruction->registers;
+    return instruction->writeback ? mask | 1U << instruction->source : mask;
+}
+
 /* How far it moves the sp by a constant. */
 int32_t instruction_sp_change(const struct code *code, const struct decoded *instruction);
 

@@ -98,6 +98,22 @@ static struct code code_of(uint16_t elf_machine, const uint32_t *words, size_t s
         machine_of_elf(elf_machine), {(const uint8_t *)words, size}, .entry = NO_POSITION};
 }
 
+UNIT_TEST(alloca_switches_no_stack)
+{
+    /* mov x8, sp; sub x8, x8, x9; mov sp, x8; b;  then ldr x8, [x1]; mov sp, x8; ret */
+    static const uint32_t wide[] = {0x910003e8, 0xcb090108, 0x9100011f, 0x14000001,
+                                    0xf9400028, 0x9100011f, 0xd65f03c0};
+    /* sub r1, sp, r1; mov sp, r1; b;  then mov sp, r1; bx lr */
+    static const uint32_t narrow[] = {0xe04d1001, 0xe1a0d001, 0xea000100, 0xe1a0d001, 0xe12fff1e};
+
+    struct code code = code_of(ELF_AARCH64, wide, sizeof wide);
+    assert_int_equal(landmark_stack_switch(&code, 0), 0);
+    assert_int_equal(landmark_stack_switch(&code, 16), 12);
+    code = code_of(ELF_ARM, narrow, sizeof narrow);
+    assert_int_equal(landmark_stack_switch(&code, 0), 0);
+    assert_int_equal(landmark_stack_switch(&code, 12), 8);
+}
+
 UNIT_TEST(code_that_returns_in_a_rare_way_is_no_root)
 {
     /* bl; sub sp, fp, #12; ldm sp, {fp, sp, lr}; then bx lr or bx r3 */
@@ -134,6 +150,7 @@ int main(void)
         cmocka_unit_test(it_agrees_with_a_plain_array),
         cmocka_unit_test(one_analysis_answers_for_the_body_and_for_no_more),
         cmocka_unit_test(a_prologues_rule_is_not_taught_past_its_saves),
+        cmocka_unit_test(alloca_switches_no_stack),
         cmocka_unit_test(code_that_returns_in_a_rare_way_is_no_root),
         cmocka_unit_test(an_apcs_prologue_leads_past_a_conditional_return),
         cmocka_unit_test(an_apcs_epilogue_loads_the_sp_but_switches_no_stack),

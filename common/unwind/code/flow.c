@@ -203,7 +203,7 @@ static bool settle_condition(struct flow *flow)
         return true;
     }
     if (!moves_frame(flow)) {
-        values_forget_results(&path->values, &flow->instruction);
+        values_forget(&path->values, instruction_writes(&flow->instruction));
         go_on(flow);
         return false;
     }

@@ -103,11 +103,28 @@ bool landmark_function_start(const struct code *code, uint32_t position)
            code_is_literal_pool(code, position - 4);
 }
 
+/* Keeps a mask of the registers that may point to another stack: arguments, and what is loaded from
+ * outside the frame. alloca() computes its sp, and the old APCS epilogues load it from their frame.
+ */
+static uint32_t follow_foreign(const struct machine *machine, const struct decoded *instruction,
+                               uint32_t foreign)
+{
+    uint32_t written = instruction_writes(instruction);
+    unsigned source = instruction->source;
+
+    if (instruction->operation == DO_ADD && foreign >> source & 1)
+        return foreign | written;
+    if (instruction->operation == DO_LOAD && source != machine->sp && source != machine->fp)
+        return foreign | instruction->registers;
+    return foreign & ~written;
+}
+
 uint32_t landmark_stack_switch(const struct code *code, uint32_t start)
 {
     enum { SIZE_LIMIT = 256 };
     const struct machine *machine = code->machine;
     struct decoded instruction;
+    uint32_t foreign = machine->changed_by_calls;
     bool switches = false;
 
     for (uint32_t size = 0; size < SIZE_LIMIT;) {
@@ -117,12 +134,8 @@ uint32_t landmark_stack_switch(const struct code *code, uint32_t start)
             break;
         if (instruction_jumps(code, &instruction))
             return switches ? size : 0;
-        /* The old APCS epilogues of ARM load the sp too, but from their own frame. */
-        if (instruction.operation == DO_LOAD)
-            switches |= instruction.registers & BIT(machine->sp) &&
-                        instruction.source != machine->sp && instruction.source != machine->fp;
-        else if (instruction.operation == DO_ADD && instruction.destination == machine->sp)
-            switches |= machine->changed_by_calls >> instruction.source & 1;
+        foreign = follow_foreign(machine, &instruction, foreign);
+        switches |= foreign >> machine->sp & 1;
     }
     return 0;
 }

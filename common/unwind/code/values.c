@@ -183,15 +183,9 @@ void values_execute(struct values *values, const struct machine *machine,
     forget(values, instruction->clobbers);
 }
 
-void values_forget_results(struct values *values, const struct decoded *instruction)
+void values_forget(struct values *values, uint32_t mask)
 {
-    uint32_t mask = instruction->clobbers;
-
-    if (instruction->operation >= DO_CONSTANT && instruction->operation <= DO_ADD_SCALED)
-        mask |= 1U << instruction->destination;
-    if (instruction->operation == DO_LOAD)
-        mask |= instruction->registers;
-    forget(values, instruction->writeback ? mask | 1U << instruction->source : mask);
+    forget(values, mask);
 }
 
 const struct store *values_find_saved(const struct values *values, const struct machine *machine,

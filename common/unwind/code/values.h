@@ -33,8 +33,8 @@ struct values {
 void values_init(struct values *values, const struct machine *machine);
 void values_execute(struct values *values, const struct machine *machine,
                     const struct decoded *instruction);
-/* For an instruction that may or may not be executed. */
-void values_forget_results(struct values *values, const struct decoded *instruction);
+/* Makes those registers unknown. */
+void values_forget(struct values *values, uint32_t mask);
 /* The slot, not yet popped, in which a register's first value was saved. NULL if there is none. */
 const struct store *values_find_saved(const struct values *values, const struct machine *machine,
                                       unsigned number);

@@ -30,6 +30,14 @@ static void decode_immediate(uint32_t word, struct decoded *out)
     }
 }
 
+/* Code that is hardened against speculation masks a copy of the sp with all ones, around each call:
+ * GCC's with `and x14, x14, x15`, and Clang's with x16. */
+static bool masks_speculation(uint32_t word)
+{
+    unsigned rd = field(word, 0, 5);
+    return word == 0x8a0f01ce || (rd < IP0 && word == (0x8a100000 | rd << 5 | rd));
+}
+
 static void decode_register_operation(uint32_t word, struct decoded *out)
 {
     unsigned rd = field(word, 0, 5), rm = field(word, 16, 5);
@@ -38,8 +46,8 @@ static void decode_register_operation(uint32_t word, struct decoded *out)
         as_add_register(out, rd, field(word, 5, 5), rm,
                         negate_unless(!flag(word, 30), 1U << field(word, 10, 3)));
     else if ((word & 0xffe0ffe0) == 0xaa0003e0 && rd != ZERO_REGISTER && rm != ZERO_REGISTER)
-        as_arithmetic(out, DO_ADD, rd, rm, 0);  /* mov */
-    else if ((word & 0x1fe00000) != 0x1a400000) /* All but ccmp. */
+        as_arithmetic(out, DO_ADD, rd, rm, 0);                              /* mov */
+    else if ((word & 0x1fe00000) != 0x1a400000 && !masks_speculation(word)) /* All but ccmp. */
         clobber_unless_zero(out, rd);
 }
 
@@ -245,6 +253,7 @@ const struct machine machine_aarch64 = {
     .seek_link_save = seek_link_save,
     .changed_by_calls = 0x7ffff | 1 << A64_LR,
     .prologue_gap_max = 256,
+    .has_snippets = true,
     .system_call_register = 8,
     .exit_number = 93,
     .exit_group_number = 94,

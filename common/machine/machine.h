@@ -96,6 +96,7 @@ struct machine {
     uint32_t changed_by_calls; /* A mask of registers. */
     uint16_t prologue_gap_max; /* How many bytes of a prologue may precede the link's saving. */
     bool saves_by_push;        /* Any other store of the link register is a spill. */
+    bool has_snippets;         /* Compilers make them unasked: see snippet.h. */
     uint8_t system_call_register, exit_number, exit_group_number;
     char mapping_symbol; /* The letter that marks its code for objdump. */
 

@@ -5,6 +5,7 @@
 #include "common/unwind/code/analysis.h"
 #include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/lost_link.h"
+#include "common/unwind/code/snippet.h"
 #include "common/unwind/go_rule.h"
 
 /* A site being learnt. */
@@ -92,6 +93,8 @@ static bool learn_call(const struct sites *sites, struct site *site, uint32_t po
     bool is_direct = target != NO_POSITION;
     site->callee = sites->segment_offset + target;
     site->callee_size = is_direct ? landmark_stack_switch(&sites->code, target) : 0;
+    if (site->callee_size && snippet_find(&sites->code, target, &(struct snippet){0}))
+        site->callee_size = 0;
     site->call = site->callee_size ? SITE_STACK_SWITCH
                  : is_direct       ? SITE_DIRECT_CALL
                                    : SITE_ANY_CALLEE;

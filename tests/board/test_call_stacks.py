@@ -21,6 +21,7 @@ PROGRAMS = {
              0.95),
     "eh-frame": ("arm64", Build("arm64", "gcc", "-O2 -fomit-frame-pointer"), 0.99),
     "pac-ret": ("arm64", Build("arm64", "gcc", "-O2 -mbranch-protection=pac-ret+leaf"), 0.99),
+    "outlined": ("arm64", Build("arm64", "clang", "-Oz -fno-asynchronous-unwind-tables"), 0.98),
     "compat": ("arm64", Build("armhf", "gcc", "-O2 -static"), 0.95),
 }
 # name: (board, build, recorders)

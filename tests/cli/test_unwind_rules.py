@@ -147,10 +147,11 @@ def test_bounds_of_stripped_functions(probe, built, tmp_path, build):
     assert wrong.total() <= len(code) * 0.01, wrong
 
 
-def assemble(folder, source):
-    """Returns the ARM program, stripped, and the addresses of its labels."""
-    (folder / "code.s").write_text(f".syntax unified\n.globl _start\n_start: b .\n{source}\n")
-    run("arm-linux-gnueabihf-gcc", "-nostdlib", "-static", folder / "code.s", "-o", folder / "code")
+def assemble(folder, source, arch="armhf"):
+    """Returns the program, stripped, and the addresses of its labels."""
+    syntax = ".syntax unified" if arch == "armhf" else ""
+    (folder / "code.s").write_text(f"{syntax}\n.globl _start\n_start: b .\n{source}\n")
+    compile_program(Build(arch, "gcc", "-nostdlib -static"), folder / "code.s", folder / "code")
     symbols = map(str.split, binutil("nm", folder / "code").splitlines())
     labels = {name: int(address, 16) for address, _, name in symbols}
     binutil("strip", folder / "code")
@@ -182,6 +183,61 @@ def test_cases_that_share_one_computed_goto(probe, tmp_path):
         pop {r4, pc}""")
     rule = parse_rule(ask(probe, path, "pc", [labels["here"]])[0].removeprefix("arm "))
     assert (rule.offset, rule.slots["ra"]) == (8, "c-4")
+
+
+def rule_at(probe, folder, arch, kind, source):
+    """The base, the offset and the place of the return address, at the label `here`."""
+    path, labels = assemble(folder, source, arch)
+    address = labels["here"] + (kind == "return" and ".thumb" in source)
+    rule = parse_rule(re.sub("^(arm|thumb) ", "", ask(probe, path, kind, [address])[0]))
+    return (rule.base, rule.offset, rule.slots["ra"]) if isinstance(rule, Rule) else rule
+
+
+@pytest.mark.parametrize("kind, source, rule", [
+    ("return", """.thumb; push {r4, r6, r7, lr}; add r7, sp, #8; cbz r0, here; bl _start
+        here: cmp r2, r1; ittt eq; subeq r4, r7, #8; moveq sp, r4; popeq {r4, r6, r7, pc}
+        bl _start; udf 0""", (7, 8, "c-4")),
+    ("pc", ".thumb; push {r4, lr}; bl _start; pop {r4}; pop {r1}; here: bx r1", (13, 0, "r1")),
+    ("pc", """.thumb; push {r1, r2, r3}; push {lr}; bl _start
+        pop {r3}; here: add sp, #12; bx r3""", (13, 12, "r3")),
+    ("pc", ".thumb; push {r4, lr}; bl _start; pop {r4, lr}; here: bx r3", (13, 0, "r14")),
+], ids=["stack protector", "popped link", "popped below arguments", "tail call"])
+def test_thumb_epilogues(probe, tmp_path, kind, source, rule):
+    assert rule_at(probe, tmp_path, "armhf", kind, source) == rule
+
+
+@pytest.mark.parametrize("kind, source, rule", [
+    ("return", """stp x29, x30, [sp, #-16]!; sub sp, sp, #160; bl _start
+        here: bl 1f; ldp x29, x30, [sp], #16; ret
+        1: add sp, sp, #160; ret""", (31, 176, "c-8")),
+    ("return", """stp x29, x30, [sp, #-16]!; bl 1f
+        2: bl _start; here: b 2b
+        1: sub sp, sp, #160; ret""", (31, 176, "c-8")),
+    ("return", """sub sp, sp, #32; mov x5, x30; bl 1f; mov x30, x5; stp x29, x30, [sp]
+        2: bl _start; here: b 2b
+        1: mov x0, x1; ret""", (31, 32, "c-24")),
+    ("pc", """stp x29, x30, [sp, #-16]!; here: bl 1f; mov sp, x29; ldp x29, x30, [sp], #16; ret
+        1: mov x29, sp; sub sp, sp, #32; b _start""", (31, 16, "c-8")),
+    ("return", "mov x1, x30; bl 1f; here: mov x30, x1; ret; 1: mov x0, x2; ret", (31, 0, "r1")),
+    ("pc", "stp x29, x30, [sp, #-16]!; bl here; b .; here: sub sp, sp, #160; ret", "none"),
+    ("pc", """stp x29, x30, [sp, #-16]!; here: bl 1f; ldp x29, x30, [sp], #16; ret
+        1: sub sp, sp, #32; b 2f; 2: add sp, sp, #32; ret""", (31, 16, "c-8")),
+    ("pc", """stp x29, x30, [sp, #-16]!; here: bl 1f; ldp x29, x30, [sp], #16; ret
+        1: sub sp, sp, #32; br x0""", (31, 16, "c-8")),
+    ("return", """stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, x0; bl _start
+        here: sub sp, sp, x0; bl 1f; mov sp, x29; ldp x29, x30, [sp], #16; ret
+        1: str x29, [sp, #-16]!; ldr x29, [sp], #16; ret""", (29, 16, "c-8")),
+], ids=["epilogue", "prologue", "before the save", "calls on", "parked link", "frame to come",
+        "real loop", "real goto", "real leaf"])
+def test_calls_to_outlined_snippets(probe, tmp_path, kind, source, rule):
+    assert rule_at(probe, tmp_path, "arm64", kind, source) == rule
+
+
+@pytest.mark.parametrize("copy, mask", [("x14", "x15"), ("x1", "x16")])
+def test_an_sp_that_is_masked_against_speculation(probe, tmp_path, copy, mask):
+    masking = f"mov {copy}, sp; and {copy}, {copy}, {mask}; mov sp, {copy}"
+    assert rule_at(probe, tmp_path, "arm64", "return", f"""stp x29, x30, [sp, #-48]!; {masking}
+        bl _start; here: ldp x29, x30, [sp], #48; {masking}; ret""") == (31, 48, "c-40")
 
 
 def test_a_constant_loaded_through_its_address_starts_no_function(probe, tmp_path):

@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/machine/table.h"
+#include "common/unwind/code/analysis.h"
 #include "common/unwind/code/from_start.h"
 #include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/to_return.h"
@@ -119,6 +120,8 @@ UNIT_TEST(code_that_returns_in_a_rare_way_is_no_root)
     /* bl; sub sp, fp, #12; ldm sp, {fp, sp, lr}; then bx lr or bx r3 */
     static const uint32_t apcs[][4] = {{0xeb000100, 0xe24bd00c, 0xe89d6800, 0xe12fff1e},
                                        {0xeb000100, 0xe24bd00c, 0xe89d6800, 0xe12fff13}};
+    /* mov r1, lr; bl; mov lr, r1; bx lr */
+    static const uint32_t parking[] = {0xe1a0100e, 0xeb000100, 0xe1a0e001, 0xe12fff1e};
     /* mov x0, x30; bl; mov x30, x0; ret */
     static const uint32_t outlining[] = {0xaa1e03e0, 0x94000100, 0xaa0003fe, 0xd65f03c0};
 
@@ -129,6 +132,33 @@ UNIT_TEST(code_that_returns_in_a_rare_way_is_no_root)
     struct code code = code_of(ELF_AARCH64, outlining, sizeof outlining);
     assert_false(never_returns(&code, 0, true));
     assert_false(never_returns(&code, 8, false));
+    code = code_of(ELF_ARM, parking, sizeof parking);
+    assert_false(never_returns(&code, 0, true));
+}
+
+static struct rule table_of_lazy_binding(void *context)
+{
+    struct rule rule = rule_for_call(TRUST_TABLE, machine_of_elf(ELF_AARCH64)->sp, 208);
+
+    (void)context;
+    rule_place_return(&rule, (struct place){PLACE_FROM_CFA, 8});
+    return rule;
+}
+
+UNIT_TEST(a_table_with_the_return_address_above_the_cfa_gives_way_to_the_code)
+{
+    /* bl; mov x16, x0; ldp x8, x9, [sp], #208; ldp x17, x30, [sp], #16; br x16 */
+    static const uint32_t words[] = {0x94000100, 0xaa0003f0, 0xa8cd27e8, 0xa8c17bf1, 0xd61f0200};
+    struct code code = code_of(ELF_AARCH64, words, sizeof words);
+    struct known_code known = {0};
+    struct scratch scratch = {0};
+    struct rule rule = analysis_rule(
+        &(struct question){&code, 4, false, &known, &scratch, NULL, table_of_lazy_binding});
+
+    assert_int_equal(rule.offset, 224);
+    assert_int_equal(rule.return_slot, -8);
+    scratch_deinit(&scratch);
+    known_code_deinit(&known);
 }
 
 UNIT_TEST(an_apcs_prologue_leads_past_a_conditional_return)
@@ -152,6 +182,7 @@ int main(void)
         cmocka_unit_test(a_prologues_rule_is_not_taught_past_its_saves),
         cmocka_unit_test(alloca_switches_no_stack),
         cmocka_unit_test(code_that_returns_in_a_rare_way_is_no_root),
+        cmocka_unit_test(a_table_with_the_return_address_above_the_cfa_gives_way_to_the_code),
         cmocka_unit_test(an_apcs_prologue_leads_past_a_conditional_return),
         cmocka_unit_test(an_apcs_epilogue_loads_the_sp_but_switches_no_stack),
     };

@@ -2,6 +2,7 @@
 
 #include "common/unwind/code/from_start.h"
 #include "common/unwind/code/landmarks.h"
+#include "common/unwind/code/snippet.h"
 #include "common/unwind/code/to_return.h"
 
 enum { ENTRY_CODE_MAX = 160, UNDECODED_ENTRY_CODE_MAX = 64 };
@@ -60,6 +61,17 @@ static struct rule rule_without_table(const struct question *question, struct ru
     return rule;
 }
 
+/* A table may leave the return address in the register that the call overwrote. That of glibc's
+ * lazy binding on AArch64 has it above the CFA, which is then not the caller's sp. */
+static bool holds_at_call(const struct rule *rule, const struct machine *machine)
+{
+    if (rule->kind != RULE_CALL)
+        return rule->kind != RULE_NONE;
+    if (rule->return_register != NO_REGISTER)
+        return rule->return_register != machine->link;
+    return rule->return_slot < 0 || rule->from_base || rule->interrupted;
+}
+
 /* At a call, tables come first. */
 static struct rule rule_for_return_address(const struct question *question)
 {
@@ -67,9 +79,7 @@ static struct rule rule_for_return_address(const struct question *question)
 
     if (rule.kind == RULE_NONE)
         rule = question->table_rule(question->context);
-    /* A table that leaves the return address in the register that the call overwrote is no help. */
-    if (rule.kind != RULE_NONE &&
-        (rule.kind != RULE_CALL || rule.return_register != question->code->machine->link))
+    if (holds_at_call(&rule, question->code->machine))
         return rule;
     rule = rule_by_return(question);
     return rule_is_firm(&rule) ? rule : rule_without_table(question, rule);
@@ -82,6 +92,11 @@ static struct rule rule_for_exact_pc(const struct question *question)
     struct rule by_return = rule_by_return(question);
     if (rule_is_firm(&by_return))
         return by_return;
+    /* The caller's rule will count on the frame that a snippet has yet to make. */
+    struct snippet rest;
+    if (snippet_find(question->code, question->position, &rest) && rest.makes_frame &&
+        !rest.calls_on)
+        return (struct rule){.kind = RULE_NONE};
 
     struct rule by_table = question->table_rule(question->context);
     if (by_table.kind == RULE_NONE)
@@ -105,7 +120,10 @@ struct rule analysis_rule(const struct question *question)
 
     struct known_code *known = question->known;
     struct rule rule = rule_for_return_address(question);
-    if (rule_is_simple(&rule) && known_code_find(known, question->position - 2) == NO_ID)
+    /* A snippet's call may have another frame before it than behind it. */
+    if (rule_is_simple(&rule) &&
+        !snippet_before(question->code, question->position, &(struct snippet){0}) &&
+        known_code_find(known, question->position - 2) == NO_ID)
         known_code_cover(
             known, question->position - 2, question->position,
             known_code_add_rule(known, &rule, known_code_find(known, question->position)));

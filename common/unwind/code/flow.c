@@ -1,6 +1,7 @@
 #include "common/unwind/code/flow.h"
 
 #include "common/unwind/code/position_set.h"
+#include "common/unwind/code/snippet.h"
 
 /* Enough for the largest interpreter loops, and a bound on the cost of what is not code. */
 enum { STEPS_MAX = 1 << 15, WAITING_MAX = 512, STEPS_IN_ORDER = 256 };
@@ -175,10 +176,15 @@ static void go_on(struct flow *flow)
 static bool moves_frame(const struct flow *flow)
 {
     const struct decoded *instruction = &flow->instruction;
-    unsigned sp = flow->code->machine->sp;
+    const struct machine *machine = flow->code->machine;
+    unsigned sp = machine->sp;
 
     if (instruction->operation == DO_LOAD || instruction->operation == DO_STORE)
         return instruction->source == sp && instruction->writeback;
+    /* Thumb cannot subtract from the frame pointer into the sp, so Clang goes through r4. */
+    if (instruction->operation == DO_ADD && instruction->value < 0 &&
+        (instruction->source == machine->thumb_fp || instruction->source == machine->fp))
+        return true;
     return instruction->operation >= DO_ADD && instruction->operation <= DO_ADD_SCALED &&
            instruction->destination == sp;
 }
@@ -229,6 +235,18 @@ static bool fork_cases(struct flow *flow)
     return table.count > 0;
 }
 
+/* True if that was all of the call: a snippet is sure to return, unless it calls on. */
+static bool pass_through_snippet(struct flow *flow)
+{
+    struct snippet snippet;
+
+    if (!snippet_find(flow->code, flow->instruction.target, &snippet))
+        return false;
+    snippet_execute(&snippet, flow->code, &flow->path.values);
+    values_forget(&flow->path.values, 1U << flow->code->machine->link);
+    return !snippet.calls_on;
+}
+
 bool flow_execute(struct flow *flow)
 {
     const struct decoded *instruction = &flow->instruction;
@@ -241,6 +259,11 @@ bool flow_execute(struct flow *flow)
         return false;
     }
 
+    if (instruction->operation == DO_CALL && pass_through_snippet(flow)) {
+        path->branched = true;
+        go_on(flow);
+        return false;
+    }
     values_execute(&path->values, flow->code->machine, instruction);
     if (instruction->operation != DO_CALL && !instruction_jumps(flow->code, instruction)) {
         go_on(flow);

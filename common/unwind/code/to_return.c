@@ -1,9 +1,9 @@
 #include "common/unwind/code/to_return.h"
 
 #include "common/unwind/code/landmarks.h"
+#include "common/unwind/code/snippet.h"
 
 static const struct rule none = {.kind = RULE_NONE};
-static const struct decoded call = {.operation = DO_CALL};
 
 /* Where a register's final value comes from, given the final sp, which is the CFA. */
 static struct place place_of(struct value value, struct value cfa)
@@ -51,14 +51,32 @@ static struct rule rule_at_exit(const struct values *values, const struct machin
     return rule;
 }
 
-/* Thumb-1 cannot pop into lr, so it may return with `pop {r3}; bx r3`. Coroutines do that too. */
-static bool is_popped_return(const struct values *values, const struct machine *machine,
-                             struct value target)
+/* Whether a jump's register alone was popped just before, or before an `add sp`. */
+static bool follows_pop(const struct code *code, uint32_t position, unsigned number)
 {
-    struct value link = values->registers[machine->link];
+    struct decoded before;
 
-    return link.kind != VALUE_LOADED &&
-           place_of(target, values->registers[machine->sp]).kind == PLACE_FROM_CFA;
+    for (int i = 0; i < 2 && code->machine->saves_by_push; i++) {
+        position = code->machine->previous(code, position);
+        instruction_decode(code, position, &(uint8_t){0}, &before);
+        if (instruction_sp_change(code, &before) <= 0)
+            break;
+        if (before.operation == DO_LOAD)
+            return before.registers == 1U << number;
+    }
+    return false;
+}
+
+/* Thumb-1 cannot pop into lr, so it may return with `pop {r3}; bx r3`. Coroutines do that too. */
+static bool is_popped_return(const struct flow *flow, struct value target)
+{
+    const struct machine *machine = flow->code->machine;
+    const struct value *registers = flow->path.values.registers;
+
+    if (value_is_original(target, flow->instruction.source))
+        return follows_pop(flow->code, flow->path.position, flow->instruction.source);
+    return registers[machine->link].kind != VALUE_LOADED &&
+           place_of(target, registers[machine->sp]).kind == PLACE_FROM_CFA;
 }
 
 static struct rule rule_of_jump(const struct flow *flow)
@@ -70,7 +88,7 @@ static struct rule rule_of_jump(const struct flow *flow)
         values->registers[jump->operation == DO_LOAD ? machine->pc : jump->source];
 
     if (instruction_returns(flow->code, jump) ||
-        (jump->operation == DO_JUMP_REGISTER && is_popped_return(values, machine, target)))
+        (jump->operation == DO_JUMP_REGISTER && is_popped_return(flow, target)))
         return rule_at_exit(values, machine, target);
 
     /* A tail call, if the frame is gone. Unless we saw it go, this may be a computed goto. */
@@ -190,7 +208,7 @@ struct rule rule_by_return(const struct question *question)
     flow_restart(flow, code, question->position);
     trail->stretches.count = 0;
     if (!question->exact)
-        values_execute(&flow->path.values, code->machine, &call);
+        values_forget(&flow->path.values, call_spoils(code, question->position));
 
     for (bool starts_block = true; flow_next(flow);) {
         bool is_on_trail = trail_extend(trail, flow);
@@ -221,12 +239,12 @@ struct rule rule_by_return(const struct question *question)
     return best;
 }
 
-/* Clang's outliner parks the link in a register, around a call that it knows to keep that. */
+/* The link was parked in a register, around a call to a snippet that we may not have followed. */
 static bool takes_link_back(const struct flow *flow)
 {
     const struct machine *machine = flow->code->machine;
 
-    return !machine->saves_by_push && flow->instruction.operation == DO_ADD &&
+    return flow->instruction.operation == DO_ADD &&
            flow->instruction.destination == machine->link && !flow->instruction.value &&
            landmark_call_before(flow->code, flow->path.position, &(uint32_t){0});
 }
@@ -252,7 +270,7 @@ bool never_returns(const struct code *code, uint32_t position, bool exact)
         return true;
     flow_init(&flow, code, position);
     if (!exact)
-        values_execute(&flow.path.values, machine, &call);
+        values_forget(&flow.path.values, call_spoils(code, position));
     while (!may_return && flow_next(&flow)) {
         const struct decoded *instruction = &flow.instruction;
         bool has_link = flow.path.values.registers[machine->link].kind >= VALUE_SUM;

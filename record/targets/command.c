@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,12 +31,21 @@ static _Noreturn void run_child(int gate, int verdict, const char *const *words,
     _exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
+static bool has_children(void)
+{
+    siginfo_t child;
+
+    return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
 bool command_fork(struct command *command, const char *const *words, bool spare_stdout)
 {
     int gate[2], verdict[2];
 
     if (!words[0])
         return true;
+    /* As init, or with children from before our exec, we would get others' orphans too. */
+    bool adopts = getpid() != 1 && !has_children() && prctl(PR_SET_CHILD_SUBREAPER, 1UL) == 0;
     bool has_pipes = pipe2(gate, O_CLOEXEC) == 0 && pipe2(verdict, O_CLOEXEC) == 0;
     pid_t pid = has_pipes ? fork() : -1;
     if (pid < 0)
@@ -48,6 +58,7 @@ bool command_fork(struct command *command, const char *const *words, bool spare_
     close(verdict[1]);
     *command = (struct command){
         .pid = pid, .is_held = true, .gate = gate[1], .verdict = verdict[0], .name = words[0]};
+    command->adopts_orphans = adopts;
     return true;
 }
 
@@ -56,8 +67,12 @@ static bool reap(struct command *command, int flags)
     struct rusage usage;
     int status;
 
-    if (!command->pid || wait4(command->pid, &status, flags, &usage) != command->pid)
+    if (!command->pid)
         return false;
+    /* Orphans are reaped on the way. Their status and time are not the command's. */
+    for (pid_t ended; (ended = wait4(-1, &status, flags, &usage)) != command->pid;)
+        if (ended <= 0)
+            return false;
     command->user_time =
         (uint64_t)usage.ru_utime.tv_sec * SECOND + (uint64_t)usage.ru_utime.tv_usec * 1000;
     command->page_faults = (uint64_t)usage.ru_minflt;
@@ -119,17 +134,20 @@ static bool was_signalled(const struct command *command, int32_t pid)
     return false;
 }
 
-/* A shell's background job ignores SIGINT, and is no descendant once the shell has gone. */
-void command_signal(struct command *command, int number)
+/* A shell's background job ignores SIGINT, and outlives the shell, so each is remembered. */
+static void signal_family(struct command *command, int number)
 {
-    if (command->pid) {
-        id_list family = process_family(command->pid);
+    pid_t root = command->adopts_orphans && has_children() ? getpid() : command->pid;
+
+    if (root) {
+        id_list family = process_family(root);
         vec_for_each (int32_t, pid, &family)
-            if (*pid != command->pid && !was_signalled(command, *pid))
+            if (*pid != root && *pid != command->pid && !was_signalled(command, *pid))
                 vec_push(&command->signalled, *pid);
         vec_deinit(&family);
-        kill(command->pid, number);
     }
+    if (command->pid)
+        kill(command->pid, number);
     signal_descendants(command, number);
 }
 
@@ -148,16 +166,17 @@ static void await(struct command *command, uint64_t patience)
         poll(NULL, 0, 10);
 }
 
-void command_finish(struct command *command)
+void command_stop(struct command *command, int number)
 {
+    signal_family(command, number);
     close_gate(command);
     await(command, 2 * SECOND);
-    command_signal(command, SIGTERM);
+    signal_family(command, SIGTERM);
     await(command, 3 * SECOND);
     if (goes_on(command))
         warn("%s%s does not end when asked; killing it", command->pid ? "" : "a child of ",
              command->name);
-    command_signal(command, SIGKILL);
+    signal_family(command, SIGKILL);
     reap(command, 0);
     vec_deinit(&command->signalled);
 }

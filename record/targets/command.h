@@ -12,7 +12,8 @@
 struct command {
     pid_t pid; /* 0 once it is reaped. */
     bool is_held;
-    int gate, verdict; /* While it is held: pipes for our go-ahead and its exec's errno. */
+    bool adopts_orphans; /* Its orphans become our children, and we have no others. */
+    int gate, verdict;   /* While it is held: pipes for our go-ahead and its exec's errno. */
     const char *name;
     int status; /* As a shell would give it. */
     /* Once it is reaped; with those of the children that it waited for. */
@@ -24,10 +25,9 @@ struct command {
 bool command_fork(struct command *command, const char *const *words, bool spare_stdout);
 /* Lets it exec. If that fails, `status` says how. */
 bool command_release(struct command *command);
-/* Whether it has ended just now. */
+/* Whether it has ended just now. Call it whenever a child ends. */
 bool command_reap(struct command *command);
 
-/* Sends the signal to it and its descendants. */
-void command_signal(struct command *command, int number);
-/* Waits for its end and theirs, and after a while insists. One that is still held never runs. */
-void command_finish(struct command *command);
+/* Sends the signal, unless that is 0, to it and all that it started. Waits for their end, and after
+ * a while insists. One that is still held never runs. */
+void command_stop(struct command *command, int number);

@@ -76,10 +76,12 @@ int run_finish(struct run *run, bool succeeded)
 {
     struct command *command = &run->command;
     bool could_not_run = !run->start && command->status;
+    int number = run->stop.number ? run->stop.number : SIGTERM;
 
-    if (!run->stop.from_terminal)
-        command_signal(command, run->stop.number ? run->stop.number : SIGTERM);
-    command_finish(command);
+    /* A command that ended by itself keeps its background jobs. A terminal has sent its signal to
+     * the whole group, so the command may have died of that already. */
+    if (command->pid || run->stop.number)
+        command_stop(command, run->stop.from_terminal ? 0 : number);
     target_deinit(&run->target);
     if (!succeeded && !could_not_run)
         return EXIT_RECORD_FAILED;

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.programs import folded, record
+from support.programs import folded, program, record, run
 from support.recorder import (agreed_count, fake_device, info, read_until, recording, rows, running,
                               scenes, wait_until)
 
@@ -54,6 +54,46 @@ def test_duration_ends_the_command_and_its_children():
     # The output's pipes stay open, and this call with them, while any of the processes lives.
     result = record("--duration", 0.5, "sh", "-c", f"{scenes()} wait /nonexistent; exit 3")
     assert "wrote" in result.stderr and not info()["truncated"]
+
+
+def orphan(command="sleep 1000"):
+    """A line of shell. It leaves that running with no parent, and its pid in the file `orphan`."""
+    return f"({command} >/dev/null 2>&1 & echo $! >orphan)"
+
+
+def kill_orphan():
+    """Returns whether it was still running."""
+    pid = int(Path("orphan").read_text())
+    try:
+        is_running = "zombie" not in Path(f"/proc/{pid}/status").read_text()
+        os.kill(pid, signal.SIGKILL)
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    return is_running
+
+
+@pytest.mark.parametrize("stop", ["kill $PPID; exec sleep 1000", "kill -INT 0"],
+                         ids=["record-alone", "whole-group"])
+def test_a_stop_ends_what_has_lost_its_parent(stop):
+    record("sh", "-c", f"{orphan()}; {stop}", start_new_session=True, status=None)
+    assert not kill_orphan()
+
+
+def test_a_command_that_ends_by_itself_keeps_its_background_jobs():
+    record("sh", "-c", orphan())
+    assert kill_orphan()
+
+
+def test_an_orphan_is_reaped_and_not_taken_for_the_command():
+    ends_when_told = orphan("sh -c 'until [ -e go ]; do sleep 0.01; done; exit 9'")
+    record("sh", "-c", f"{ends_when_told}; touch go; "
+           "while [ -e /proc/$(cat orphan) ]; do sleep 0.01; done; exit 3", status=3)
+
+
+def test_a_stop_spares_a_child_that_record_inherited():
+    run("sh", "-c", 'sleep 1000 >/dev/null 2>&1 & echo $! >orphan; exec "$@"', "sh",
+        program("record"), "sh", "-c", "kill $PPID; exec sleep 1000", status=143)
+    assert kill_orphan()
 
 
 @pytest.mark.once

@@ -21,22 +21,40 @@ size_of() {
     echo "$5"
 }
 
-# Some builds of busybox have no -c.
-can_receive() {
-    head -c 1 </dev/null
-}
-
-# list_homes PROGRAM: the folders that could be ours, first those that have it already.
-list_homes() {
-    user=${USER:-$(id -u)}
-    for wanted in "thumbprof-$user/$1" .; do
-        for base in "${TMPDIR:-/tmp}" /tmp /data/local/tmp /var/tmp "${HOME:-/tmp}" /run /dev/shm; do
-            [ ! -e "$base/$wanted" ] || echo "${base%/}/thumbprof-$user"
-        done
+# homes_that TEST...: the folders that could be ours and, as $home, pass the test.
+homes_that() {
+    for base in "${TMPDIR:-/tmp}" /tmp /data/local/tmp /var/tmp "${HOME:-/tmp}" /run /dev/shm; do
+        home=${base%/}/thumbprof-$user
+        if [ -e "$base" ] && "$@"; then echo "$home"; fi
     done
 }
 
+have() {
+    [ -e "$home/$1" ]
+}
+
+hold_files() {
+    [ ! -L "$home" ] && [ -O "$home" ] || return
+    for file in "$home"/work/* "$home"/work/.[!.]*; do
+        [ ! -e "$file" ] || return 0
+    done
+    return 1
+}
+
+hold_other_files() {
+    [ ! "$home/work" -ef . ] && hold_files
+}
+
+# list_homes PROGRAM: the best first. A run must find what an earlier one pushed.
+list_homes() {
+    user=${USER:-$(id -u)}
+    homes_that hold_files
+    homes_that have "$1"
+    homes_that true
+}
+
 # In a shared folder, someone else could have made it and put a program there.
+# It lists the other homes that hold files.
 enter_home() {
     [ -d "$1" ] || mkdir -m 700 "$1" || return
     if [ -L "$1" ] || [ ! -O "$1" ]; then
@@ -44,7 +62,12 @@ enter_home() {
         return 1
     fi
     [ -d "$1/work" ] || mkdir "$1/work" || return
-    cd "$1/work" && part=$1/part-$$
+    cd "$1/work" && part=$1/part-$$ && homes_that hold_other_files
+}
+
+# They are kept, since a command may have written some.
+set_aside() {
+    hold_other_files && rm -rf "$home/work.old" && mv "$home/work" "$home/work.old"
 }
 
 forget_programs() {
@@ -52,6 +75,13 @@ forget_programs() {
 }
 
 # A file arrives in $part, in pieces: through `receive`, or else as text through `append`.
+
+# make_way PATH: the old file goes first, so that the new one has its room. The status tells whether
+# `receive` works: some builds of busybox have no -c.
+make_way() {
+    rm -rf "$1"
+    head -c 1 </dev/null
+}
 
 # receive SIZE. Bytes that are left unread would be taken for commands.
 receive() {
@@ -65,14 +95,13 @@ append() {
     printf "$1" >>"$part"
 }
 
-# keep SIZE PATH. Renaming also replaces a program that is running.
+# keep SIZE PATH
 keep() {
     true >>"$part" || return
     if [ "$(size_of "$part")" != "$1" ]; then
         echo "only a part was written"
         return 1
     fi
-    [ ! -d "$2" ] || rm -rf "$2"
     mkdir -p "${2%/*}" && chmod 755 "$part" && mv -f "$part" "$2"
 }
 

@@ -38,7 +38,7 @@ static bool send_text(struct link *link, struct span bytes)
 
 bool transfer_to_device(struct link *link, struct span bytes, const char *path)
 {
-    bool as_bytes = link_sends_bytes(link) && link_call(link, WORD_LIST("can_receive"));
+    bool as_bytes = link_call(link, WORD_LIST("make_way", path)) && link_sends_bytes(link);
     char size[NUMBER_SIZE], *activity = xformat("sending %s", path_last_part(path));
     bool ok = true;
 

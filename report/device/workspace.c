@@ -107,17 +107,37 @@ static bool install_program(struct move *move, const char *place)
     return false;
 }
 
+/* After a push they are out of date, and no later run may return to them. */
+static void leave_other_files(struct move *move, const char *other)
+{
+    const char *reason = move->refusals.size ? buffer_text(&move->refusals) : "both hold files";
+
+    warn("working in %s, without the files in %s (%s)", move->home, other, reason);
+    if (move->cargo->files->count && link_call(move->link, WORD_LIST("homes_that", "set_aside")) &&
+        link_output(move->link)[0])
+        note("those are now in work.old there; push again any that you need");
+}
+
 static char *try_home(struct move *move)
 {
     const struct cargo *cargo = move->cargo;
-    char *place = xformat("%s/%s", move->home, move->program_place);
 
-    bool ok = (link_call(move->link, WORD_LIST("enter_home", move->home)) ||
-               refuse(move, "make", "a folder")) &&
-              install_program(move, place) &&
+    if (!link_call(move->link, WORD_LIST("enter_home", move->home))) {
+        refuse(move, "make", "a folder");
+        return NULL;
+    }
+    const char *others = link_output(move->link);
+    char *other = xstrndup(others, strcspn(others, "\n"));
+    char *place = xformat("%s/%s", move->home, move->program_place);
+    bool ok = install_program(move, place) &&
               (!cargo->input.size || send(move, cargo->input, WORKSPACE_INPUT, "standard input"));
     vec_for_each (const char *const, file, cargo->files)
         ok = ok && push_operand(move, *file);
+    if (ok && other[0])
+        leave_other_files(move, other);
+    else if (ok && move->refusals.size)
+        warn("working in %s (%s)", move->home, buffer_text(&move->refusals));
+    free(other);
     if (ok)
         return place;
     free(place);

@@ -1,5 +1,5 @@
 /* Our folder on a device, in the first place that has room and lets a program run. It stays between
- * runs, so the program is sent once:
+ * runs, so the program is sent once and the files are found again:
  *
  *     /tmp/thumbprof-USER/program-CHECKSUM/NAME
  *     /tmp/thumbprof-USER/work/              the files, and the link's current folder */

@@ -266,6 +266,47 @@ def test_a_folder_arrives_as_it_is_now(ssh):
     on_device("--push", "data", "test", "-d", "data/was-file", "-a", "-f", "data/was-folder")
 
 
+@pytest.fixture
+def second_home(ssh_that_runs):
+    """On a device whose first folder has room for record and 150 KB."""
+    user = f"stand-in-{os.getpid()}"
+    ssh_that_runs(f"USER={user} exec sh")
+    room = program("record").stat().st_size + 150_000
+    script(Path("ssh/device/bin/cat"), f"""
+        /bin/cat "$@"
+        [ -f /dev/stdout ] || exit 0
+        case $PWD in "$TMPDIR"/*) [ "$(du -sb .. | cut -f1)" -le {room} ] ||
+            {{ echo "cat: No space left on device" >&2; exit 1; }} ;; esac""")
+    yield Path(f"/tmp/thumbprof-{user}")
+    shutil.rmtree(f"/tmp/thumbprof-{user}", ignore_errors=True)
+
+
+def push_build(version, size):
+    Path("app").write_text(f"#!/bin/sh\nexit {version}\n".ljust(size))
+    return on_device("--push", "app", "./app", status=version).stderr
+
+
+def test_a_repeated_push_needs_room_for_one_copy(second_home):
+    push_build(1, 100_000)
+    push_build(2, 100_000)
+    assert not second_home.exists()
+    assert f"working in {second_home}" in push_build(3, 200_000)
+
+
+def test_no_run_returns_to_the_files_that_a_push_left_behind(second_home):
+    Path("data").touch()
+    on_device("--push", "data", "true")
+    push_build(1, 100_000)
+    errors = push_build(2, 200_000)
+    assert f"working in {second_home}" in errors and "No space left" in errors
+    assert "working in" not in on_device("./app", status=2).stderr
+    assert os.listdir(device_home() / "work.old") == ["data"]
+
+    # As an earlier release could leave them.
+    script(device_home() / "work/app", "exit 1")
+    assert f"without the files in {second_home}" in on_device("./app", status=1).stderr
+
+
 def test_a_pushed_command_that_is_misnamed_gets_a_hint(app, ssh):
     assert "run it as ./app" in on_device("--push", app, "build/app", status=127).stderr
     assert "no --device" in report("run", "--push", app, "./app", status=127).stderr

@@ -147,7 +147,8 @@ def serve_a_shell(server, folder):
     connection, _ = server.accept()
     with connection:
         subprocess.run("sh", stdin=connection, stdout=connection, timeout=300, cwd=folder,
-                       env={"PATH": os.environ["PATH"], "TMPDIR": str(folder)})
+                       env={"PATH": os.environ["PATH"], "TMPDIR": str(folder),
+                            "USER": "stand-in"})
 
 
 def test_run_reaches_a_device(pc, tmp_path):

@@ -25,12 +25,12 @@ int main(int count, char **words) {
 
 
 def fake_ssh(monkeypatch, home, body='exec sh -c "$*"'):
-    """Puts it on PATH. It logs its words in `home`."""
+    """Puts it on PATH. It logs its words in `home`. Its user is not a real one."""
     (home / "device").mkdir(parents=True)
     script(home / "bin/ssh", f"""
         echo "$*" >>'{home}/calls'
         while [ "$1" != -- ]; do shift; done; shift 2
-        export TMPDIR='{home}/device' PATH='{home}/device/bin':"$PATH"; cd /
+        export USER=stand-in TMPDIR='{home}/device' PATH='{home}/device/bin':"$PATH"; cd /
         {body}""")
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=os.pathsep)
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/containers/key_set.h"
 #include "common/diag.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -68,18 +69,71 @@ static void add_program(const char *path, const struct elf *elf, path_list *foun
     free(folder);
 }
 
-void gather_pushed(const char *pushed, path_list *found)
+/* The debug file may be beside a link, or beside what that leads to. */
+static void add_file(const char *path, path_list *found)
 {
     struct span bytes;
     struct elf elf;
 
-    if (host_status(pushed, true).kind == HOST_DIRECTORY) {
-        vec_push(found, xstrdup(pushed));
-    } else if (host_map(pushed, &bytes)) {
-        if (elf_init(&elf, bytes))
-            add_program(pushed, &elf, found);
-        host_unmap(bytes);
+    if (!host_map(path, &bytes))
+        return;
+    if (elf_init(&elf, bytes))
+        add_program(path, &elf, found);
+    host_unmap(bytes);
+
+    char *target = host_read_link(path);
+    if (target) {
+        char *folder = path_folder(path), *beside = xformat("%s/%s", folder, target);
+        add_file(host_is_absolute(target) ? target : beside, found);
+        free(beside);
+        free(folder);
     }
+    free(target);
+}
+
+/* A push follows the links in a folder, but the search for binaries stays inside it. */
+struct link_walk {
+    const char *folder;
+    struct key_set *entered; /* Links to folders can go round. */
+    path_list *found;
+};
+
+static void add_pushed(const char *path, struct link_walk walk);
+
+static void add_if_link(void *context, const char *name)
+{
+    const struct link_walk *walk = context;
+    char *path = xformat("%s/%s", walk->folder, name);
+    enum host_file_kind kind = host_status(path, false).kind;
+
+    if (kind == HOST_LINK)
+        add_pushed(path, *walk);
+    else if (kind == HOST_DIRECTORY)
+        host_list_directory(path, add_if_link,
+                            &(struct link_walk){path, walk->entered, walk->found});
+    free(path);
+}
+
+static void add_pushed(const char *path, struct link_walk walk)
+{
+    struct host_file_status status = host_status(path, true);
+
+    if (status.kind != HOST_DIRECTORY) {
+        add_file(path, walk.found);
+    } else if (key_set_find(walk.entered, status.volume, status.number) == NO_ID) {
+        key_set_intern(walk.entered, status.volume, status.number);
+        vec_push(walk.found, xstrdup(path));
+        walk.folder = path;
+        host_list_directory(path, add_if_link, &walk);
+    }
+}
+
+void gather_pushed(const char *pushed, path_list *found)
+{
+    struct key_set entered = {0};
+
+    add_pushed(pushed, (struct link_walk){.entered = &entered, .found = found});
+    key_set_deinit(&entered);
 }
 
 static bool skip_sample(void *context, const struct replayed_sample *sample)

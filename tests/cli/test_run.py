@@ -247,6 +247,18 @@ def test_a_debug_file_is_known_by_its_id_under_any_like_name(tmp_path, ssh):
     assert "churn" in on_device("--push", "build/app.1", "./app.1", "50").stdout
 
 
+@pytest.mark.parametrize("pushed, command", [("bin/app", "./app"), ("bin/", "./app"),
+                                             ("tree/", "deep/bin/app")])
+def test_a_debug_file_is_found_through_links(tmp_path, ssh, pushed, command):
+    app = build("", tmp_path / "rel/app", SPINNER, "-O1", "-g").path
+    run("objcopy", "--only-keep-debug", app, "rel/app.debug")
+    run("objcopy", "--strip-all", "--add-gnu-debuglink=rel/app.debug", app)
+    for link, target in (("bin/app", "../rel/app"), ("tree/deep/bin", tmp_path / "bin")):
+        Path(link).parent.mkdir(parents=True)
+        Path(link).symlink_to(target)
+    assert "app.c:6" in on_device("--push", pushed, "--sort", "srcline", command, "50").stdout
+
+
 def test_a_stripped_copy_does_not_displace_the_whole_program(app, ssh):
     on_device("--push", shutil.copy(app, "app"), "./app", "10")
     run("strip", "app")

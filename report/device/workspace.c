@@ -48,14 +48,24 @@ static bool send(struct move *move, struct span bytes, const char *place, const 
 
 static bool push(struct move *move, const char *path, const char *place, unsigned depth);
 
+static bool is_left_out(const struct cargo *cargo, struct host_file_status file)
+{
+    for (const char *const *path = cargo->left_out; *path; path++)
+        if (host_is_same_file(file, host_status(*path, true)))
+            return true;
+    return false;
+}
+
 static void push_entry(void *context, const char *name)
 {
     struct folder *folder = context;
     char *path = xformat("%s/%s", folder->path, name);
     char *place = xformat("%s/%s", folder->place, name);
-    enum host_file_kind kind = host_status(path, true).kind;
+    struct host_file_status status = host_status(path, true);
 
-    if (kind == HOST_REGULAR || kind == HOST_DIRECTORY)
+    if (is_left_out(folder->move->cargo, status))
+        detail("not pushing %s, which this run writes", path);
+    else if (status.kind == HOST_REGULAR || status.kind == HOST_DIRECTORY)
         folder->ok = folder->ok && push(folder->move, path, place, folder->depth + 1);
     else
         warn("not pushing %s, which leads to no file or folder", path);

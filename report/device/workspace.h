@@ -13,6 +13,7 @@ struct cargo {
     const char *program, *program_name; /* It must succeed when given --version. */
     const cli_list *files;              /* A folder goes with all that it holds. */
     struct span input;                  /* It becomes WORKSPACE_INPUT, unless it is empty. */
+    const char *const *left_out;        /* Up to a NULL: files that a folder goes without. */
 };
 
 #define WORKSPACE_INPUT "../input"

@@ -48,6 +48,12 @@ struct host_file_status {
 };
 
 struct host_file_status host_status(const char *path, bool follow_links);
+/* For regular files. Some file systems give all the same number, so the rest is compared too. */
+static inline bool host_is_same_file(struct host_file_status a, struct host_file_status b)
+{
+    return a.kind == HOST_REGULAR && b.kind == HOST_REGULAR && a.size == b.size &&
+           a.modified == b.modified && a.volume == b.volume && a.number == b.number;
+}
 /* Of standard input. */
 struct host_file_status host_input_status(void);
 /* NULL if it is no link. */

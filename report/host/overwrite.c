@@ -15,12 +15,8 @@ bool overwrite_hits(const char *path)
     if (planned.kind != HOST_REGULAR)
         return false;
 
-    /* Some file systems give every file the same number, so the rest is compared too. */
-    struct host_file_status status =
-        strcmp(path, "-") == 0 ? host_input_status() : host_status(path, true);
-    return status.kind == HOST_REGULAR && status.size == planned.size &&
-           status.modified == planned.modified && status.volume == planned.volume &&
-           status.number == planned.number;
+    return host_is_same_file(planned, strcmp(path, "-") == 0 ? host_input_status()
+                                                             : host_status(path, true));
 }
 
 void overwrite_note_input(const char *path)

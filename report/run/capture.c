@@ -27,9 +27,10 @@ bool capture_begin(struct capture *capture, const char *path)
         return fail_to_write(capture, errno);
     capture->file = capture->replacement.file;
     capture->is_file = capture->replacement.temporary_path != NULL;
-    /* Copies of stacks can hold secrets. */
-    if (capture->is_file)
-        host_make_private(capture->file);
+    if (capture->is_file) {
+        capture->old_path = xformat("%s.old", capture->replacement.path);
+        host_make_private(capture->file); /* Copies of stacks can hold secrets. */
+    }
     return true;
 }
 
@@ -41,11 +42,9 @@ static bool is_on_probation(const struct capture *capture)
 static bool publish(struct capture *capture)
 {
     const char *path = capture->replacement.path;
-    char *old = xformat("%s.old", path);
-    bool ok = (!host_status(path, true).size || host_rename(path, old)) &&
+    bool ok = (!host_status(path, true).size || host_rename(path, capture->old_path)) &&
               host_replacement_publish(&capture->replacement);
 
-    free(old);
     return ok || fail_to_write(capture, errno);
 }
 
@@ -121,5 +120,6 @@ bool capture_end(struct capture *capture, bool job_failed)
     if (capture->replacement.file && !host_replacement_end(&capture->replacement, false) &&
         !capture->has_failed)
         fail_to_write(capture, errno);
+    free(capture->old_path);
     return is_published;
 }

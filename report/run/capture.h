@@ -11,6 +11,7 @@ struct capture {
     const char *path;
     FILE *file;
     struct host_replacement replacement; /* Its file is NULL for standard output. */
+    char *old_path;                      /* NULL unless `is_file`. */
     bool is_file;                        /* It can be read again. */
     uint64_t size, first_byte_time;
     bool has_failed;

@@ -84,8 +84,11 @@ static char *place_recorder(struct run *run, struct span input)
     /* With -a or --sched, samples hit it too. */
     vec_push(&run->pushed_binaries, local);
     vec_push(&run->options->symbols.binaries, local);
-    char *place =
-        workspace_prepare(run->link, &(struct cargo){local, "record", &own->pushed, input});
+    const struct capture *capture = &run->capture;
+    const char *const *outputs = WORD_LIST(capture->replacement.temporary_path,
+                                           capture->replacement.path, capture->old_path);
+    char *place = workspace_prepare(run->link,
+                                    &(struct cargo){local, "record", &own->pushed, input, outputs});
     if (!place && own->recorder)
         recorder_explain_misfit(run->link, local);
     return place;

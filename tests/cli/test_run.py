@@ -278,6 +278,14 @@ def test_a_folder_arrives_as_it_is_now(ssh):
     on_device("--push", "data", "test", "-d", "data/was-file", "-a", "-f", "data/was-folder")
 
 
+def test_a_folder_goes_without_the_runs_own_files(tmp_path, ssh):
+    Path("project").mkdir()
+    for name in ("app", "out", "out.old", "perf.data"):
+        Path("project", name).write_text(name)
+    on_device("--push", ".", "-o", tmp_path / "project/out", "true", cwd="project")
+    assert sorted(os.listdir(device_home() / "work")) == ["app", "perf.data"]
+
+
 @pytest.fixture
 def second_home(ssh_that_runs):
     """On a device whose first folder has room for record and 150 KB."""

@@ -383,6 +383,16 @@ def test_a_library_is_fetched_out_of_its_package(tmp_path, ssh_that_runs):
     assert "spin.c:" in report("--sort", "srcline").stdout
 
 
+def test_a_link_lost_while_fetching_leaves_the_status(app, tmp_path, ssh_that_runs):
+    Path("hidden").mkdir()
+    ssh_that_runs(f"cd {tmp_path}; exec " +
+                  in_namespace(f"mount -t tmpfs none hidden; cp {app} hidden; exec sh"))
+    script(Path("ssh/device/bin/cat"), '[ "$1" != -- ] || exec kill -KILL $PPID; exec /bin/cat')
+    result = on_device(tmp_path / "hidden/app", "100")
+    assert "lost the link" in result.stderr and "churn" in result.stdout
+    assert report_json("info")["truncated"] is False
+
+
 def test_open_shows_the_page(app):
     browser = script(Path("browser").resolve(), 'cp "$1" shown.part && mv shown.part shown')
     report("run", "--open", "-g", app, "20", env=os.environ | {"BROWSER": str(browser)})

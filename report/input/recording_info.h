@@ -12,6 +12,7 @@ struct recorded_event {
     struct attr attr;
     bool in_nanoseconds;                 /* Its periods are time. */
     bool is_preemption;                  /* They are waits for a CPU. */
+    bool has_remarks;                    /* Its entries may. */
     const struct tracepoint *tracepoint; /* Its format, if stored. */
 };
 

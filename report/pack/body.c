@@ -128,6 +128,8 @@ static void put_sample(struct body *body, const struct entry *entry, struct buff
         if (i % 3 != 2)
             frame_in_sample(&body->device, entry, task, words_at(sample.branches, i));
 
+    if (entry->remarks)
+        sample.raw = (struct span){(const uint8_t *)entry->remarks, strlen(entry->remarks) + 1};
     size_t taken = sample.raw.size + 8 * (sample.branches.count + sample.branch_counters.count);
     struct packed_tag tag = {(uint8_t)ending.end, (uint8_t)entry->span, 0};
     if (ending.binary != NO_ID)

@@ -8,12 +8,14 @@
 struct attr packed_attr(const struct recorded_event *event)
 {
     const uint64_t kept = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_CALLCHAIN |
-                          SAMPLE_BRANCH_STACK | SAMPLE_ADDR | SAMPLE_WEIGHT | SAMPLE_DATA_SRC;
+                          SAMPLE_BRANCH_STACK | SAMPLE_ADDR | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT |
+                          SAMPLE_DATA_SRC;
     struct attr attr = event->attr;
 
     attr.sample_type = (attr.sample_type & (kept | (event->tracepoint ? SAMPLE_RAW : 0))) |
                        (attr.sample_type & SAMPLE_STACK_USER ? SAMPLE_CALLCHAIN : 0) |
-                       SAMPLE_IDENTIFIER | SAMPLE_PERIOD | SAMPLE_TRANSACTION;
+                       (event->has_remarks ? SAMPLE_RAW : 0) | SAMPLE_IDENTIFIER | SAMPLE_PERIOD |
+                       SAMPLE_TRANSACTION;
     attr.size = sizeof attr;
     attr.flags = (attr.flags & ~ATTR_DEFER_CHAIN) | ATTR_SAMPLE_ID_ALL;
     attr.read_format = attr.user_registers = attr.interrupt_registers = 0;

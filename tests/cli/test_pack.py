@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support import perfdata, spe
 from support.binaries import ARM64, build, counts
 from support.loaders import install
 from support.named_recording import NamedRecording, hostile_recording
@@ -90,6 +91,33 @@ def test_waits_wakers_and_clusters_stay(tmp_path, packed, recording, views):
     report("pack", "-o", packed / "perf.data", cwd=tmp_path)
     for view in views:
         assert shown(view, packed) == shown(view, tmp_path), view
+
+
+def with_weight_struct():
+    recording = perfdata.Recording(chains=False)
+    recording.sample_type |= 1 << 24
+    fields = perfdata.FIRST_ID, 0x1000, 1, 1, 5, 0, 0, 1, 225
+    recording.record(9, recording.pack("QQiiQIIQQ", *fields))
+    return recording
+
+
+def with_remarks():
+    recording = spe.SpeRecording()
+    recording.trace(spe.operation(0x1000, spe.LOAD, spe.TLB_MISS, 311, 0x2000, ticks=5, context=1) +
+                    spe.operation(0x1004, spe.OTHER, ticks=6, context=1), cpu=0)
+    return recording
+
+
+@pytest.mark.parametrize("make, text", [(with_weight_struct, b"weight=225"),
+                                        (with_remarks, b"weight=311 load TLB-miss")])
+def test_what_hardware_told_of_a_sample_stays(tmp_path, packed, make, text):
+    make().write(tmp_path / "perf.data")
+    report("pack", "-o", "once", cwd=tmp_path)
+    report("pack", "once", "-o", packed / "perf.data", cwd=tmp_path)
+    assert text in shown("script", packed)
+    for view in ("script", "script --format json"):
+        assert shown(view, packed) == shown(view, tmp_path)
+    run("perf", "script", "-F", "tid,ip", "-i", packed / "perf.data")
 
 
 def test_a_packed_baseline_serves_the_gate(tmp_path):

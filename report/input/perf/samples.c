@@ -151,6 +151,15 @@ static enum wait_span packed_span(const struct perf_file *file, const struct sam
     return span == SPAN_STARTS && stays_count ? SPAN_NONE : span;
 }
 
+static const char *packed_remarks(const struct perf_file *file, const struct entry *entry)
+{
+    struct span raw = entry->sample.raw;
+    bool has_text = raw.size && raw.data[0] && memchr(raw.data, 0, raw.size);
+
+    return has_text && file->info->events.items[entry->event].has_remarks ? (const char *)raw.data
+                                                                          : NULL;
+}
+
 /* The first and the last sample always come this way. */
 static void note_time(struct recording_info *info, uint64_t time)
 {
@@ -183,6 +192,8 @@ bool samples_begin(struct samples *samples, struct perf_file *file,
     note_time(file->info, entry->sample.time);
     entry->span = file->info->is_packed ? packed_span(file, &entry->sample)
                                         : span_of(event, entry->sample.time);
+    if (UNLIKELY(file->info->is_packed))
+        entry->remarks = packed_remarks(file, entry);
 
     if (UNLIKELY(event->weighed_by_time)) {
         entry->sample.period = switch_times_weight(times, record);

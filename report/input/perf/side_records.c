@@ -129,8 +129,11 @@ static void apply_packed(struct perf_file *file, struct cursor *c)
     info->of_bytecode = flags & PACKED_BYTECODE;
     info->hides_losses = flags & PACKED_HIDES_LOSSES;
     info->weighs_waits = flags & PACKED_WEIGHS_WAITS;
-    vec_for_each (struct recorded_event, event, &info->events)
+    vec_for_each (struct recorded_event, event, &info->events) {
         event->in_nanoseconds = cursor_u8(c);
+        event->has_remarks = (event->attr.sample_type & SAMPLE_RAW) &&
+                             event->attr.type != TYPE_TRACEPOINT && !event->tracepoint;
+    }
 }
 
 static void apply_extension_or_event_type(struct perf_file *file, const struct record *record,

@@ -235,8 +235,9 @@ static uint32_t event_number(struct spe *spe, size_t index)
 
     if (spe->event_numbers[index] == NO_ID) {
         spe->event_numbers[index] = (uint32_t)spe->info->events.count;
-        vec_push(&spe->info->events,
-                 (struct recorded_event){.name = spe_events[index].name, .attr = attr});
+        vec_push(&spe->info->events, (struct recorded_event){.name = spe_events[index].name,
+                                                             .attr = attr,
+                                                             .has_remarks = true});
     }
     return spe->event_numbers[index];
 }

@@ -109,8 +109,10 @@ static void write_extras(struct printer *printer, const struct held_sample *samp
         output_format(out, " address=0x%" PRIx64, extras->address);
     if (extras->weight)
         output_format(out, " weight=%" PRIu64, extras->weight);
-    if (extras->remarks)
-        output_format(out, " %s", extras->remarks);
+    if (extras->remarks) {
+        output_char(out, ' ');
+        output_name(out, extras->remarks);
+    }
     for (size_t i = 0; i < extras->branches.count / 3; i++) {
         struct taken_branch branch = held_sample_branch(sample, i);
         output_format(out, " 0x%" PRIx64 "/0x%" PRIx64 "/%c/%u", branch.from, branch.to,

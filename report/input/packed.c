@@ -4,7 +4,7 @@
 #include "common/unwind/stack_end.h"
 
 enum { END_BITS = 6, SPAN_BITS = 2 };
-enum { PLACE_PRESENT = 1, PLACE_HAS_ADDRESS = 2, PLACE_BOUNDED = 4 };
+enum { PLACE_PRESENT = 1, PLACE_HAS_ADDRESS = 2, PLACE_BOUNDED = 4, PLACE_ORIGIN_SHIFT = 3 };
 /* With one more place and a path, a record then stays within its size. */
 enum { PENDING_MAX = 40000, PATH_MAX_KEPT = 8192 };
 
@@ -52,7 +52,8 @@ void place_writer_add(struct place_writer *writer, const struct packed_place *pl
     bool has_address = place->address != UINT64_MAX;
 
     buffer_put_u8(pending, (uint8_t)(PLACE_PRESENT | (has_address ? PLACE_HAS_ADDRESS : 0) |
-                                     (place->bounded ? PLACE_BOUNDED : 0)));
+                                     (place->bounded ? PLACE_BOUNDED : 0) |
+                                     place->origin << PLACE_ORIGIN_SHIFT));
     buffer_put_uleb(pending, place->location);
     if (has_address)
         buffer_put_uleb(pending, place->address - place->location);
@@ -110,6 +111,7 @@ static bool take_place(struct place_table *table, struct cursor *body, struct pa
     if (!flags)
         return false;
     *place = (struct packed_place){.location = cursor_uleb(body), .bounded = flags & PLACE_BOUNDED};
+    place->origin = (enum name_origin)MIN(flags >> PLACE_ORIGIN_SHIFT & 7, ORIGIN_WHOLE_FILE);
     place->address = flags & PLACE_HAS_ADDRESS ? place->location + cursor_uleb(body) : UINT64_MAX;
     if (place->bounded) {
         place->offset = cursor_uleb(body);

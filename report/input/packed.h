@@ -27,6 +27,15 @@ struct packed_step {
     uint32_t line;
 };
 
+/* The best that a binary's names could be taken from. It decides the advice on missing ones. */
+enum name_origin {
+    ORIGIN_NONE,
+    ORIGIN_OTHER_RECORDER, /* Symbols that it stored. */
+    ORIGIN_OUR_RECORDER,
+    ORIGIN_STRIPPED_FILE,
+    ORIGIN_WHOLE_FILE,
+};
+
 /* One byte of code. */
 struct packed_place {
     uint64_t location;
@@ -35,6 +44,7 @@ struct packed_place {
     uint64_t offset, size;
     const struct packed_step *steps;
     size_t step_count; /* At least 1. */
+    enum name_origin origin;
 };
 
 enum { PACKED_STEPS_MAX = 256, PACKED_STRING_MAX = 60000 };

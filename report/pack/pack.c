@@ -69,7 +69,7 @@ static void write_chunk(struct pack *pack)
 static bool write_all(struct pack *pack, size_t frame_count)
 {
     preamble_put_header(pack->info, &pack->chunk);
-    preamble_put_places(&pack->analysis.profile, frame_count, &pack->chunk);
+    preamble_put_places(&pack->analysis.profile, pack->analysis.namer, frame_count, &pack->chunk);
     while (pack->chunk.size) {
         write_chunk(pack);
         pack->chunk.size =

@@ -138,7 +138,8 @@ static struct packed_place place_of(const struct profile *profile, const struct 
     return place;
 }
 
-void preamble_put_places(const struct profile *profile, size_t count, struct buffer *out)
+void preamble_put_places(const struct profile *profile, const struct namer *namer, size_t count,
+                         struct buffer *out)
 {
     struct looked_up *keys = xcalloc(count, sizeof *keys);
     struct place_writer writer = {0};
@@ -153,6 +154,7 @@ void preamble_put_places(const struct profile *profile, size_t count, struct buf
         const struct binary *binary = profile->binaries.items[key->binary];
         struct packed_step steps[PACKED_STEPS_MAX];
         struct packed_place place = place_of(profile, key, steps);
+        place.origin = namer_origin(namer, key->binary);
         if (key == keys || key[-1].binary != key->binary) {
             place_writer_end(&writer, out);
             place_writer_begin(&writer, (struct extension_binary){binary->path, binary->build_id},

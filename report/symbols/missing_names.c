@@ -15,6 +15,15 @@ struct gap {
 
 typedef VEC(struct gap) gap_list;
 
+enum name_origin missing_names_origin(const struct name_sources *sources)
+{
+    if (sources->files.debug)
+        return sources->stripped ? ORIGIN_STRIPPED_FILE : ORIGIN_WHOLE_FILE;
+    if (!sources->stored.count)
+        return sources->packed_origin;
+    return sources->binary->recording->stores_symbols ? ORIGIN_OUR_RECORDER : ORIGIN_OTHER_RECORDER;
+}
+
 static char *cause_in_kernel(const struct name_library *library, const struct name_sources *sources)
 {
     struct kernel_list *list = sources->kernel_list;
@@ -53,20 +62,21 @@ static char *cause_of(const struct name_library *library, const struct name_sour
             "and record again or put that in tmp/ under --sysroot");
     if (binary->kind == BINARY_UNKNOWN)
         return xstrdup("in no recorded mapping");
-    if (binary->kind == BINARY_VDSO && sources->files.debug)
+    enum name_origin origin = missing_names_origin(sources);
+    if (binary->kind == BINARY_VDSO && origin >= ORIGIN_STRIPPED_FILE)
         return xstrdup("stripped; pass the kernel's vdso.so.dbg with --binaries");
     const char *refusal = locator_refusal(library->locator, binary);
-    if (sources->stripped && refusal)
+    if (origin == ORIGIN_STRIPPED_FILE && refusal)
         return xformat("stripped, and %s; pass the matching file with --binaries", refusal);
-    if (sources->stripped)
+    if (origin == ORIGIN_STRIPPED_FILE)
         return xstrdup("stripped; pass unstripped or debug files with --binaries, such as those "
                        "of a -dbg package");
-    if (sources->files.debug)
+    if (origin == ORIGIN_WHOLE_FILE)
         return xstrdup("no symbol covers that code");
 
     struct absence absence = locator_explain(library->locator, binary);
     /* Our recorder found no name in the device's file, so a copy of that would not help. */
-    if (!refusal && sources->stored.count && binary->recording->stores_symbols)
+    if (!refusal && origin == ORIGIN_OUR_RECORDER)
         return xstrdup("stripped on the device; pass unstripped or debug files with --binaries, or "
                        "the file itself if it has MiniDebugInfo");
     return xformat("%s; %s", absence.reason, absence.remedy);
@@ -106,9 +116,8 @@ static bool is_worth_telling(const struct gap *gap)
         return true;
     if (!gap->in_stacks || sources->binary->kind != BINARY_FILE)
         return false;
-    if (!sources->files.debug && !sources->stored.count)
-        return true;
-    return (!sources->files.debug || sources->stripped) && !is_c_library(sources->binary);
+    enum name_origin origin = missing_names_origin(sources);
+    return origin == ORIGIN_NONE || (origin != ORIGIN_WHOLE_FILE && !is_c_library(sources->binary));
 }
 
 static int compare_largest_first(const void *left, const void *right)
@@ -132,11 +141,11 @@ static void put_cause(struct buffer *note, struct gap *first, const struct gap *
 {
     char *cause = first->cause;
     size_t count = 0;
+    first->cause = NULL;
     for (struct gap *gap = first; gap < end; gap++) {
-        if (!gap->cause || strcmp(gap->cause, cause) != 0)
+        if (gap != first && (!gap->cause || strcmp(gap->cause, cause) != 0))
             continue;
-        if (gap != first)
-            free(gap->cause);
+        free(gap->cause);
         gap->cause = NULL;
         if (count++ >= MOST_BINARIES_PER_CAUSE)
             continue;

@@ -24,6 +24,7 @@ struct name_sources {
     bool stripped, has_lines;
     char *trouble; /* Why the file gave no symbols, or NULL. */
     enum blame blame;
+    enum name_origin packed_origin; /* What `report pack` had. */
     /* The kernel or a module: the run-time address less the ELF address. */
     uint64_t shift;
 

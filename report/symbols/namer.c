@@ -68,6 +68,8 @@ static struct placement find_placement(struct namer *namer, struct name_sources 
     const char *name = packed && packed->steps[0].function[0] ? packed->steps[0].function : NULL;
     struct placement found = {0};
 
+    if (packed)
+        sources->packed_origin = MAX(sources->packed_origin, packed->origin);
     if (!name)
         found = lookup_location(&namer->library, sources, location);
     if (!packed || found.name)
@@ -173,6 +175,13 @@ bool namer_find_lines(struct namer *namer, bool inlined)
     bool ok = source_lines_find(namer->profile, &namer->library, namer->frames_with_lines, inlined);
     namer->frames_with_lines = namer->profile->frames.count;
     return ok;
+}
+
+enum name_origin namer_origin(const struct namer *namer, uint32_t binary)
+{
+    const struct name_sources *sources =
+        binary < namer->library.of_binary.count ? namer->library.of_binary.items[binary] : NULL;
+    return sources ? missing_names_origin(sources) : ORIGIN_NONE;
 }
 
 char *namer_describe_missing(const struct namer *namer)

@@ -36,6 +36,8 @@ struct named_place {
 
 void namer_name_places(struct namer *namer, struct named_place *places, size_t count);
 
+/* What a binary's frames were named from: now, or else when its recording was packed. */
+enum name_origin namer_origin(const struct namer *namer, uint32_t binary);
 /* One line on the binaries whose names are missing: their share of the profile's samples, why, and
  * what mends it. NULL if none are. The caller frees it. */
 char *namer_describe_missing(const struct namer *namer);

@@ -88,8 +88,16 @@ def test_stripped_on_the_device(tmp_path):
     run("strip", program.path, "-o", tmp_path / "app")
     record("-e", "cpu-clock:u", "-o", tmp_path / "data", tmp_path / "app")
     (tmp_path / "app").unlink()
-    follow([tmp_path / "data", "--dso", "app"], "stripped on the device; pass unstripped or debug",
-           ["--binaries", program.path])
+    report("pack", tmp_path / "data", "-o", tmp_path / "packed")
+    for name in ("data", "packed"):
+        follow([tmp_path / name, "--dso", "app"], "stripped on the device; pass unstripped or",
+               ["--binaries", program.path])
+
+
+def test_a_packed_copy_remembers_that_the_file_was_stripped(files, tmp_path):
+    report("pack", files.data, "--binaries", files.folder / "stripped", "-o", tmp_path / "once")
+    report("pack", tmp_path / "once", "-o", tmp_path / "twice")
+    follow([tmp_path / "twice"], "(stripped; pass unstripped", ["--binaries", files.right.path])
 
 
 def test_no_source_lines(files):

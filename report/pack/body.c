@@ -14,6 +14,7 @@ struct body {
     struct stack_builder builder;
     VEC(uint64_t) chain;
     size_t entries;
+    bool has_tags;
 
     KEY_MAP(struct mapping) mappings; /* That served last, by a process's version and binary. */
     struct blob_set paths;
@@ -144,6 +145,7 @@ static void put_sample(struct body *body, const struct entry *entry, struct buff
         tag.end = STACK_TOO_DEEP;
     sample.id = entry->event + 1;
     sample.transaction = packed_tag_encode(tag);
+    body->has_tags |= sample.transaction != 0;
     sample_encode(&attr, &sample, (uint16_t)entry->mode, out);
 }
 
@@ -249,4 +251,28 @@ void body_put_end(struct body *body, struct buffer *out)
     }
     if (!info->truncated)
         record_end(out, extension_begin(out, EXTENSION_END));
+}
+
+uint64_t body_idle_fields(const struct body *body)
+{
+    return (body->device.recording->events.count == 1 ? SAMPLE_IDENTIFIER : 0U) |
+           (body->has_tags ? 0U : SAMPLE_TRANSACTION);
+}
+
+/* The id is the first word of a sample, and the last of the kernel's other records. The tag is the
+ * last of a sample. */
+void body_put_trimmed(struct record_header header, const uint8_t *rest, uint64_t idle_fields,
+                      struct buffer *out)
+{
+    size_t id = idle_fields & SAMPLE_IDENTIFIER ? 8 : 0, front = 0, back = 0;
+
+    if (header.type == RECORD_SAMPLE) {
+        front = id;
+        back = idle_fields & SAMPLE_TRANSACTION ? 8 : 0;
+    } else if (header.type < RECORD_HEADER_ATTR) {
+        back = id;
+    }
+    header.size = (uint16_t)(header.size - front - back);
+    buffer_put(out, &header, sizeof header);
+    buffer_put(out, rest + front, header.size - sizeof header);
 }

@@ -15,6 +15,7 @@ struct pack {
     struct analysis analysis;
     const struct recording_info *info;
     FILE *records;
+    uint64_t idle_fields;
     struct buffer chunk;
     struct output out;
     bool compresses;
@@ -52,6 +53,7 @@ static bool read_entries(struct pack *pack, struct recording *recording)
          (pack->info->events.count || fail("%s has no events to pack", pack->info->path));
     if (ok)
         body_put_end(body, &pack->chunk);
+    pack->idle_fields = body_idle_fields(body);
     body_destroy(body);
     return ok && hold_chunk(pack) && (host_seek(pack->records, 0) || fail_to_hold());
 }
@@ -66,14 +68,26 @@ static void write_chunk(struct pack *pack)
     pack->chunk.size = 0;
 }
 
+static void read_chunk(struct pack *pack)
+{
+    uint8_t record[UINT16_MAX];
+    struct record_header header;
+
+    while (pack->chunk.size < CHUNK_SIZE && fread(&header, sizeof header, 1, pack->records) == 1) {
+        size_t rest = header.size - sizeof header;
+        if (header.size < sizeof header || fread(record, 1, rest, pack->records) != rest)
+            break;
+        body_put_trimmed(header, record, pack->idle_fields, &pack->chunk);
+    }
+}
+
 static bool write_all(struct pack *pack, size_t frame_count)
 {
-    preamble_put_header(pack->info, &pack->chunk);
+    preamble_put_header(pack->info, pack->idle_fields, &pack->chunk);
     preamble_put_places(&pack->analysis.profile, pack->analysis.namer, frame_count, &pack->chunk);
     while (pack->chunk.size) {
         write_chunk(pack);
-        pack->chunk.size =
-            fread(buffer_extend(&pack->chunk, CHUNK_SIZE), 1, CHUNK_SIZE, pack->records);
+        read_chunk(pack);
     }
     return !ferror(pack->records) || fail_to_hold();
 }

@@ -85,11 +85,13 @@ static void put_findings(const struct recording_info *info, struct buffer *out)
     }
 }
 
-void preamble_put_header(const struct recording_info *info, struct buffer *out)
+void preamble_put_header(const struct recording_info *info, uint64_t idle_fields,
+                         struct buffer *out)
 {
     stream_put_header(out);
     for (size_t i = 0; i < info->events.count; i++) {
         struct attr attr = packed_attr(&info->events.items[i]);
+        attr.sample_type &= ~idle_fields;
         stream_put_attr(out, &attr, i + 1);
     }
     stream_put_tracing_data(out, buffer_span(&info->tracing_data));

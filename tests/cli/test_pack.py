@@ -120,6 +120,20 @@ def test_what_hardware_told_of_a_sample_stays(tmp_path, packed, make, text):
     run("perf", "script", "-F", "tid,ip", "-i", packed / "perf.data")
 
 
+def test_flat_samples_of_one_event_get_no_id_and_no_tag(tmp_path, packed):
+    recording = perfdata.Recording(chains=False)
+    recording.comm(1, "app")
+    recording.mmap(1, 0x1000, 0x1000, "/bin/app")
+    for _ in range(1000):
+        recording.sample(1, 0x1004)
+    recording.write(tmp_path / "perf.data")
+    report("pack", "-o", packed / "perf.data", cwd=tmp_path)
+    assert (packed / "perf.data").stat().st_size < (tmp_path / "perf.data").stat().st_size
+    assert shown("script", packed) == shown("script", tmp_path)
+    in_perf = run("perf", "script", "-F", "comm,event", "-i", packed / "perf.data").stdout
+    assert in_perf.split() == ["app", "cpu-clock:"] * 1000
+
+
 def test_a_packed_baseline_serves_the_gate(tmp_path):
     for name, hot in (("before", 100), ("after", 900)):
         app = build(ARM64, tmp_path / name / "app", f"int a() {{ return {hot}; }} int main() {{}}")

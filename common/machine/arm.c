@@ -184,5 +184,6 @@ const struct machine machine_arm = {
     .thumb_fp = ARM_THUMB_FP,
     .instruction_set = arm_or_thumb,
     .is_literal_pool = arm_is_literal_pool,
+    .bytes_before_literal = arm_bytes_before_literal,
     .is_exception_entry = is_exception_entry,
 };

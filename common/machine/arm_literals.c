@@ -28,22 +28,22 @@ static bool may_load_literal(uint32_t bits, bool thumb)
     return (bits & 0x000f0000) == 0x000f0000;
 }
 
-static bool is_loaded_from_before(const struct code *code, uint32_t position, uint32_t start,
+uint32_t arm_bytes_before_literal(const struct code *code, uint32_t position, uint32_t start,
                                   uint32_t size)
 {
     bool thumb = position & 1;
     uint32_t step = thumb ? 2 : 4, reach = MIN(position, LOAD_DISTANCE_MAX * step / 2);
     struct decoded instruction;
 
-    for (uint32_t back = step; back <= reach; back += step) {
+    for (uint32_t back = step; back <= reach && size; back += step) {
         uint32_t at = position - back;
         if (!may_load_literal(thumb ? code_halfword(code, at) : code_word(code, at), thumb))
             continue;
         instruction_decode(code, at, &(uint8_t){0}, &instruction);
-        if (instruction.literal_size && instruction.target - start < size)
-            return true;
+        if (instruction.literal_size)
+            size = MIN(size, instruction.target - start);
     }
-    return false;
+    return size;
 }
 
 bool arm_is_literal_pool(const struct code *code, uint32_t position)
@@ -53,9 +53,9 @@ bool arm_is_literal_pool(const struct code *code, uint32_t position)
     /* Behind padding the constants may be floating point, which look like anything. */
     if (arm_is_nop(code, position)) {
         start = ALIGN_UP(start + 2, 4);
-        return is_loaded_from_before(code, position, start, 8);
+        return arm_bytes_before_literal(code, position, start, 8) < 8;
     }
     while (start % 4 == 0 && size < 4 * WORDS_CHECKED && may_be_data(code_word(code, start + size)))
         size += 4;
-    return size > 0 && is_loaded_from_before(code, position, start, size);
+    return arm_bytes_before_literal(code, position, start, size) < size;
 }

@@ -6,4 +6,8 @@
 
 /* Whether such a pool starts at `position`, or behind padding there. */
 bool arm_is_literal_pool(const struct code *code, uint32_t position);
+/* How many of `size` bytes at `start` precede the first constant that code before `position` loads.
+ */
+uint32_t arm_bytes_before_literal(const struct code *code, uint32_t position, uint32_t start,
+                                  uint32_t size);
 bool arm_is_nop(const struct code *code, uint32_t position);

@@ -3,8 +3,6 @@
 
 #include "common/machine/instruction.h"
 
-enum { SWITCH_CASES_MAX = 2048 };
-
 static inline uint32_t field(uint32_t word, unsigned lowest, unsigned width)
 {
     return word >> lowest & ((1U << width) - 1);

@@ -71,14 +71,30 @@ uint32_t switch_table_case(const struct code *code, uint32_t position, const str
     }
 }
 
+/* Any bytes pass for entries of tbb and tbh. Where no range check was seen, they may be those of
+ * the constants that Clang puts behind a table, or of the padding before these. */
+static uint32_t cases_at_most(const struct code *code, uint32_t position,
+                              const struct decoded *jump)
+{
+    if (jump->value != SWITCH_CASES_MAX || entry_size(jump) == 4)
+        return (uint32_t)jump->value;
+
+    uint32_t size = code->machine->bytes_before_literal(code, position, jump->target,
+                                                        SWITCH_CASES_MAX * entry_size(jump));
+    if (size > 2 && code->machine->padding_size(code, jump->target + size - 2) == 2)
+        size -= 2;
+    return size / entry_size(jump);
+}
+
 /* A table ends before the first of its cases, or where an entry makes no sense. */
 struct switch_table switch_table_measure(const struct code *code, uint32_t position,
                                          const struct decoded *jump)
 {
     struct switch_table table = {.end = jump->target};
     uint32_t first_case = (uint32_t)code->bytes.size, mode_mask = position & 1 ? 1 : 3;
+    uint32_t count_max = cases_at_most(code, position, jump);
 
-    for (; table.count < (uint32_t)jump->value && table.end < first_case; table.count++) {
+    for (; table.count < count_max && table.end < first_case; table.count++) {
         uint32_t target = switch_table_case(code, position, jump, table.count);
         bool is_in_table = target >= jump->target && target < table.end + entry_size(jump);
         if (is_in_table || (target ^ position) & mode_mask || !code_holds(code, target, 1) ||

@@ -37,6 +37,8 @@ enum table_form {
 /* Other conditions are ARM's codes, in which bit 0 negates. */
 enum { ALWAYS = 14, IF_REGISTER = 15 };
 
+enum { SWITCH_CASES_MAX = 2048 };
+
 struct decoded {
     uint8_t operation, size, condition, table_form;
     uint8_t destination, source, operand;

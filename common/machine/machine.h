@@ -104,6 +104,8 @@ struct machine {
     uint8_t thumb_fp;
     uint32_t (*instruction_set)(const struct code *code, uint32_t position);
     bool (*is_literal_pool)(const struct code *code, uint32_t position);
+    uint32_t (*bytes_before_literal)(const struct code *code, uint32_t position, uint32_t start,
+                                     uint32_t size);
     bool (*is_exception_entry)(const struct code *code, uint32_t position);
 };
 

@@ -240,6 +240,18 @@ def test_an_sp_that_is_masked_against_speculation(probe, tmp_path, copy, mask):
         bl _start; here: ldp x29, x30, [sp], #48; {masking}; ret""") == (31, 48, "c-40")
 
 
+@pytest.mark.parametrize("last_case", ("(3f - 1b) / 2", "0xbf00"), ids=("unpadded", "padded"))
+def test_constants_behind_a_switch_table_are_no_cases(probe, tmp_path, last_case):
+    """Taken for cases, the constant and the nop would each lead to another function's return."""
+    assert rule_at(probe, tmp_path, "armhf", "return", f""".thumb; push {{r4, lr}}; bl _start
+        here: ldr r1, 2f; tbh [pc, r0, lsl #1]
+        1: .short (3f - 1b) / 2, {last_case}
+        2: .short (4f - 1b) / 2, (4f - 1b) / 2
+        3: pop {{r4, pc}}
+        4: pop {{r4-r7, pc}}
+        .org 1b + 2 * 0xbf00; pop {{r4-r7, pc}}""") == (13, 8, "c-4")
+
+
 def test_a_constant_loaded_through_its_address_starts_no_function(probe, tmp_path):
     path, labels = assemble(tmp_path, """.thumb
         first: push {r4, lr}; ldr r0, 1f; adr r3, 2f; ldrd r2, r3, [r3]; ldr r1, 3f; pop {r4, pc}

@@ -201,7 +201,15 @@ def rule_at(probe, folder, arch, kind, source):
     ("pc", """.thumb; push {r1, r2, r3}; push {lr}; bl _start
         pop {r3}; here: add sp, #12; bx r3""", (13, 12, "r3")),
     ("pc", ".thumb; push {r4, lr}; bl _start; pop {r4, lr}; here: bx r3", (13, 0, "r14")),
-], ids=["stack protector", "popped link", "popped below arguments", "tail call"])
+    ("return", """.thumb; push {r4, lr}; sub sp, #8; bl 1f; udf 0
+        2: add sp, #8; pop {r4, pc}; .fill 1200, 2, 0xde00
+        1: bl _start; here: bl 2b; udf 0""", (13, 16, "c-4")),
+    ("return", """.thumb; 2: cbz r0, 1f; push {r4, lr}; pop {r4, pc}; 1: bx lr
+        .fill 1200, 2, 0xde00; 3: bl _start; here: bl 2b; b 3b""", "outermost"),
+    ("return", """.thumb; 1: bl _start; here: bl 2f; .byte 1, 1; b 1b
+        2: push {r1}; mov r1, lr; udf 0""", "none"),
+], ids=["stack protector", "popped link", "popped below arguments", "tail call", "far jump",
+        "real call", "switch helper"])
 def test_thumb_epilogues(probe, tmp_path, kind, source, rule):
     assert rule_at(probe, tmp_path, "armhf", kind, source) == rule
 
@@ -231,6 +239,14 @@ def test_thumb_epilogues(probe, tmp_path, kind, source, rule):
         "real loop", "real goto", "real leaf"])
 def test_calls_to_outlined_snippets(probe, tmp_path, kind, source, rule):
     assert rule_at(probe, tmp_path, "arm64", kind, source) == rule
+
+
+def test_a_snippet_before_the_save_of_the_link_ends_no_function(probe, tmp_path):
+    path, labels = assemble(tmp_path, """
+        first: sub sp, sp, #32; mov x5, x30; bl snippet; mov x30, x5; stp x29, x30, [sp]
+        bl _start; ldp x29, x30, [sp], #32; ret
+        snippet: mov x0, x1; ret""", "arm64")
+    assert int(ask(probe, path, "callee", [labels["first"]])[0], 16) == labels["snippet"]
 
 
 @pytest.mark.parametrize("copy, mask", [("x14", "x15"), ("x1", "x16")])

@@ -50,6 +50,11 @@ static struct rule rule_without_table(const struct question *question, struct ru
         return outermost;
 
     struct rule rule = rule_from_prologue(question->code, question->position, question->exact);
+    if (!rule_is_firm(&rule)) {
+        struct rule by_far_jumps = rule_by_far_jumps(question);
+        if (rule_is_firm(&by_far_jumps))
+            return by_far_jumps;
+    }
     if (rule.kind == RULE_NONE && question->exact)
         rule = rule_before_any_call(question->code, question->position);
     if (rule.kind == RULE_NONE)
@@ -85,6 +90,16 @@ static struct rule rule_for_return_address(const struct question *question)
     return rule_is_firm(&rule) ? rule : rule_without_table(question, rule);
 }
 
+/* Such a call may lie in an epilogue, which Clang's tables ignore. The frame before it may be
+ * another, so the rule is not taught for the call itself. */
+static struct rule rule_behind_snippet(const struct question *question,
+                                       const struct snippet *snippet)
+{
+    struct rule rule = snippet->calls_on ? (struct rule){0} : rule_by_return(question);
+
+    return rule_is_firm(&rule) ? rule : rule_for_return_address(question);
+}
+
 /* Anywhere else the code does: .ARM.exidx ignores prologues and epilogues, and so does the DWARF
  * that Clang writes. */
 static struct rule rule_for_exact_pc(const struct question *question)
@@ -118,12 +133,13 @@ struct rule analysis_rule(const struct question *question)
     if (question->exact)
         return rule_for_exact_pc(question);
 
+    struct snippet snippet;
+    if (snippet_before(question->code, question->position, &snippet))
+        return rule_behind_snippet(question, &snippet);
+
     struct known_code *known = question->known;
     struct rule rule = rule_for_return_address(question);
-    /* A snippet's call may have another frame before it than behind it. */
-    if (rule_is_simple(&rule) &&
-        !snippet_before(question->code, question->position, &(struct snippet){0}) &&
-        known_code_find(known, question->position - 2) == NO_ID)
+    if (rule_is_simple(&rule) && known_code_find(known, question->position - 2) == NO_ID)
         known_code_cover(
             known, question->position - 2, question->position,
             known_code_add_rule(known, &rule, known_code_find(known, question->position)));

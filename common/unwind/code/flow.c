@@ -1,5 +1,6 @@
 #include "common/unwind/code/flow.h"
 
+#include "common/unwind/code/landmarks.h"
 #include "common/unwind/code/position_set.h"
 #include "common/unwind/code/snippet.h"
 
@@ -326,6 +327,24 @@ bool flow_execute_plain(struct flow *flow)
         instruction_decode(code, path->position, &flow->next_if_then, instruction);
         if (!is_plain(code, instruction, kept))
             return flow->is_decoded = true;
+    }
+}
+
+void flow_try_far_jump(struct flow *flow)
+{
+    enum { SHORT_JUMP_MAX = 1 << 10, FUNCTION_SIZE_MAX = 1 << 17 };
+    uint32_t from = flow->path.position, to = flow->instruction.target;
+    uint32_t distance = MAX(from, to) - MIN(from, to);
+
+    if (!(from & to & 1) || distance < SHORT_JUMP_MAX || distance > FUNCTION_SIZE_MAX ||
+        landmark_prologue(flow->code, to))
+        return;
+    struct path *jump = queue_path(flow, true);
+    if (jump) {
+        jump->position = to;
+        jump->last_call = from;
+        jump->branched = true;
+        values_forget(&jump->values, 1U << flow->code->machine->link);
     }
 }
 

@@ -67,5 +67,8 @@ static inline void flow_stop(struct flow *flow)
     flow->steps_left = 0;
 }
 
+/* Before executing a call: supposes too that it is only a jump, as Thumb-1 makes across a large
+ * function. If it is a real call, that path comes to nothing, since it has no return address. */
+void flow_try_far_jump(struct flow *flow);
 /* After a jump that could not be followed: supposes that it leads to the next instruction. */
 void flow_guess_next(struct flow *flow);

@@ -210,14 +210,6 @@ static bool is_literal(const struct code *code, uint32_t position)
     return code_is_literal_pool(code, position & ~2U);
 }
 
-static bool is_real_call(const struct code *code, const struct decoded *instruction)
-{
-    struct snippet snippet;
-
-    return instruction->operation == DO_CALL &&
-           (!snippet_find(code, instruction->target, &snippet) || snippet.calls_on);
-}
-
 /* Room for variable arguments, and on AArch64 the whole frame, is made before lr is saved. So the
  * start is the earliest instruction that lowers the sp, or loads the amount for that, in the
  * straight run of code before the save. An APCS prologue first copies the sp, to push it too. */
@@ -233,7 +225,7 @@ uint32_t prologue_start(const struct code *code, uint32_t position)
     while (start - position < code->machine->prologue_gap_max) {
         position = decode_previous(code, position, &instruction);
         int32_t sp_change = instruction_sp_change(code, &instruction);
-        if (instruction.operation == DO_INVALID || is_real_call(code, &instruction) ||
+        if (instruction.operation == DO_INVALID || calls_function(code, &instruction) ||
             instruction_jumps(code, &instruction) || sp_change > 0 ||
             instruction_saves_link(code, &instruction) ||
             (sp_change < 0 && is_literal(code, position)))

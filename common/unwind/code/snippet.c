@@ -80,6 +80,14 @@ void snippet_execute(const struct snippet *snippet, const struct code *code, str
     }
 }
 
+bool calls_function(const struct code *code, const struct decoded *instruction)
+{
+    struct snippet snippet;
+
+    return instruction->operation == DO_CALL &&
+           (!snippet_find(code, instruction->target, &snippet) || snippet.calls_on);
+}
+
 uint32_t call_spoils(const struct code *code, uint32_t position)
 {
     const struct machine *machine = code->machine;

@@ -22,5 +22,7 @@ bool snippet_before(const struct code *code, uint32_t position, struct snippet *
 /* Its instructions alone, without the call to it or from it. */
 void snippet_execute(const struct snippet *snippet, const struct code *code, struct values *values);
 
+/* Whether it is a call, and to more than a snippet. No other kind can fail to return. */
+bool calls_function(const struct code *code, const struct decoded *instruction);
 /* A mask of the registers that the call before a return address may have overwritten. */
 uint32_t call_spoils(const struct code *code, uint32_t position);

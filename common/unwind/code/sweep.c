@@ -3,6 +3,7 @@
 #include "common/machine/instruction.h"
 #include "common/unwind/code/from_start.h"
 #include "common/unwind/code/position_set.h"
+#include "common/unwind/code/snippet.h"
 
 enum { LOOP_SIZE_MAX = 1024, JUMP_MAX = 1 << 17 };
 
@@ -175,7 +176,7 @@ static bool step(struct sweeper *s, const struct sweep_options *options)
     s->took_frame_down |= sp_change > 0;
 
     if (instruction.operation == DO_CALL) {
-        s->after_call = s->at;
+        s->after_call = calls_function(s->code, &instruction) ? s->at : 0;
         s->took_frame_down = false;
         if (options->visit_call && instruction.target != NO_POSITION)
             options->visit_call(options->context, instruction.target);

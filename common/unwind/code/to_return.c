@@ -195,7 +195,7 @@ static void consider_known(struct rule *best, const struct rule *known, struct f
     }
 }
 
-struct rule rule_by_return(const struct question *question)
+static struct rule follow_to_return(const struct question *question, bool tries_far_jumps)
 {
     const struct code *code = question->code;
     struct flow *flow = &question->scratch->flow;
@@ -217,6 +217,8 @@ struct rule rule_by_return(const struct question *question)
                   ? find_known(question->known, flow)
                   : NO_ID;
         starts_block = flow->instruction.operation >= DO_CALL;
+        if (UNLIKELY(tries_far_jumps) && flow->instruction.operation == DO_CALL)
+            flow_try_far_jump(flow);
         if (met != NO_ID) {
             consider_known(&best, &question->known->rules.items[met], flow);
         } else if (flow_execute_plain(flow)) {
@@ -239,6 +241,16 @@ struct rule rule_by_return(const struct question *question)
     return best;
 }
 
+struct rule rule_by_return(const struct question *question)
+{
+    return follow_to_return(question, false);
+}
+
+struct rule rule_by_far_jumps(const struct question *question)
+{
+    return question->position & 1 ? follow_to_return(question, true) : none;
+}
+
 /* The link was parked in a register, around a call to a snippet that we may not have followed. */
 static bool takes_link_back(const struct flow *flow)
 {
@@ -247,6 +259,17 @@ static bool takes_link_back(const struct flow *flow)
     return flow->instruction.operation == DO_ADD &&
            flow->instruction.destination == machine->link && !flow->instruction.value &&
            landmark_call_before(flow->code, flow->path.position, &(uint32_t){0});
+}
+
+/* For a switch, GCC's small Thumb-1 code calls a helper, which returns to one of the cases. Each
+ * helper starts with `push {r1}` or `push {r0, r1}`, and `mov r1, lr`. */
+static bool calls_switch_helper(const struct flow *flow)
+{
+    uint32_t target = flow->instruction.target;
+
+    return flow->instruction.operation == DO_CALL && target != NO_POSITION && target & 1 &&
+           (code_halfword(flow->code, target) | 1) == 0xb403 &&
+           code_halfword(flow->code, target + 2) == 0x4671;
 }
 
 /* setcontext() and longjmp() load the sp too, but not from their own frame as APCS epilogues do. */
@@ -279,7 +302,7 @@ bool never_returns(const struct code *code, uint32_t position, bool exact)
         if (instruction_saves_link(code, instruction)) {
             may_return = has_link;
             flow_abandon_path(&flow);
-        } else if (takes_link_back(&flow)) {
+        } else if (takes_link_back(&flow) || calls_switch_helper(&flow)) {
             may_return = true;
         } else if (flow_execute(&flow)) {
             may_return = !has_left_stack(&flow) && (has_link || instruction->operation == DO_LOAD ||

@@ -47,7 +47,7 @@ static void decode_register_operation(uint32_t word, struct decoded *out)
                         negate_unless(!flag(word, 30), 1U << field(word, 10, 3)));
     else if ((word & 0xffe0ffe0) == 0xaa0003e0 && rd != ZERO_REGISTER && rm != ZERO_REGISTER)
         as_arithmetic(out, DO_ADD, rd, rm, 0);                              /* mov */
-    else if ((word & 0x1fe00000) != 0x1a400000 && !masks_speculation(word)) /* All but ccmp. */
+    else if ((word & 0x1fe00000) != 0x1a400000 && !masks_speculation(word)) /* ccmp has no rd. */
         clobber_unless_zero(out, rd);
 }
 

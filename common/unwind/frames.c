@@ -95,9 +95,9 @@ enum stack_end frames_register(struct frames *frames, size_t frame, unsigned num
     }
 
     int index = frame ? machine_preserved_index(machine, number) : -1;
-    /* A rule names any other register only where the callee is a leaf that is known to keep it. */
-    if (frame == 1 && index < 0 && number != machine->link && frames->walk.exact[0] &&
-        frames_site(frames, 0)->rule.return_register == machine->link)
+    /* A sampled snippet has kept the register in which its caller has parked the link. */
+    if (machine->has_snippets && frame == 1 && index < 0 && number != machine->link &&
+        frames->walk.exact[0] && frames_site(frames, 0)->rule.return_register == machine->link)
         frame = 0;
     while (frame--) {
         const struct rule *rule = &frames_site(frames, frame)->rule;

@@ -115,6 +115,20 @@ UNIT_TEST(alloca_switches_no_stack)
     assert_int_equal(landmark_stack_switch(&code, 12), 8);
 }
 
+UNIT_TEST(a_switch_may_compute_its_new_sp)
+{
+    /* mov x2, sp; str x2, [x4]; then and x0, x0, #-16, add x0, x0, x3 or ldr x0, [x0, x3, lsl #3];
+     * mov sp, x0; br x1 */
+    static const uint32_t ways[] = {0x927cec00, 0x8b030000, 0xf8637800};
+
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        uint32_t words[] = {0x910003e2, 0xf9000082, ways[i], 0x9100001f, 0xd61f0020};
+        struct code code = code_of(ELF_AARCH64, words, sizeof words);
+        assert_int_equal(landmark_stack_switch(&code, 0), 20);
+        assert_int_equal(landmark_stack_switch(&code, 8), 12);
+    }
+}
+
 UNIT_TEST(code_that_returns_in_a_rare_way_is_no_root)
 {
     /* bl; sub sp, fp, #12; ldm sp, {fp, sp, lr}; then bx lr or bx r3 */
@@ -136,29 +150,40 @@ UNIT_TEST(code_that_returns_in_a_rare_way_is_no_root)
     assert_false(never_returns(&code, 0, true));
 }
 
-static struct rule table_of_lazy_binding(void *context)
+static struct rule table_with_slot(void *slot)
 {
     struct rule rule = rule_for_call(TRUST_TABLE, machine_of_elf(ELF_AARCH64)->sp, 208);
 
-    (void)context;
-    rule_place_return(&rule, (struct place){PLACE_FROM_CFA, 8});
+    rule_place_return(&rule, (struct place){PLACE_FROM_CFA, *(int *)slot});
     return rule;
 }
 
-UNIT_TEST(a_table_with_the_return_address_above_the_cfa_gives_way_to_the_code)
+/* For the return address of the first instruction, where a table gives 208. */
+static int32_t frame_size(const uint32_t *words, size_t size, int slot_in_table)
 {
-    /* bl; mov x16, x0; ldp x8, x9, [sp], #208; ldp x17, x30, [sp], #16; br x16 */
-    static const uint32_t words[] = {0x94000100, 0xaa0003f0, 0xa8cd27e8, 0xa8c17bf1, 0xd61f0200};
-    struct code code = code_of(ELF_AARCH64, words, sizeof words);
+    struct code code = code_of(ELF_AARCH64, words, size);
     struct known_code known = {0};
     struct scratch scratch = {0};
     struct rule rule = analysis_rule(
-        &(struct question){&code, 4, false, &known, &scratch, NULL, table_of_lazy_binding});
+        &(struct question){&code, 4, false, &known, &scratch, &slot_in_table, table_with_slot});
 
-    assert_int_equal(rule.offset, 224);
-    assert_int_equal(rule.return_slot, -8);
     scratch_deinit(&scratch);
     known_code_deinit(&known);
+    return rule.offset;
+}
+
+UNIT_TEST(a_table_gives_way_to_the_code_only_where_it_cannot_hold)
+{
+    /* bl; mov x16, x0; ldp x8, x9, [sp], #208; ldp x17, x30, [sp], #16; br x16 */
+    static const uint32_t binding[] = {0x94000100, 0xaa0003f0, 0xa8cd27e8, 0xa8c17bf1, 0xd61f0200};
+    /* bl 1f; ldp x29, x30, [sp], #32; ret; 1: then ldr x0, [x0] or ldr x19, [sp, #16]; ret */
+    static const uint32_t getter[] = {0x94000003, 0xa8c27bfd, 0xd65f03c0, 0xf9400000, 0xd65f03c0};
+    static const uint32_t snippet[] = {0x94000003, 0xa8c27bfd, 0xd65f03c0, 0xf9400bf3, 0xd65f03c0};
+
+    assert_int_equal(frame_size(binding, sizeof binding, -8), 208);
+    assert_int_equal(frame_size(binding, sizeof binding, 8), 224);
+    assert_int_equal(frame_size(getter, sizeof getter, -8), 208);
+    assert_int_equal(frame_size(snippet, sizeof snippet, -8), 32);
 }
 
 UNIT_TEST(an_apcs_prologue_leads_past_a_conditional_return)
@@ -181,8 +206,9 @@ int main(void)
         cmocka_unit_test(one_analysis_answers_for_the_body_and_for_no_more),
         cmocka_unit_test(a_prologues_rule_is_not_taught_past_its_saves),
         cmocka_unit_test(alloca_switches_no_stack),
+        cmocka_unit_test(a_switch_may_compute_its_new_sp),
         cmocka_unit_test(code_that_returns_in_a_rare_way_is_no_root),
-        cmocka_unit_test(a_table_with_the_return_address_above_the_cfa_gives_way_to_the_code),
+        cmocka_unit_test(a_table_gives_way_to_the_code_only_where_it_cannot_hold),
         cmocka_unit_test(an_apcs_prologue_leads_past_a_conditional_return),
         cmocka_unit_test(an_apcs_epilogue_loads_the_sp_but_switches_no_stack),
     };

@@ -90,7 +90,7 @@ static struct rule rule_for_return_address(const struct question *question)
     return rule_is_firm(&rule) ? rule : rule_without_table(question, rule);
 }
 
-/* Such a call may lie in an epilogue, which Clang's tables ignore. The frame before it may be
+/* Such a call may lie in an epilogue, which Clang's tables ignore. The frame before it is
  * another, so the rule is not taught for the call itself. */
 static struct rule rule_behind_snippet(const struct question *question,
                                        const struct snippet *snippet)
@@ -134,7 +134,7 @@ struct rule analysis_rule(const struct question *question)
         return rule_for_exact_pc(question);
 
     struct snippet snippet;
-    if (snippet_before(question->code, question->position, &snippet))
+    if (snippet_before(question->code, question->position, &snippet) && snippet.changes_frame)
         return rule_behind_snippet(question, &snippet);
 
     struct known_code *known = question->known;

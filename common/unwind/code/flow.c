@@ -244,6 +244,7 @@ static bool pass_through_snippet(struct flow *flow)
     if (!snippet_find(flow->code, flow->instruction.target, &snippet))
         return false;
     snippet_execute(&snippet, flow->code, &flow->path.values);
+    flow->steps_left -= MIN(flow->steps_left, (snippet.end - snippet.start) / 4);
     values_forget(&flow->path.values, 1U << flow->code->machine->link);
     return !snippet.calls_on;
 }
@@ -332,7 +333,7 @@ bool flow_execute_plain(struct flow *flow)
 
 void flow_try_far_jump(struct flow *flow)
 {
-    enum { SHORT_JUMP_MAX = 1 << 10, FUNCTION_SIZE_MAX = 1 << 17 };
+    enum { SHORT_JUMP_MAX = 1 << 10 };
     uint32_t from = flow->path.position, to = flow->instruction.target;
     uint32_t distance = MAX(from, to) - MIN(from, to);
 

@@ -13,6 +13,8 @@
 #include "common/containers/vec.h"
 #include "common/unwind/code/values.h"
 
+enum { FUNCTION_SIZE_MAX = 1 << 17 };
+
 struct path {
     uint32_t position;
     uint32_t last_call;  /* The last that it has assumed to return, or NO_POSITION. */

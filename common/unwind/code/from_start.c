@@ -4,7 +4,7 @@
 #include "common/unwind/code/snippet.h"
 #include "common/unwind/code/to_return.h"
 
-enum { PROLOGUES_TRIED = 4, FUNCTION_SIZE_MAX = 1 << 17 };
+enum { PROLOGUES_TRIED = 4 };
 
 static const struct rule none = {.kind = RULE_NONE};
 

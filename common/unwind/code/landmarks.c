@@ -103,20 +103,26 @@ bool landmark_function_start(const struct code *code, uint32_t position)
            code_is_literal_pool(code, position - 4);
 }
 
-/* Keeps a mask of the registers that may point to another stack: arguments, and what is loaded from
- * outside the frame. alloca() computes its sp, and the old APCS epilogues load it from their frame.
- */
-static uint32_t follow_foreign(const struct machine *machine, const struct decoded *instruction,
-                               uint32_t foreign)
+/* Keeps a mask of the registers that may point into the function's own stack. The decoder does not
+ * tell what most operations read, so any may while a copy of the sp is about. */
+static uint32_t follow_own_stack(const struct machine *machine, const struct decoded *instruction,
+                                 uint32_t own)
 {
-    uint32_t written = instruction_writes(instruction);
-    unsigned source = instruction->source;
+    uint32_t written = instruction_writes(instruction) & ~(1U << machine->sp);
+    bool has_copy = own & ~(1U << machine->sp | 1U << machine->fp);
+    bool is_from_own = own >> instruction->source & 1;
 
-    if (instruction->operation == DO_ADD && foreign >> source & 1)
-        return foreign | written;
-    if (instruction->operation == DO_LOAD && source != machine->sp && source != machine->fp)
-        return foreign | instruction->registers;
-    return foreign & ~written;
+    switch (instruction->operation) {
+    case DO_STORE:
+        return is_from_own ? own : own & ~(instruction->registers & ~(1U << machine->sp));
+    case DO_ADD:
+    case DO_ADD_SCALED:
+        return is_from_own ? own | written : own & ~written;
+    case DO_LOAD:
+        return is_from_own && has_copy ? own | written : own & ~written;
+    default:
+        return has_copy ? own | written : own & ~written;
+    }
 }
 
 uint32_t landmark_stack_switch(const struct code *code, uint32_t start)
@@ -124,7 +130,7 @@ uint32_t landmark_stack_switch(const struct code *code, uint32_t start)
     enum { SIZE_LIMIT = 256 };
     const struct machine *machine = code->machine;
     struct decoded instruction;
-    uint32_t foreign = machine->changed_by_calls;
+    uint32_t own = 1U << machine->sp;
     bool switches = false;
 
     for (uint32_t size = 0; size < SIZE_LIMIT;) {
@@ -134,8 +140,13 @@ uint32_t landmark_stack_switch(const struct code *code, uint32_t start)
             break;
         if (instruction_jumps(code, &instruction))
             return switches ? size : 0;
-        foreign = follow_foreign(machine, &instruction, foreign);
-        switches |= foreign >> machine->sp & 1;
+        /* The old APCS epilogues of ARM load the sp too, and alloca() sets it. */
+        if (instruction.operation == DO_LOAD)
+            switches |= instruction.registers & BIT(machine->sp) &&
+                        instruction.source != machine->sp && instruction.source != machine->fp;
+        else if (instruction.operation == DO_ADD && instruction.destination == machine->sp)
+            switches |= (machine->changed_by_calls & ~own) >> instruction.source & 1;
+        own = follow_own_stack(machine, &instruction, own);
     }
     return 0;
 }

@@ -57,6 +57,9 @@ bool snippet_find(const struct code *code, uint32_t target, struct snippet *snip
                 break; /* Only a real function does both. */
             snippet->makes_frame |= !pops;
         }
+        bool saves = instruction.operation == DO_STORE && instruction.source == machine->sp;
+        snippet->changes_frame |=
+            ((writes | (saves ? instruction.registers : 0)) & ~machine->changed_by_calls) != 0;
         snippet->writes |= writes;
     }
     return false;

@@ -3,7 +3,7 @@
  * the caller may keep its return address in any register that the snippet leaves alone.
  *
  * Nothing marks a snippet. Any callee that runs straight to its end without saving or changing the
- * link register is taken for one, since it does no harm to follow a real function of that shape. */
+ * link register is taken for one. A real function of that shape never `changes_frame`. */
 #pragma once
 
 #include "common/unwind/code/values.h"
@@ -11,6 +11,7 @@
 struct snippet {
     uint32_t start, end; /* Without the jump at its end. */
     uint32_t writes;     /* A mask of registers. */
+    bool changes_frame;  /* It moves the sp, or saves or writes a register that calls keep. */
     bool makes_frame;    /* It lowers the sp, or sets it anew. */
     bool calls_on;       /* It ends by jumping to a function, which returns for it. */
 };

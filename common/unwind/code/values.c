@@ -92,13 +92,6 @@ static bool is_save(const struct machine *machine, const struct decoded *instruc
            machine_preserved_index(machine, number) >= 0;
 }
 
-static inline void forget(struct values *values, uint32_t mask)
-{
-    values->changed |= mask;
-    for (; mask; mask &= mask - 1)
-        values->registers[lowest_bit(mask)] = unknown;
-}
-
 static inline void set(struct values *values, unsigned number, struct value value)
 {
     values->changed |= 1U << number;
@@ -165,14 +158,14 @@ void values_execute(struct values *values, const struct machine *machine,
         if (instruction->writeback || registers[instruction->source].kind == VALUE_SUM)
             transfer(values, machine, instruction);
         else
-            forget(values, instruction->registers);
+            values_forget(values, instruction->registers);
         break;
     case DO_STORE:
         if (!is_idle_store(values, machine, instruction))
             transfer(values, machine, instruction);
         break;
     case DO_CALL:
-        forget(values, machine->changed_by_calls);
+        values_forget(values, machine->changed_by_calls);
         break;
     case DO_SYSTEM_CALL:
         values->registers[0] = unknown;
@@ -180,12 +173,7 @@ void values_execute(struct values *values, const struct machine *machine,
     default:
         break;
     }
-    forget(values, instruction->clobbers);
-}
-
-void values_forget(struct values *values, uint32_t mask)
-{
-    forget(values, mask);
+    values_forget(values, instruction->clobbers);
 }
 
 const struct store *values_find_saved(const struct values *values, const struct machine *machine,

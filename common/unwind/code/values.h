@@ -33,14 +33,19 @@ struct values {
 void values_init(struct values *values, const struct machine *machine);
 void values_execute(struct values *values, const struct machine *machine,
                     const struct decoded *instruction);
-/* Makes those registers unknown. */
-void values_forget(struct values *values, uint32_t mask);
 /* The slot, not yet popped, in which a register's first value was saved. NULL if there is none. */
 const struct store *values_find_saved(const struct values *values, const struct machine *machine,
                                       unsigned number);
 /* Takes the frame down as a rule says, whose slots count from the CFA. Gives the return address. */
 struct value values_unwind(struct values *values, const struct machine *machine,
                            const struct rule *rule);
+
+static inline void values_forget(struct values *values, uint32_t mask)
+{
+    values->changed |= mask;
+    for (; mask; mask &= mask - 1)
+        values->registers[lowest_bit(mask)] = (struct value){.kind = VALUE_UNKNOWN};
+}
 
 /* The part that is in use, which is all that a copy needs. */
 static inline size_t values_size(const struct values *values, const struct machine *machine)

@@ -29,17 +29,15 @@ static bool is_entry_code(const struct code *code, uint32_t position, bool exact
 /* Without a decoder only tables help, and those lack the loader's entry and some linkers' PLT. */
 static struct rule rule_without_decoder(const struct question *question)
 {
-    const struct machine *machine = question->code->machine;
-    struct code stub = *question->code;
+    const struct code *code = question->code;
     struct rule rule = question->table_rule(question->context);
 
     if (rule.kind != RULE_NONE)
         return rule;
-    if (stub.entry != NO_POSITION && question->position - stub.entry < UNDECODED_ENTRY_CODE_MAX)
+    if (code->entry != NO_POSITION && question->position - code->entry < UNDECODED_ENTRY_CODE_MAX)
         return outermost;
-    stub.bytes = span_from(stub.bytes, question->position);
-    if (question->exact && machine->decode_stub && machine->decode_stub(&stub, 0, &(uint64_t){0}))
-        return rule_at_entry(machine, TRUST_CODE);
+    if (question->exact && landmark_stub(code, question->position))
+        return rule_at_entry(code->machine, TRUST_CODE);
     return rule;
 }
 

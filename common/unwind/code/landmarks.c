@@ -88,6 +88,14 @@ bool landmark_prologue(const struct code *code, uint32_t position)
     return false;
 }
 
+bool landmark_stub(const struct code *code, uint32_t position)
+{
+    struct code stub = *code;
+
+    stub.bytes = span_from(stub.bytes, position);
+    return code->machine->decode_stub && code->machine->decode_stub(&stub, 0, &(uint64_t){0});
+}
+
 bool landmark_function_start(const struct code *code, uint32_t position)
 {
     const struct machine *machine = code->machine;

@@ -21,6 +21,8 @@ struct rule landmark_exception_entry(const struct code *code, uint32_t position)
 /* Whether a function may start here: the code before cannot run into it, or a prologue does. */
 bool landmark_function_start(const struct code *code, uint32_t position);
 bool landmark_prologue(const struct code *code, uint32_t position);
+/* Whether an entry of the PLT starts here. */
+bool landmark_stub(const struct code *code, uint32_t position);
 
 /* The size of the function at `start` if it goes straight to another stack, as between coroutines,
  * and else 0. */

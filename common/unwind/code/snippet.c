@@ -13,15 +13,6 @@ static bool raises_sp(const struct code *code, const struct decoded *instruction
            (instruction->operation == DO_ADD && instruction->source == code->machine->fp);
 }
 
-static bool is_callable(const struct code *code, uint32_t position)
-{
-    struct code stub = *code;
-
-    stub.bytes = span_from(stub.bytes, position);
-    return landmark_prologue(code, position) ||
-           code->machine->decode_stub(&stub, 0, &(uint64_t){0});
-}
-
 /* A function that has made a frame may jump on within itself, and take the frame down later. */
 static bool may_end_with(const struct code *code, const struct snippet *snippet,
                          const struct decoded *jump)
@@ -29,7 +20,8 @@ static bool may_end_with(const struct code *code, const struct snippet *snippet,
     bool keeps_sp = !(snippet->writes >> code->machine->sp & 1);
 
     if (jump->operation == DO_JUMP)
-        return keeps_sp || jump->target < snippet->start || is_callable(code, jump->target);
+        return keeps_sp || jump->target < snippet->start || landmark_prologue(code, jump->target) ||
+               landmark_stub(code, jump->target);
     return jump->operation == DO_JUMP_REGISTER && (keeps_sp || !snippet->calls_on);
 }
 

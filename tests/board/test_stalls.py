@@ -19,7 +19,9 @@ BOOT = "#!/bin/sh\n./scenes\n./mount-all\n./network start\n./scenes early 30\n"
 SCRIPTS = {"boot": BOOT, "mount-all": "#!/bin/sh\n", "network": "#!/bin/sh\n./sleep 0.5\nexit\n"}
 STEPS = {
     "inversion": "./record --sched -o $F ./stalls inversion",
-    "system": "./record --sched -a --last 0.6 -o $F sh -c 'sleep 1; ./stalls lock; ./stalls hog'",
+    # If the hog half filled the ring, record would outrank it, and add a stall of its own.
+    "system": "./record --sched -a --last 0.6 -m 16M -o $F "
+              "sh -c 'sleep 1; ./stalls lock; ./stalls hog'",
     "attached": "mkfifo pipe; ./stalls stuck & a=$!; ./stalls ask pipe & b=$!; sleep 0.1; "
                 "./record --sched -p $a,$b -o $F sh -c './stalls answer pipe; sleep 1'; kill $a",
     "boot": "ln -s $(which busybox) sleep; "
